@@ -1,0 +1,84 @@
+/* What every other header needs: the version, statuses, and the ids of worlds and entities.
+ *
+ * Conventions of the whole API:
+ * - A lower-case macro is sugar over the function declared beside it.
+ * - A descriptor's zero value is its default. It is passed with its size, and is copied.
+ * - A call that returns a handle gives a zero one on failure; qv_last_status says why.
+ * - Any call may be made from any callback, unless its comment says otherwise.
+ * - Names that end in an underscore are not for programs to use. */
+#ifndef QUIVER_BASE_H
+#define QUIVER_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define QV_VERSION_MAJOR 0
+#define QV_VERSION_MINOR 1
+#define QV_VERSION_PATCH 0
+
+#if defined(_WIN32) && defined(QV_BUILDING_)
+#define QV_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define QV_API __attribute__((visibility("default")))
+#else
+#define QV_API
+#endif
+
+#ifdef __cplusplus
+#define QV_BEGIN_DECLS_ extern "C" {
+#define QV_END_DECLS_ }
+#else
+#define QV_BEGIN_DECLS_
+#define QV_END_DECLS_
+#endif
+
+#define QV_STRING_(x) #x
+#define QV_LINE_(line) QV_STRING_(line)
+
+/* Where a call was written and what it said. Reports take a callback's line and name from it. */
+#define QV_SITE(...) __FILE__ ":" QV_LINE_(__LINE__) ": " #__VA_ARGS__
+
+QV_BEGIN_DECLS_
+
+#define QV_STATUS_MAP(X)                                                                           \
+    X(QV_OK, "success")                                                                            \
+    X(QV_GONE, "the entity is gone, or is being torn down")                                        \
+    X(QV_ABSENT, "the component, state or trigger is not there")                                   \
+    X(QV_STALE, "the handle's object has ended")                                                   \
+    X(QV_CYCLE, "that would make something its own ancestor")                                      \
+    X(QV_MISUSE, "a mistake in use, explained to the error handler")                               \
+    X(QV_NO_MEMORY, "out of memory")                                                               \
+    X(QV_LOOP, "a loop was stopped")                                                               \
+    X(QV_CALLBACK_LIMIT, "one tree ran too many callbacks")                                        \
+    X(QV_QUEUE_LIMIT, "one tree queued too much memory")                                           \
+    X(QV_CLOSED, "the world is being destroyed")                                                   \
+    X(QV_FULL, "there is no room left")                                                            \
+    X(QV_SYSTEM, "the operating system refused")
+
+#define QV_STATUS_NAME_(name, message) name,
+typedef enum qv_status { QV_STATUS_MAP(QV_STATUS_NAME_) } qv_status;
+
+/* "QV_GONE" and its sentence. Both are static strings. */
+QV_API const char *qv_status_name(qv_status status);
+QV_API const char *qv_status_message(qv_status status);
+
+/* The version of the library that is linked, such as "0.1.0". */
+QV_API const char *qv_version(void);
+
+typedef struct qv_world qv_world;
+
+/* An id is never reused, and is below 2^53. */
+typedef uint64_t qv_entity;
+
+#define QV_NONE ((qv_entity)0)
+
+/* The world's own entity. Its components are the resources and the global states. */
+#define QV_WORLD ((qv_entity)1)
+
+/* Frees, or otherwise ends, a `user` pointer. */
+typedef void qv_release_fn(qv_world *world, void *user);
+
+QV_END_DECLS_
+
+#endif

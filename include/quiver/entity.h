@@ -1,0 +1,80 @@
+/* Entities and their components. A stale id reads as absent, and writing to it gives QV_GONE. */
+#ifndef QUIVER_ENTITY_H
+#define QUIVER_ENTITY_H
+
+#include <quiver/type.h>
+
+QV_BEGIN_DECLS_
+
+QV_API qv_entity qv_spawn(qv_world *world);
+
+/* Takes qv_value_of(...) arguments, and stores them all before any hook or observer hears of one.
+ * An observer may have despawned the entity by the time that a root call returns it. */
+#define qv_spawn_with(w, ...) qv_spawn_values(w, (const qv_value[]){__VA_ARGS__, {NULL, NULL}})
+QV_API qv_entity qv_spawn_values(qv_world *world, const qv_value *values);
+
+/* Asks for the entity and its descendants to be torn down. Asking again does nothing. */
+QV_API qv_status qv_despawn(qv_world *world, qv_entity entity);
+
+/* An entity is alive until the end of its teardown, and dying from the first despawn request. */
+QV_API bool qv_alive(qv_world *world, qv_entity entity);
+QV_API bool qv_dying(qv_world *world, qv_entity entity);
+
+/* qv_set(w, orc, Health, {.hp = 30}) copies the value in, at once. For a tag, or a zero value,
+ * leave it out. On a state it is a request: see state.h. */
+#define qv_set(w, e, ...) qv_set_value(w, e, QV_TYPED_(__VA_ARGS__, ))
+QV_API qv_status qv_set_value(qv_world *world, qv_entity entity, const qv_type *type,
+                              const void *value);
+
+/* Asks for the component to go. Remove observers run first. An absent one is no error. */
+#define qv_remove(w, e, T) qv_remove_value(w, e, qv_type_of(T))
+QV_API qv_status qv_remove_value(qv_world *world, qv_entity entity, const qv_type *type);
+
+/* Returns the component, or NULL if the entity has none or is gone. A callback or batch sees its
+ * own sets and removes, even those that wait. The pointer, and what the value owns, are good until
+ * the callback returns or the batch ends; at the root, until the next write or query. */
+#define qv_get(w, e, T) ((const T *)qv_get_value(w, e, qv_type_of(T)))
+#define qv_has(w, e, T) (qv_get_value(w, e, qv_type_of(T)) != NULL)
+QV_API const void *qv_get_value(qv_world *world, qv_entity entity, const qv_type *type);
+
+enum {
+    QV_EDIT_TRY = 1,   /* give NULL when refused */
+    QV_EDIT_QUIET = 2, /* tell no observer and run no hook */
+};
+
+/* A set done in place, inside a callback or batch. The edit, and its pointer, end when that ends or
+ * next writes this component of this entity. It is refused at the root, on a state, on a built-in
+ * component, in teardown and where qv_get gives NULL; it then gives a zeroed value that is thrown
+ * away, so qv_edit(w, e, Health)->hp -= 1 is always safe. */
+#define qv_edit(w, e, T) ((T *)qv_edit_value(w, e, qv_type_of(T), 0))
+#define qv_try_edit(w, e, T) ((T *)qv_edit_value(w, e, qv_type_of(T), QV_EDIT_TRY))
+#define qv_quiet_edit(w, e, T) ((T *)qv_edit_value(w, e, qv_type_of(T), QV_EDIT_QUIET))
+QV_API void *qv_edit_value(qv_world *world, qv_entity entity, const qv_type *type, unsigned flags);
+
+/* The parent link. Setting it moves the entity to the end of that parent's children, and gives
+ * QV_GONE if the parent is gone or in teardown, or QV_CYCLE if it is a descendant. */
+typedef struct qv_parent {
+    qv_entity entity;
+} qv_parent;
+QV_API QV_EXTERN(qv_parent);
+
+/* Each gives QV_NONE if there is none. */
+QV_API qv_entity qv_parent_of(qv_world *world, qv_entity entity);
+QV_API qv_entity qv_first_child(qv_world *world, qv_entity parent);
+QV_API qv_entity qv_next_sibling(qv_world *world, qv_entity child);
+
+/* Puts a child just before its sibling `next`, or last if that is QV_NONE. Makes no notice. */
+QV_API qv_status qv_reorder(qv_world *world, qv_entity child, qv_entity next);
+
+/* A name for reports and for qv_find. Names need not be unique. */
+typedef struct qv_name {
+    const char *text;
+} qv_name;
+QV_API QV_EXTERN(qv_name);
+
+/* The entity that has had this name longest, or QV_NONE. */
+QV_API qv_entity qv_find(qv_world *world, const char *name);
+
+QV_END_DECLS_
+
+#endif

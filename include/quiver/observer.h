@@ -1,0 +1,162 @@
+/* Observers, the triggers they listen for and the notices they hear.
+ * They run by priority, highest first, then in order of registration, and never nest. */
+#ifndef QUIVER_OBSERVER_H
+#define QUIVER_OBSERVER_H
+
+#include <quiver/owner.h>
+
+QV_BEGIN_DECLS_
+
+typedef enum qv_notice_kind {
+    QV_BY_HAND, /* qv_observer_run */
+    QV_ADD,
+    QV_CHANGE,
+    QV_REMOVE, /* before the component goes */
+    QV_DYING,  /* a teardown begins, with the subtree whole */
+    QV_DESPAWN,
+    QV_EMIT, /* an event */
+    QV_MATCH,
+    QV_UNMATCH,
+    QV_EXIT,
+    QV_TRANSITION,
+    QV_ENTER,
+} qv_notice_kind;
+
+/* Good until the observer returns. Only the library makes these. */
+typedef struct qv_notice {
+    qv_notice_kind kind;
+    bool despawning;     /* caused by the entity's teardown */
+    bool reentry;        /* a state that is entered again */
+    qv_entity entity;    /* the ancestor reached, for an event that bubbles; QV_NONE if broadcast */
+    qv_entity target;    /* where an event was sent; else the same as `entity` */
+    const qv_type *type; /* NULL for dying, despawn, match, unmatch and a run by hand */
+    const void *before;  /* NULL where there is no such value */
+    const void *after;   /* or an event's payload */
+    uint64_t tree;       /* the same for everything that one root call causes */
+    uint64_t origin;     /* see qv_set_origin */
+} qv_notice;
+
+/* Checked access. Asking for the wrong type is reported, and gives zeros. */
+#define qv_before(n, T) ((const T *)qv_notice_value_(n, qv_type_of(T), (n)->before))
+#define qv_after(n, T) ((const T *)qv_notice_value_(n, qv_type_of(T), (n)->after))
+#define qv_payload(n, T) qv_after(n, T)
+
+QV_API const void *qv_notice_mismatch(const qv_notice *notice, const qv_type *asked);
+
+static inline const void *qv_notice_value_(const qv_notice *n, const qv_type *type, const void *v) {
+    return n->type == type ? v : qv_notice_mismatch(n, type);
+}
+
+/* The event's payload, to change for the observers that follow. If the notice is not an event of
+ * that type, it is reported and the result is thrown away. */
+#define qv_amend(n, T) ((T *)qv_amend_value(n, qv_type_of(T)))
+QV_API void *qv_amend_value(const qv_notice *notice, const qv_type *type);
+
+/* No further observer hears this event; or none of an ancestor does. */
+QV_API qv_status qv_stop(const qv_notice *notice);
+QV_API qv_status qv_stop_bubbling(const qv_notice *notice);
+
+/* Whether the event was aimed at the component. */
+#define qv_aimed_at(n, T) qv_notice_aimed_at(n, qv_type_of(T))
+QV_API bool qv_notice_aimed_at(const qv_notice *notice, const qv_type *component);
+
+typedef enum qv_delivery {
+    QV_BROADCAST_OR_TARGETED,
+    QV_BROADCAST_ONLY,
+    QV_TARGETED_ONLY
+} qv_delivery;
+
+typedef struct qv_trigger {
+    qv_notice_kind kind;
+    qv_delivery delivery;
+    const qv_type *type;                         /* NULL for any */
+    qv_entity entity;                            /* QV_NONE for any; see qv_at */
+    const qv_type *aimed;                        /* only events aimed at this component */
+    const qv_type *const *with, *const *without; /* for match and unmatch */
+    const qv_pattern *from, *to;                 /* for exit, transition and enter */
+} qv_trigger;
+
+#define qv_on_add(T) QV_TRIGGER_(QV_ADD, T, )
+#define qv_on_change(T) QV_TRIGGER_(QV_CHANGE, T, )
+#define qv_on_remove(T) QV_TRIGGER_(QV_REMOVE, T, )
+#define qv_on_dying() qv_on_any(QV_DYING)
+#define qv_on_despawn() qv_on_any(QV_DESPAWN)
+
+/* May be followed by `.delivery` and `.aimed`. */
+#define qv_on_event(...) QV_TRIGGER_(QV_EMIT, __VA_ARGS__, )
+
+/* Every notice of a kind, whatever its type. */
+#define qv_on_any(kind_) ((qv_trigger){.kind = (kind_)})
+
+/* qv_on_match(.with = QV_TYPES(Burning, Wet), .without = QV_TYPES(Immune)) fires when an entity
+ * starts to fit, and qv_on_unmatch when it stops. `.with` names at least one component. */
+#define qv_on_match(...) ((qv_trigger){.kind = QV_MATCH, __VA_ARGS__})
+#define qv_on_unmatch(...) ((qv_trigger){.kind = QV_UNMATCH, __VA_ARGS__})
+
+#define QV_TRIGGER_(kind_, T, ...) ((qv_trigger){.kind = kind_, .type = qv_type_of(T), __VA_ARGS__})
+
+/* The same trigger for one entity: qv_at(orc, qv_on_change(Health)). QV_NONE counts as gone. */
+static inline qv_trigger qv_at(qv_entity entity, qv_trigger trigger) {
+    trigger.entity = entity == QV_NONE ? UINT64_MAX : entity;
+    return trigger;
+}
+
+typedef struct qv_observer {
+    uint64_t id;
+} qv_observer;
+
+typedef void qv_observer_fn(qv_world *world, const qv_notice *notice, void *user);
+
+#define QV_MAX_TRIGGERS 4
+
+typedef struct qv_observer_desc {
+    /* Using the spare one is an error; qv_observer_add gives any number more. */
+    qv_trigger on[QV_MAX_TRIGGERS + 1];
+    qv_observer_fn *run;
+    void *user;
+    qv_release_fn *release; /* called once, never during a run, even if registering fails */
+
+    int16_t priority;
+    bool once;
+    bool catch_up;         /* its add, match and enter triggers first hear of what already exists */
+    uint32_t family_limit; /* to allow a longer recursion than the world does */
+    qv_owner owner;
+
+    /* Filters, tested at the observer's turn. A `.when` on QV_NONE tests the notice's entity. */
+    const qv_type *const *with, *const *without;
+    qv_condition when;
+
+    const char *name; /* for reports; by default what was written after `.run =` */
+    const char *site; /* QV_SITE; not copied */
+} qv_observer_desc;
+
+/* It hears only notices made from now on. It ends when revoked, after one run if `.once`, with its
+ * owner, or when a despawn takes its last trigger. Watching an entity that is gone gives QV_GONE.
+ */
+#define qv_observe(w, ...)                                                                         \
+    qv_observer_create(w, &(qv_observer_desc){.site = QV_SITE(__VA_ARGS__), __VA_ARGS__},          \
+                       sizeof(qv_observer_desc))
+QV_API qv_observer qv_observer_create(qv_world *world, const qv_observer_desc *desc,
+                                      size_t desc_size);
+
+/* These take effect at once, even in the middle of a delivery, and give QV_STALE if it has ended.
+ */
+QV_API qv_status qv_observer_revoke(qv_world *world, qv_observer observer);
+QV_API qv_status qv_observer_pause(qv_world *world, qv_observer observer);
+QV_API qv_status qv_observer_resume(qv_world *world, qv_observer observer);
+QV_API qv_status qv_observer_add(qv_world *world, qv_observer observer, qv_trigger trigger);
+
+/* Drops its triggers of this kind, type (or filter) and entity; QV_ABSENT if it has none. */
+QV_API qv_status qv_observer_drop(qv_world *world, qv_observer observer, qv_trigger trigger);
+
+/* Queues a QV_BY_HAND notice for this observer alone. `entity` may be QV_NONE. */
+QV_API qv_status qv_observer_run(qv_world *world, qv_observer observer, qv_entity entity);
+
+QV_API bool qv_observer_alive(qv_world *world, qv_observer observer);
+
+/* The observer that is running, or a zero handle. */
+QV_API qv_observer qv_observer_self(qv_world *world);
+
+QV_END_DECLS_
+
+#endif

@@ -1,0 +1,56 @@
+/* An owner is what a thing ends with. Observers, timers, entities and cleanups can each have one.
+ * What an owner holds ends in the order in which it was tied.
+ *
+ * Tying fails with QV_GONE if the owner's entity is gone, and with QV_ABSENT if its component is
+ * absent, or its state does not fit or that scope is ending. Neither is reported. */
+#ifndef QUIVER_OWNER_H
+#define QUIVER_OWNER_H
+
+#include <quiver/pattern.h>
+
+QV_BEGIN_DECLS_
+
+typedef enum qv_owner_kind {
+    QV_OWNER_NONE, /* the world */
+    QV_OWNER_ENTITY,
+    QV_OWNER_COMPONENT,
+    QV_OWNER_SCOPE,
+} qv_owner_kind;
+
+typedef struct qv_owner {
+    qv_owner_kind kind;
+    uint64_t id;
+    const qv_type *type;
+    const qv_pattern *patterns;
+} qv_owner;
+
+/* Ends after the entity's despawn observers have run. */
+#define qv_owned_by(e) ((qv_owner){.kind = QV_OWNER_ENTITY, .id = (e)})
+
+/* Ends when the component is removed; a new value for it ends nothing. */
+#define qv_owned_by_component(e, T)                                                                \
+    ((qv_owner){.kind = QV_OWNER_COMPONENT, .id = (e), .type = qv_type_of(T)})
+
+/* qv_owned_by_state(room, Phase, QV_IS(Phase, PLAYING)) ends when the state fits none of the
+ * patterns, or is re-entered. */
+#define qv_owned_by_state(e, ...) QV_SCOPE_(e, __VA_ARGS__, )
+#define QV_SCOPE_(e, T, ...) ((qv_owner){QV_OWNER_SCOPE, e, qv_type_of(T), QV_LIST_(__VA_ARGS__)})
+
+/* Despawns the entity when the owner ends. An entity with several owners goes with the first. */
+QV_API qv_status qv_tie(qv_world *world, qv_entity entity, qv_owner owner);
+
+typedef struct qv_cleanup {
+    uint64_t id;
+} qv_cleanup;
+
+/* Calls `run` once, when the owner ends or the world is destroyed. If this call fails it does not.
+ */
+QV_API qv_cleanup qv_cleanup_create(qv_world *world, qv_owner owner, qv_release_fn *run,
+                                    void *user);
+
+/* Forgets the cleanup without running it. */
+QV_API qv_status qv_cleanup_cancel(qv_world *world, qv_cleanup cleanup);
+
+QV_END_DECLS_
+
+#endif

@@ -1,0 +1,73 @@
+/* Queries visit the entities that have some components, as runs of contiguous columns.
+ *
+ *     static void move(qv_world *w, const qv_rows *rows, void *user) {
+ *         Position *p = qv_edit_column(rows, Position);
+ *         const Velocity *v = qv_column(rows, Velocity);
+ *         for (size_t i = 0; i < rows->count; i++) p[i].x += v[i].x;
+ *     }
+ *     qv_query(w, .terms = {qv_edits(Position), qv_reads(Velocity)}, .run = move);
+ *
+ * A query runs at once and is one batch; its body may make any call. Entities whose stored
+ * components match at the start are each visited once, even if the body removes or despawns them.
+ * Those added meanwhile are not. */
+#ifndef QUIVER_QUERY_H
+#define QUIVER_QUERY_H
+
+#include <quiver/type.h>
+
+QV_BEGIN_DECLS_
+
+#define QV_MAX_TERMS 12
+
+typedef enum qv_access {
+    QV_READ,
+    QV_EDIT,       /* as qv_edit on every row, ended when the body returns */
+    QV_QUIET_EDIT, /* as qv_quiet_edit */
+    QV_WITHOUT,
+} qv_access;
+
+typedef struct qv_term {
+    const qv_type *type;
+    qv_access access;
+    bool optional; /* the column is NULL for rows that lack it */
+} qv_term;
+
+/* Each may be followed by `.optional = true`. */
+#define qv_reads(...) QV_TERM_(QV_READ, __VA_ARGS__, )
+#define qv_edits(...) QV_TERM_(QV_EDIT, __VA_ARGS__, )
+#define qv_quiet_edits(...) QV_TERM_(QV_QUIET_EDIT, __VA_ARGS__, )
+#define qv_without(T) QV_TERM_(QV_WITHOUT, T, )
+#define QV_TERM_(how, T, ...) ((qv_term){.type = qv_type_of(T), .access = how, __VA_ARGS__})
+
+/* One run of rows. It and its columns are good until the body returns. */
+typedef struct qv_rows {
+    size_t count;
+} qv_rows;
+
+typedef void qv_rows_fn(qv_world *world, const qv_rows *rows, void *user);
+
+typedef struct qv_query_desc {
+    qv_term terms[QV_MAX_TERMS + 1]; /* at least one required; using the spare one is an error */
+    qv_rows_fn *run;
+    void *user;
+} qv_query_desc;
+
+#define qv_query(w, ...) qv_query_run(w, &(qv_query_desc){__VA_ARGS__}, sizeof(qv_query_desc))
+QV_API qv_status qv_query_run(qv_world *world, const qv_query_desc *desc, size_t desc_size);
+
+/* A column, or NULL with a report if the query has no such term or only reads it. */
+#define qv_column(rows, T) ((const T *)qv_rows_column(rows, qv_type_of(T)))
+#define qv_edit_column(rows, T) ((T *)qv_rows_edit_column(rows, qv_type_of(T)))
+QV_API const void *qv_rows_column(const qv_rows *rows, const qv_type *type);
+QV_API void *qv_rows_edit_column(const qv_rows *rows, const qv_type *type);
+
+/* QV_NONE past the last row. */
+QV_API qv_entity qv_row_entity(const qv_rows *rows, size_t row);
+
+/* How many entities have the component stored. */
+#define qv_count(w, T) qv_count_values(w, qv_type_of(T))
+QV_API size_t qv_count_values(qv_world *world, const qv_type *type);
+
+QV_END_DECLS_
+
+#endif

@@ -1,0 +1,13 @@
+/* Quiver, a reactive runtime. This includes the whole core. */
+#ifndef QUIVER_QUIVER_H
+#define QUIVER_QUIVER_H
+
+#include <quiver/entity.h>
+#include <quiver/event.h>
+#include <quiver/hook.h>
+#include <quiver/observer.h>
+#include <quiver/query.h>
+#include <quiver/state.h>
+#include <quiver/world.h>
+
+#endif

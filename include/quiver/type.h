@@ -1,0 +1,182 @@
+/* Types: declared once at file scope for any number of worlds, or made in one world at run time.
+ *
+ *     typedef struct { int hp; const char *title; } Hero;
+ *     QV_COMPONENT(Hero, QV_FIELDS(QV_FIELD(Hero, hp), QV_FIELD(Hero, title)));
+ *
+ * Put `static` before a declaration to keep it to one file. Values are moved with memcpy, so none
+ * may point into itself. */
+#ifndef QUIVER_TYPE_H
+#define QUIVER_TYPE_H
+
+#include <quiver/base.h>
+
+QV_BEGIN_DECLS_
+
+typedef struct qv_type qv_type;
+
+typedef enum qv_role {
+    QV_ROLE_PART, /* a struct or enum that is only a field of other types */
+    QV_ROLE_COMPONENT,
+    QV_ROLE_EVENT,
+    QV_ROLE_STATE,
+} qv_role;
+
+typedef enum qv_kind {
+    QV_KIND_STRUCT,
+    QV_KIND_BOOL,
+    QV_KIND_INT,
+    QV_KIND_UINT,
+    QV_KIND_FLOAT,
+    QV_KIND_ENUM,
+    QV_KIND_STRING, /* a char pointer or NULL; each copy of the value owns a copy of the text */
+    QV_KIND_CHARS,  /* a char array that holds terminated text */
+    QV_KIND_ENTITY,
+} qv_kind;
+
+typedef struct qv_field {
+    const char *name; /* NULL ends a list */
+    qv_kind kind;
+    uint32_t offset;
+    uint32_t size;       /* of one element */
+    uint32_t count;      /* of an array; 0 for a single value */
+    const qv_type *type; /* of a struct or an enum */
+} qv_field;
+
+typedef struct qv_constant {
+    const char *name; /* NULL ends a list */
+    int64_t value;
+} qv_constant;
+
+struct qv_type {
+    uint32_t number_;
+    uint32_t struct_size; /* sizeof(qv_type) */
+    const char *name;
+    qv_role role;
+    qv_kind kind;
+    uint32_t size; /* 0 for a tag */
+    uint32_t align;
+    const qv_field *fields;
+    const qv_constant *constants; /* an enum's names */
+
+    /* For a type that owns memory other than its listed strings: give both, or neither.
+     * `to` starts as a copy of the bytes of `from`. A failed copy is not destroyed. */
+    qv_status (*copy)(qv_world *world, void *to, const void *from);
+    void (*destroy)(qv_world *world, void *value);
+
+    /* By default values are equal when their listed fields are. NaN equals NaN. */
+    bool (*equal)(const void *a, const void *b);
+
+    bool skip_equal; /* writing an equal value makes no notice and runs no hook */
+    bool bubbles;    /* the event goes on to its target's ancestors */
+};
+
+/* Each takes a type's name, then any of QV_FIELDS, QV_CONSTANTS and members of qv_type. */
+#define QV_COMPONENT(...) QV_DECLARE_(QV_ROLE_COMPONENT, __VA_ARGS__, )
+#define QV_EVENT(...) QV_DECLARE_(QV_ROLE_EVENT, __VA_ARGS__, )
+#define QV_STATE(...) QV_DECLARE_(QV_ROLE_STATE, __VA_ARGS__, )
+#define QV_PART(...) QV_DECLARE_(QV_ROLE_PART, __VA_ARGS__, )
+
+/* A component and an event that hold no data. They declare the C type too. */
+#define QV_TAG(...) QV_DECLARE_TAG_(QV_ROLE_COMPONENT, __VA_ARGS__, )
+#define QV_EVENT_TAG(...) QV_DECLARE_TAG_(QV_ROLE_EVENT, __VA_ARGS__, )
+
+/* For headers: the type is declared in some other file. */
+#define QV_EXTERN(T) extern qv_type qv_type_of_##T
+#define QV_EXTERN_TAG(T)                                                                           \
+    QV_EXTERN(T);                                                                                  \
+    typedef qv_tag T
+
+#define qv_type_of(T) (&qv_type_of_##T)
+
+/* A list of up to eight types by name. Functions take any NULL-terminated array. */
+#define QV_TYPES(...) ((const qv_type *const[]){QV_EACH_TYPE_(__VA_ARGS__), NULL})
+
+#define QV_FIELDS(...) .fields = ((const qv_field[]){__VA_ARGS__, {0}})
+
+/* A boolean, an integer, a float or a string. */
+#define QV_FIELD(T, f) QV_FIELD_(T, f, QV_KIND_OF_(QV_MEMBER_(T, f)), NULL)
+#define QV_ENTITY_FIELD(T, f) QV_FIELD_(T, f, QV_KIND_ENTITY, NULL)
+#define QV_CHARS_FIELD(T, f) QV_FIELD_(T, f, QV_KIND_CHARS, NULL)
+#define QV_ENUM_FIELD(T, f, E) QV_FIELD_(T, f, QV_KIND_ENUM, qv_type_of(E))
+#define QV_STRUCT_FIELD(T, f, S) QV_FIELD_(T, f, QV_KIND_STRUCT, qv_type_of(S))
+
+/* Fixed arrays of the same. */
+#define QV_ARRAY(T, f) QV_ARRAY_(T, f, QV_KIND_OF_(QV_MEMBER_(T, f)[0]), NULL)
+#define QV_ENTITY_ARRAY(T, f) QV_ARRAY_(T, f, QV_KIND_ENTITY, NULL)
+#define QV_ENUM_ARRAY(T, f, E) QV_ARRAY_(T, f, QV_KIND_ENUM, qv_type_of(E))
+#define QV_STRUCT_ARRAY(T, f, S) QV_ARRAY_(T, f, QV_KIND_STRUCT, qv_type_of(S))
+
+#define QV_CONSTANTS(...) .constants = ((const qv_constant[]){__VA_ARGS__, {0}})
+#define QV_CONSTANT(c)                                                                             \
+    { #c, (c) }
+
+/* A type with a value, for calls that take several or have options. */
+typedef struct qv_value {
+    const qv_type *type;
+    const void *data; /* NULL for all zeros */
+} qv_value;
+
+/* The value is braces, a variable or an enum constant; without one it is zero. */
+#define qv_value_of(...) ((qv_value){QV_TYPED_(__VA_ARGS__, )})
+
+/* Makes a type for this world alone, which lasts as long as the world. Names, fields and constants
+ * are copied; the types that fields refer to must outlive the world or be made in it. */
+QV_API const qv_type *qv_type_create(qv_world *world, const qv_type *desc, size_t desc_size);
+
+/* Replaces a listed string in a value being edited. `text` is copied, and may be NULL. */
+QV_API qv_status qv_assign_string(qv_world *world, const char **field, const char *text);
+
+typedef struct qv_tag {
+    char unused_;
+} qv_tag;
+
+#define QV_MEMBER_(T, f) (((T *)0)->f)
+
+/* clang-format off */
+#define QV_KIND_OF_(x) _Generic((x),                                                               \
+    bool: QV_KIND_BOOL, char: (char)-1 < 0 ? QV_KIND_INT : QV_KIND_UINT,                           \
+    signed char: QV_KIND_INT, short: QV_KIND_INT, int: QV_KIND_INT,                                \
+    long: QV_KIND_INT, long long: QV_KIND_INT,                                                     \
+    unsigned char: QV_KIND_UINT, unsigned short: QV_KIND_UINT, unsigned: QV_KIND_UINT,             \
+    unsigned long: QV_KIND_UINT, unsigned long long: QV_KIND_UINT,                                 \
+    float: QV_KIND_FLOAT, double: QV_KIND_FLOAT,                                                   \
+    char *: QV_STRING_KIND_(&(x)), const char *: QV_STRING_KIND_(&(x)),                            \
+    default: QV_KIND_STRUCT)
+
+/* A char array decays to a pointer above; its address tells the two apart. */
+#define QV_STRING_KIND_(p) _Generic((p),                                                           \
+    char **: QV_KIND_STRING, const char **: QV_KIND_STRING,                                        \
+    char *const *: QV_KIND_STRING, const char *const *: QV_KIND_STRING,                            \
+    default: QV_KIND_CHARS)
+
+#define QV_FIELD_(T, f, kind, type) {#f, kind, offsetof(T, f), sizeof QV_MEMBER_(T, f), 0, type}
+#define QV_ARRAY_(T, f, kind, type) {#f, kind, offsetof(T, f), sizeof QV_MEMBER_(T, f)[0],         \
+    sizeof QV_MEMBER_(T, f) / sizeof QV_MEMBER_(T, f)[0], type}
+
+#define QV_DECLARE_(role_, T, ...) qv_type qv_type_of_##T = {                                      \
+    .struct_size = sizeof(qv_type), .name = #T, .role = role_, .kind = QV_KIND_OF_(*(T *)0),       \
+    .size = sizeof(T), .align = _Alignof(T), __VA_ARGS__}
+
+#define QV_DECLARE_TAG_(role_, T, ...) qv_type qv_type_of_##T = {                                  \
+    .struct_size = sizeof(qv_type), .name = #T, .role = role_, .align = 1, __VA_ARGS__};           \
+    typedef qv_tag T
+
+/* A type and a pointer to a value of it. The leading member lets the value be left out. */
+#define QV_TYPED_(T, ...) qv_type_of(T),                                                           \
+    &(const struct { char lead_; T value_; }){.lead_ = 0, __VA_ARGS__}.value_
+
+#define QV_NINTH_(a, b, c, d, e, f, g, h, i, ...) i
+#define QV_EACH_TYPE_(...) QV_NINTH_(__VA_ARGS__, QV_T8_, QV_T7_, QV_T6_, QV_T5_, QV_T4_, QV_T3_,  \
+    QV_T2_, qv_type_of, )(__VA_ARGS__)
+/* clang-format on */
+#define QV_T2_(T, ...) qv_type_of(T), qv_type_of(__VA_ARGS__)
+#define QV_T3_(T, ...) qv_type_of(T), QV_T2_(__VA_ARGS__)
+#define QV_T4_(T, ...) qv_type_of(T), QV_T3_(__VA_ARGS__)
+#define QV_T5_(T, ...) qv_type_of(T), QV_T4_(__VA_ARGS__)
+#define QV_T6_(T, ...) qv_type_of(T), QV_T5_(__VA_ARGS__)
+#define QV_T7_(T, ...) qv_type_of(T), QV_T6_(__VA_ARGS__)
+#define QV_T8_(T, ...) qv_type_of(T), QV_T7_(__VA_ARGS__)
+
+QV_END_DECLS_
+
+#endif
