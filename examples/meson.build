@@ -1,0 +1,1 @@
+# Each folder or file here is one example.

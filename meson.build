@@ -1,0 +1,22 @@
+project(
+  'quiver',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized', 'default_library=both'],
+)
+
+cc = meson.get_compiler('c')
+
+# Callbacks have fixed signatures, and libuv's header needs POSIX types.
+add_project_arguments('-Wno-unused-parameter', '-D_GNU_SOURCE', language: 'c')
+
+subdir('include')
+subdir('src')
+if get_option('examples')
+  subdir('examples')
+endif
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,18 @@
+/* Hints that keep the hot paths straight, and what C11 lacks. */
+#ifndef QV_BASE_COMPILER_H
+#define QV_BASE_COMPILER_H
+
+#include <stddef.h>
+
+#define LIKELY(x) __builtin_expect(!!(x), 1)
+#define UNLIKELY(x) __builtin_expect(!!(x), 0)
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
+#define COLD __attribute__((cold, noinline))
+#define FALLTHROUGH __attribute__((fallthrough))
+#define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+
+#define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
+#define CONTAINER_OF(pointer, T, member) ((T *)(void *)((char *)(pointer)-offsetof(T, member)))
+
+#endif

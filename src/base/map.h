@@ -1,0 +1,39 @@
+/* A hash map from a pair of words to one word. It cannot be iterated, so no order depends on it. */
+#ifndef QV_BASE_MAP_H
+#define QV_BASE_MAP_H
+
+#include "base/memory.h"
+
+/* `a` is never 0. */
+typedef struct map_key {
+    uint64_t a, b;
+} map_key;
+
+typedef union map_value {
+    uint64_t number;
+    void *pointer;
+} map_value;
+
+typedef struct map {
+    struct map_entry *entries;
+    size_t capacity, count;
+} map;
+
+static inline map_key qv__key(const void *pointer, uint64_t number) {
+    return (map_key){(uintptr_t)pointer, number};
+}
+
+/* A value's address is good until the next change to the map. */
+map_value *qv__map_find(const map *m, map_key key);
+
+/* Adds the key with a zero value if it is new. Gives NULL if there is no memory. */
+map_value *qv__map_ensure(map *m, const allocator *a, map_key key);
+
+/* After this, `extra` keys can be added without failing. */
+bool qv__map_reserve(map *m, const allocator *a, size_t extra);
+
+void qv__map_remove(map *m, map_key key);
+void qv__map_clear(map *m, const allocator *a);
+void qv__map_free(map *m, const allocator *a);
+
+#endif

@@ -1,0 +1,58 @@
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+void *qv__resize_with_libc(void *block, size_t size, void *user) {
+    (void)user;
+    if (size > 0) return realloc(block, size);
+    free(block);
+    return NULL;
+}
+
+void *qv__alloc(const allocator *a, size_t size) {
+    return a->resize(NULL, size ? size : 1, a->user);
+}
+
+void *qv__alloc_zeroed(const allocator *a, size_t size) {
+    void *block = qv__alloc(a, size);
+    return block ? memset(block, 0, size) : NULL;
+}
+
+void qv__free(const allocator *a, const void *block) {
+    if (block) a->resize((void *)block, 0, a->user);
+}
+
+char *qv__copy_string(const allocator *a, const char *text) {
+    size_t size = strlen(text) + 1;
+    char *copy = qv__alloc(a, size);
+    return copy ? memcpy(copy, text, size) : NULL;
+}
+
+/* The allocator's own pointer is kept just before the aligned block. */
+void *qv__alloc_aligned(const allocator *a, size_t size, size_t align) {
+    if (align < sizeof(void *)) align = sizeof(void *);
+    char *raw = qv__alloc(a, size + align + sizeof(void *));
+    if (!raw) return NULL;
+    void **block = qv__align_up(raw + sizeof(void *), align);
+    block[-1] = raw;
+    return block;
+}
+
+void qv__free_aligned(const allocator *a, void *block) {
+    if (block) qv__free(a, ((void **)block)[-1]);
+}
+
+bool qv__grow(const allocator *a, void *items, uint32_t *capacity, size_t needed,
+              size_t item_size) {
+    uint64_t grown = *capacity ? *capacity : 4;
+    while (grown < needed && grown <= UINT32_MAX) grown *= 2;
+    if (grown > UINT32_MAX || grown > SIZE_MAX / item_size) return false;
+
+    void *block;
+    memcpy(&block, items, sizeof block);
+    block = a->resize(block, (size_t)grown * item_size, a->user);
+    if (!block) return false;
+    memcpy(items, &block, sizeof block);
+    *capacity = (uint32_t)grown;
+    return true;
+}

@@ -1,0 +1,55 @@
+/* The world's allocator, and growing arrays with it. */
+#ifndef QV_BASE_MEMORY_H
+#define QV_BASE_MEMORY_H
+
+#include <quiver/world.h>
+#include <string.h>
+
+#include "base/compiler.h"
+
+typedef struct allocator {
+    qv_resize_fn *resize;
+    void *user;
+} allocator;
+
+void *qv__resize_with_libc(void *block, size_t size, void *user);
+
+void *qv__alloc(const allocator *a, size_t size);
+void *qv__alloc_zeroed(const allocator *a, size_t size);
+void qv__free(const allocator *a, const void *block);
+char *qv__copy_string(const allocator *a, const char *text);
+
+/* For blocks that hold users' values. These go back through qv__free_aligned. */
+void *qv__alloc_aligned(const allocator *a, size_t size, size_t align);
+void qv__free_aligned(const allocator *a, void *block);
+
+/* `items` is the address of the array's pointer. On failure nothing changes. */
+bool qv__grow(const allocator *a, void *items, uint32_t *capacity, size_t needed, size_t item_size);
+
+#define RESERVE(a, items, capacity, needed)                                                        \
+    (LIKELY((needed) <= (capacity)) || qv__grow(a, &(items), &(capacity), needed, sizeof(items)[0]))
+
+static inline size_t qv__round_up(size_t size, size_t align) {
+    return (size + align - 1) & ~(align - 1);
+}
+
+static inline void *qv__align_up(void *pointer, size_t align) {
+    return (char *)pointer + (-(uintptr_t)pointer & (align - 1));
+}
+
+/* Most values are a word or two, and a call to memmove costs more than the rest of a write. */
+static ALWAYS_INLINE void qv__copy_bytes(void *to, const void *from, size_t size) {
+    if (size == 8) {
+        memmove(to, from, 8);
+    } else if (size == 4) {
+        memmove(to, from, 4);
+    } else if (size == 12) {
+        memmove(to, from, 12);
+    } else if (size == 16) {
+        memmove(to, from, 16);
+    } else if (size > 0) {
+        memmove(to, from, size);
+    }
+}
+
+#endif

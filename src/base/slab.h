@@ -1,0 +1,50 @@
+/* Objects of one size at fixed addresses, found from handles that go stale when they are freed. */
+#ifndef QV_BASE_SLAB_H
+#define QV_BASE_SLAB_H
+
+#include "base/memory.h"
+
+enum { SLAB_SHIFT = 7, SLAB_PAGE = 1 << SLAB_SHIFT };
+
+/* The first member of every object. */
+typedef struct slab_item {
+    uint32_t index;      /* while free, the next free index plus one */
+    uint32_t generation; /* odd while in use */
+} slab_item;
+
+typedef struct slab {
+    char **pages;
+    uint32_t page_capacity;
+    uint32_t count; /* indexes handed out so far */
+    uint32_t first_free;
+    uint32_t item_size;
+} slab;
+
+/* Only the slab_item is initialised. Gives NULL if there is no memory. */
+void *qv__slab_take(slab *s, const allocator *a);
+void qv__slab_give_back(slab *s, slab_item *item);
+void qv__slab_free(slab *s, const allocator *a);
+
+static inline slab_item *qv__slab_item(const slab *s, uint32_t index) {
+    size_t offset = (size_t)(index & (SLAB_PAGE - 1)) * s->item_size;
+    return (slab_item *)(void *)(s->pages[index >> SLAB_SHIFT] + offset);
+}
+
+/* For visiting every object: the one at an index below `count`, or NULL if that is free. */
+static inline void *qv__slab_at(const slab *s, uint32_t index) {
+    slab_item *item = qv__slab_item(s, index);
+    return item->generation & 1 ? item : NULL;
+}
+
+/* Never 0. */
+static inline uint64_t qv__slab_id(const slab_item *item) {
+    return (uint64_t)item->generation << 32 | item->index;
+}
+
+static inline void *qv__slab_find(const slab *s, uint64_t id) {
+    if ((uint32_t)id >= s->count) return NULL;
+    slab_item *item = qv__slab_at(s, (uint32_t)id);
+    return item && item->generation == id >> 32 ? item : NULL;
+}
+
+#endif

@@ -1,0 +1,81 @@
+#include "store/entities.h"
+
+enum { LAST_GENERATION = (1 << (32 - ENTITY_FLAG_BITS)) - 1 };
+
+typedef struct rank_list {
+    uint32_t *ranks;
+    uint32_t count, capacity;
+} rank_list;
+
+bool qv__entities_init(entities *es, const allocator *a) {
+    if (!RESERVE(a, es->records, es->capacity, 2)) return false;
+    es->records[QV_NONE] = (entity_record){.stamp = ENTITY_DEAD};
+    es->records[QV_WORLD] = (entity_record){0};
+    es->count = 2;
+    return true;
+}
+
+static void free_overflow(entities *es, const allocator *a, uint32_t slot) {
+    if (!qv__flagged(es, slot, ENTITY_OVERFLOW)) return;
+    rank_list *extra = TABLE_AT(&es->overflow, rank_list, slot);
+    qv__free(a, extra->ranks);
+    *extra = (rank_list){0};
+}
+
+void qv__entities_free(entities *es, const allocator *a) {
+    for (uint32_t slot = 0; slot < es->count; slot++) free_overflow(es, a, slot);
+    qv__table_free(&es->overflow, a);
+    qv__free(a, es->records);
+}
+
+void qv__entity_recycle(entities *es, const allocator *a, uint32_t slot) {
+    free_overflow(es, a, slot);
+    entity_record *record = &es->records[slot];
+    uint32_t generation = record->stamp >> ENTITY_FLAG_BITS;
+    if (generation == LAST_GENERATION) {
+        record->stamp |= ENTITY_DEAD;
+        return;
+    }
+    record->stamp = (generation + 1) << ENTITY_FLAG_BITS | ENTITY_DEAD;
+    record->ranks[0] = es->first_free;
+    es->first_free = slot;
+}
+
+bool qv__overflow_reserve(entities *es, const allocator *a, uint32_t slot, uint32_t extra) {
+    rank_list *l = TABLE_ENSURE(&es->overflow, a, rank_list, slot);
+    if (!l || !RESERVE(a, l->ranks, l->capacity, (size_t)l->count + extra)) return false;
+    qv__flag(es, slot, ENTITY_OVERFLOW);
+    return true;
+}
+
+static uint32_t count_below(const rank_list *l, uint32_t bound) {
+    uint32_t low = 0;
+    for (uint32_t high = l->count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (l->ranks[middle] < bound) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+void qv__overflow_add(entities *es, uint32_t slot, uint32_t rank) {
+    rank_list *l = TABLE_AT(&es->overflow, rank_list, slot);
+    uint32_t at = count_below(l, rank);
+    memmove(l->ranks + at + 1, l->ranks + at, (l->count++ - at) * sizeof rank);
+    l->ranks[at] = rank;
+}
+
+void qv__overflow_remove(entities *es, uint32_t slot, uint32_t rank) {
+    rank_list *l = TABLE_AT(&es->overflow, rank_list, slot);
+    uint32_t at = count_below(l, rank);
+    memmove(l->ranks + at, l->ranks + at + 1, (--l->count - at) * sizeof rank);
+}
+
+uint32_t qv__overflow_below(const entities *es, uint32_t slot, uint32_t bound) {
+    const rank_list *l = TABLE_AT(&es->overflow, rank_list, slot);
+    uint32_t count = count_below(l, bound);
+    return count ? l->ranks[count - 1] : NO_RANK;
+}

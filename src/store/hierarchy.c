@@ -1,0 +1,71 @@
+#include "store/hierarchy.h"
+
+#include <quiver/entity.h>
+
+QV_COMPONENT(qv_parent, QV_FIELDS(QV_ENTITY_FIELD(qv_parent, entity)), .skip_equal = true);
+
+static kin *at(const store *s, uint32_t slot) { return TABLE_AT(&s->kin, kin, slot); }
+
+static void detach(store *s, uint32_t child) {
+    kin *k = at(s, child);
+    kin *parent = at(s, k->parent);
+    *(k->prev ? &at(s, k->prev)->next : &parent->first_child) = k->next;
+    *(k->next ? &at(s, k->next)->prev : &parent->last_child) = k->prev;
+    k->parent = k->next = k->prev = 0;
+}
+
+static void attach(store *s, uint32_t child, uint32_t parent_slot, uint32_t next) {
+    kin *k = at(s, child);
+    kin *parent = at(s, parent_slot);
+    uint32_t *next_back = next ? &at(s, next)->prev : &parent->last_child;
+    k->parent = parent_slot;
+    k->next = next;
+    k->prev = *next_back;
+    *next_back = child;
+    *(k->prev ? &at(s, k->prev)->next : &parent->first_child) = child;
+}
+
+void qv__hierarchy_reorder(store *s, uint32_t child, uint32_t next) {
+    uint32_t parent = at(s, child)->parent;
+    detach(s, child);
+    attach(s, child, parent, next);
+}
+
+/* The next slot of a depth-first walk of `top`'s subtree, or 0. */
+static uint32_t next_in_subtree(const store *s, uint32_t slot, uint32_t top) {
+    if (at(s, slot)->first_child) return at(s, slot)->first_child;
+    while (slot != top && !at(s, slot)->next) slot = at(s, slot)->parent;
+    return slot == top ? 0 : at(s, slot)->next;
+}
+
+/* A descendant is fewer steps below `top` than its subtree has members. Walking both at once costs
+ * the lesser of depth and size, so a long chain is built in linear time from either end. */
+static bool is_within(const store *s, uint32_t slot, uint32_t top) {
+    for (uint32_t walk = top; slot && walk; walk = next_in_subtree(s, walk, top)) {
+        if (slot == top) return true;
+        slot = at(s, slot)->parent;
+    }
+    return false;
+}
+
+static qv_status reserve(store *s, uint32_t slot, const void *value) {
+    qv_entity parent = ((const qv_parent *)value)->entity;
+    if (!qv__entity_writable(&s->entities, parent)) return QV_GONE;
+    if (slot == QV_WORLD) return QV_CYCLE;
+    if (!TABLE_ENSURE(&s->kin, &s->allocator, kin, slot) ||
+        !TABLE_ENSURE(&s->kin, &s->allocator, kin, qv__slot(parent))) {
+        return QV_NO_MEMORY;
+    }
+    return is_within(s, qv__slot(parent), slot) ? QV_CYCLE : QV_OK;
+}
+
+static void update(store *s, uint32_t slot, const void *before, const void *after) {
+    if (before) detach(s, slot);
+    if (!after) return;
+    uint32_t parent = qv__slot(((const qv_parent *)after)->entity);
+    qv__flag(&s->entities, slot, ENTITY_RELATED);
+    qv__flag(&s->entities, parent, ENTITY_RELATED);
+    attach(s, slot, parent, 0);
+}
+
+const pool_index qv__hierarchy_index = {reserve, update};

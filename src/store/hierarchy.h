@@ -1,0 +1,30 @@
+/* Ordered children, kept in step with the qv_parent component. Slot 0 means none. */
+#ifndef QV_STORE_HIERARCHY_H
+#define QV_STORE_HIERARCHY_H
+
+#include "store/store.h"
+
+typedef struct kin {
+    uint32_t parent, first_child, last_child, next, prev;
+
+    /* For a teardown to walk a subtree without memory of its own. */
+    uint32_t resume_at;
+    void *teardown;
+} kin;
+
+extern const pool_index qv__hierarchy_index;
+
+/* Moves a child to just before its sibling `next`, or to the end. */
+void qv__hierarchy_reorder(store *s, uint32_t child, uint32_t next);
+
+/* NULL if the entity has never been a parent or a child. */
+static inline kin *qv__kin(const store *s, uint32_t slot) {
+    return qv__flagged(&s->entities, slot, ENTITY_RELATED) ? TABLE_AT(&s->kin, kin, slot) : NULL;
+}
+
+static inline uint32_t qv__parent_slot(const store *s, uint32_t slot) {
+    const kin *k = qv__kin(s, slot);
+    return k ? k->parent : 0;
+}
+
+#endif

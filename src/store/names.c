@@ -1,0 +1,66 @@
+#include "store/names.h"
+
+#include <quiver/entity.h>
+
+#include "base/list.h"
+
+QV_COMPONENT(qv_name, QV_FIELDS(QV_FIELD(qv_name, text)), .skip_equal = true);
+
+/* Entities whose names hash alike form a ring, oldest first. */
+typedef struct namesake {
+    list link;
+    uint32_t slot;
+} namesake;
+
+static const char *text_of(const void *name) { return name ? ((const qv_name *)name)->text : NULL; }
+
+/* FNV-1a. */
+static map_key key_of(const char *text) {
+    uint64_t hash = 0xCBF29CE484222325U;
+    for (; *text; text++) hash = (hash ^ (unsigned char)*text) * 0x100000001B3U;
+    return (map_key){1, hash};
+}
+
+static qv_status reserve(store *s, uint32_t slot, const void *value) {
+    (void)value;
+    bool room = TABLE_ENSURE(&s->namesakes, &s->allocator, namesake, slot) &&
+                qv__map_reserve(&s->first_named, &s->allocator, 1);
+    return room ? QV_OK : QV_NO_MEMORY;
+}
+
+static void forget(store *s, namesake *entry, map_key key) {
+    map_value *first = qv__map_find(&s->first_named, key);
+    list *ring = first->pointer;
+    qv__ring_remove(&ring, &entry->link);
+    first->pointer = ring;
+    if (!ring) qv__map_remove(&s->first_named, key);
+}
+
+static void remember(store *s, namesake *entry, map_key key) {
+    map_value *first = qv__map_ensure(&s->first_named, &s->allocator, key);
+    list *ring = first->pointer;
+    qv__ring_append(&ring, &entry->link);
+    first->pointer = ring;
+}
+
+static void update(store *s, uint32_t slot, const void *before, const void *after) {
+    namesake *entry = TABLE_AT(&s->namesakes, namesake, slot);
+    entry->slot = slot;
+    if (text_of(before)) forget(s, entry, key_of(text_of(before)));
+    if (text_of(after)) remember(s, entry, key_of(text_of(after)));
+}
+
+const pool_index qv__name_index = {reserve, update};
+
+uint32_t qv__names_find(const store *s, const pool *names, const char *text) {
+    const map_value *first = qv__map_find(&s->first_named, key_of(text));
+    if (!first) return 0;
+    const list *link = first->pointer;
+    do {
+        uint32_t slot = CONTAINER_OF(link, namesake, link)->slot;
+        const char *name = text_of(qv__pool_find(names, slot));
+        if (name && strcmp(name, text) == 0) return slot;
+        link = link->next;
+    } while (link != first->pointer);
+    return 0;
+}

@@ -1,0 +1,12 @@
+/* Finding entities by name, kept in step with the qv_name component. */
+#ifndef QV_STORE_NAMES_H
+#define QV_STORE_NAMES_H
+
+#include "store/store.h"
+
+extern const pool_index qv__name_index;
+
+/* The slot that has had the name longest, or 0. */
+uint32_t qv__names_find(const store *s, const pool *names, const char *text);
+
+#endif

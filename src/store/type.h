@@ -1,0 +1,29 @@
+/* Checking type declarations, numbering the static ones and copying those made at run time. */
+#ifndef QV_STORE_TYPE_H
+#define QV_STORE_TYPE_H
+
+#include <quiver/type.h>
+
+#include "base/memory.h"
+#include "base/message.h"
+
+enum { LARGEST_ALIGN = 4096 };
+
+/* The number of every type made at run time. It lies past the end of any table. */
+#define RUN_TIME_TYPE UINT32_MAX
+
+/* 0 until some world has used the type. */
+static inline uint32_t qv__type_number(const qv_type *type) {
+    return __atomic_load_n(&type->number_, __ATOMIC_RELAXED);
+}
+
+uint32_t qv__type_assign_number(const qv_type *type);
+
+/* On failure, says what is wrong. */
+bool qv__type_check(const qv_type *type, size_t size_limit, message *why);
+bool qv__scalar_size_valid(qv_kind kind, size_t size);
+
+/* Points `type` at copies of its names, fields and constants, in the one block that is returned. */
+void *qv__type_copy_lists(qv_type *type, const allocator *a);
+
+#endif

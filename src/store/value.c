@@ -1,0 +1,161 @@
+#include "store/value.h"
+
+#include <math.h>
+
+/* Recursion here follows nested field lists, whose depth is checked when a type is first used. */
+
+uint64_t qv__read_uint(const void *at, size_t size) {
+    union {
+        uint8_t u8;
+        uint16_t u16;
+        uint32_t u32;
+        uint64_t u64;
+    } bits = {.u64 = 0};
+    memcpy(&bits, at, size);
+    return size == 1 ? bits.u8 : size == 2 ? bits.u16 : size == 4 ? bits.u32 : bits.u64;
+}
+
+int64_t qv__read_int(const void *at, size_t size) {
+    uint64_t sign = UINT64_C(1) << (8 * size - 1);
+    return (int64_t)((qv__read_uint(at, size) ^ sign) - sign);
+}
+
+double qv__read_float(const void *at, size_t size) {
+    union {
+        float narrow;
+        double wide;
+    } number = {.wide = 0};
+    memcpy(&number, at, size);
+    return size == sizeof(float) ? (double)number.narrow : number.wide;
+}
+
+const char *qv__read_string(const void *at) {
+    const char *text;
+    memcpy(&text, at, sizeof text);
+    return text;
+}
+
+static uint32_t elements_of(const qv_field *f) { return f->count ? f->count : 1; }
+
+static size_t offset_of(const qv_field *f, uint32_t element) {
+    return f->offset + (size_t)element * f->size;
+}
+
+/* A whole value, seen as a field at offset 0. */
+static qv_field whole(const qv_type *type) {
+    return (qv_field){.kind = type->kind, .size = type->size, .type = type};
+}
+
+static bool field_owns_memory(const qv_field *f) {
+    return f->kind == QV_KIND_STRING ||
+           (f->kind == QV_KIND_STRUCT && qv__type_owns_memory(f->type));
+}
+
+bool qv__type_owns_memory(const qv_type *type) {
+    if (type->destroy || type->kind == QV_KIND_STRING) return true;
+    for (const qv_field *f = type->fields; f && f->name; f++) {
+        if (field_owns_memory(f)) return true;
+    }
+    return false;
+}
+
+bool qv__type_comparable(const qv_type *type) {
+    if (type->equal || type->kind != QV_KIND_STRUCT || type->size == 0) return true;
+    for (const qv_field *f = type->fields; f && f->name; f++) {
+        if (f->kind == QV_KIND_STRUCT && !qv__type_comparable(f->type)) return false;
+    }
+    return type->fields && type->fields->name;
+}
+
+static void destroy_element(qv_world *w, const allocator *a, const qv_field *f, char *at) {
+    if (f->kind == QV_KIND_STRING) qv__free(a, qv__read_string(at));
+    if (f->kind == QV_KIND_STRUCT) qv__value_destroy(w, a, f->type, at);
+}
+
+static void destroy_elements(qv_world *w, const allocator *a, const qv_field *f, char *value,
+                             uint32_t count) {
+    if (!field_owns_memory(f)) return;
+    for (uint32_t i = 0; i < count; i++) destroy_element(w, a, f, value + offset_of(f, i));
+}
+
+void qv__value_destroy(qv_world *w, const allocator *a, const qv_type *type, void *value) {
+    if (type->destroy) {
+        type->destroy(w, value);
+    } else if (type->kind == QV_KIND_STRING) {
+        qv__free(a, qv__read_string(value));
+    } else {
+        for (const qv_field *f = type->fields; f && f->name; f++) {
+            destroy_elements(w, a, f, value, elements_of(f));
+        }
+    }
+}
+
+static qv_status deepen_string(const allocator *a, void *at) {
+    const char *text = qv__read_string(at);
+    if (!text) return QV_OK;
+    text = qv__copy_string(a, text);
+    memcpy(at, &text, sizeof text);
+    return text ? QV_OK : QV_NO_MEMORY;
+}
+
+static qv_status deepen_field(qv_world *w, const allocator *a, const qv_field *f, char *to,
+                              const char *from) {
+    if (!field_owns_memory(f)) return QV_OK;
+    for (uint32_t i = 0; i < elements_of(f); i++) {
+        size_t at = offset_of(f, i);
+        qv_status status = f->kind == QV_KIND_STRING
+                               ? deepen_string(a, to + at)
+                               : qv__value_deepen(w, a, f->type, to + at, from + at);
+        if (status) {
+            destroy_elements(w, a, f, to, i);
+            return status;
+        }
+    }
+    return QV_OK;
+}
+
+qv_status qv__value_deepen(qv_world *w, const allocator *a, const qv_type *type, void *to,
+                           const void *from) {
+    if (type->copy) return type->copy(w, to, from);
+    if (type->kind == QV_KIND_STRING) return deepen_string(a, to);
+    for (const qv_field *f = type->fields; f && f->name; f++) {
+        qv_status status = deepen_field(w, a, f, to, from);
+        if (!status) continue;
+        for (const qv_field *done = type->fields; done != f; done++) {
+            destroy_elements(w, a, done, to, elements_of(done));
+        }
+        return status;
+    }
+    return QV_OK;
+}
+
+static bool floats_equal(double x, double y) { return x == y || (isnan(x) && isnan(y)); }
+
+static bool strings_equal(const char *x, const char *y) {
+    return x == y || (x && y && strcmp(x, y) == 0);
+}
+
+static bool elements_equal(const qv_field *f, const char *x, const char *y) {
+    switch (f->kind) {
+    case QV_KIND_STRUCT: return qv__value_equal(f->type, x, y);
+    case QV_KIND_FLOAT: return floats_equal(qv__read_float(x, f->size), qv__read_float(y, f->size));
+    case QV_KIND_STRING: return strings_equal(qv__read_string(x), qv__read_string(y));
+    case QV_KIND_CHARS: return strncmp(x, y, f->size) == 0;
+    default: return memcmp(x, y, f->size) == 0;
+    }
+}
+
+bool qv__value_equal(const qv_type *type, const void *x, const void *y) {
+    if (type->equal) return type->equal(x, y);
+    if (type->kind != QV_KIND_STRUCT) {
+        qv_field value = whole(type);
+        return elements_equal(&value, x, y);
+    }
+    for (const qv_field *f = type->fields; f && f->name; f++) {
+        for (uint32_t i = 0; i < elements_of(f); i++) {
+            size_t at = offset_of(f, i);
+            if (!elements_equal(f, (const char *)x + at, (const char *)y + at)) return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,27 @@
+/* Copying, destroying and comparing values through their type's functions or field list.
+ * The world is only passed on to those functions. */
+#ifndef QV_STORE_VALUE_H
+#define QV_STORE_VALUE_H
+
+#include <quiver/type.h>
+
+#include "base/memory.h"
+
+bool qv__type_owns_memory(const qv_type *type);
+
+/* Whether equality is defined without looking at padding. */
+bool qv__type_comparable(const qv_type *type);
+
+/* Turns a copy of a value's bytes into a value of its own. On failure nothing needs destroying. */
+qv_status qv__value_deepen(qv_world *w, const allocator *a, const qv_type *type, void *to,
+                           const void *from);
+void qv__value_destroy(qv_world *w, const allocator *a, const qv_type *type, void *value);
+bool qv__value_equal(const qv_type *type, const void *x, const void *y);
+
+/* Numbers of any supported size, from any address. */
+int64_t qv__read_int(const void *at, size_t size);
+uint64_t qv__read_uint(const void *at, size_t size);
+double qv__read_float(const void *at, size_t size);
+const char *qv__read_string(const void *at);
+
+#endif

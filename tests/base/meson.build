@@ -1,0 +1,1 @@
+suites += {'base': [files('containers.c'), []]}

@@ -1,0 +1,26 @@
+cmocka_dep = dependency('cmocka')
+tests_include = include_directories('.')
+
+support_sources = files('support/log.c', 'support/main.c')
+support = static_library(
+  'support',
+  support_sources,
+  include_directories: tests_include,
+  dependencies: [cmocka_dep, quiver_static_dep],
+)
+test_dep = declare_dependency(
+  include_directories: [tests_include, private_include],
+  link_with: support,
+  dependencies: [cmocka_dep, quiver_static_dep],
+)
+test_env = {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}
+
+# A folder adds its cmocka suite here as {name: [sources, extra dependencies]}, or calls test()
+# itself. Every test speaks TAP.
+suites = {}
+subdir('base')
+
+foreach name, suite : suites
+  program = executable('test-' + name, suite[0], dependencies: [test_dep, suite[1]])
+  test(name, program, suite: name, protocol: 'tap', env: test_env, timeout: 300)
+endforeach

@@ -1,0 +1,26 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "support/test.h"
+
+enum { MOST_TESTS = 1024 };
+
+static struct CMUnitTest tests[MOST_TESTS];
+static size_t test_count;
+
+static int start_with_empty_log(void **state) {
+    take_log();
+    return 0;
+}
+
+void register_test(const char *name, CMUnitTestFunction run) {
+    if (test_count == MOST_TESTS) abort();
+    tests[test_count++] =
+        (struct CMUnitTest){.name = name, .test_func = run, .setup_func = start_with_empty_log};
+}
+
+int main(void) {
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    if (getenv("TESTS")) cmocka_set_test_filter(getenv("TESTS"));
+    return _cmocka_run_group_tests("quiver", tests, test_count, NULL, NULL) != 0;
+}
