@@ -19,6 +19,7 @@ test_env = {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}
 # itself. Every test speaks TAP.
 suites = {}
 subdir('base')
+subdir('layers')
 
 foreach name, suite : suites
   program = executable('test-' + name, suite[0], dependencies: [test_dep, suite[1]])

@@ -1,0 +1,1 @@
+test('layers', find_program('check'), suite: 'layers', protocol: 'tap')
