@@ -20,3 +20,6 @@ endif
 if get_option('tests')
   subdir('tests')
 endif
+if get_option('benchmarks')
+  subdir('tests/bench')
+endif

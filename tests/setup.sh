@@ -55,7 +55,7 @@ quietly() {
 configure() {
     local dir=$1 wanted
     shift
-    wanted="$PWD ${CC:-} $* $(pkg-config --list-all 2>/dev/null | sort | cksum)"
+    wanted="$PWD ${CC:-} ${CPATH:-} ${LIBRARY_PATH:-} $* $(pkg-config --list-all 2>/dev/null | sort | cksum)"
     [[ -f $dir/configured && $(<"$dir/configured") == "$wanted" ]] && return
     rm -rf "$dir/meson-private"
     quietly meson setup "$dir" "$@"

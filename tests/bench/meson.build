@@ -1,0 +1,57 @@
+harness_dep = declare_dependency(
+  include_directories: include_directories('.'),
+  link_with: static_library('harness', 'harness.c'),
+)
+
+quiver_jobs = files(
+  'quiver/changes.c',
+  'quiver/entities.c',
+  'quiver/events.c',
+)
+quiver_side = executable('bench-quiver', quiver_jobs, dependencies: [harness_dep, quiver_static_dep])
+executable(
+  'bench-shared',
+  objects: quiver_side.extract_objects(quiver_jobs),
+  dependencies: [harness_dep, quiver_dep, uv_dep, thread_dep],
+)
+
+# A peer in C is {name: [sources, dependencies]}.
+peers = {
+  'plain': [files('plain/store.c'), []],
+}
+
+flecs_dep = dependency('flecs', method: 'pkg-config', required: false, include_type: 'system')
+if not flecs_dep.found()
+  flecs_dep = cc.find_library('flecs', has_headers: 'flecs.h', required: false)
+endif
+if flecs_dep.found()
+  peers += {'flecs': [files('flecs/core.c'), [flecs_dep, math_dep, thread_dep]]}
+endif
+
+foreach name, peer : peers
+  executable('bench-' + name, peer[0], dependencies: [harness_dep, peer[1]])
+endforeach
+
+if add_languages('cpp', native: false, required: false)
+  entt_dep = dependency('entt', method: 'pkg-config', required: false, include_type: 'system')
+  if entt_dep.found() or meson.get_compiler('cpp').has_header('entt/entt.hpp')
+    executable(
+      'bench-entt',
+      'entt/core.cpp',
+      cpp_args: '-Wno-unused-parameter',
+      dependencies: [harness_dep, entt_dep],
+      override_options: ['cpp_std=c++20'],
+    )
+  endif
+endif
+
+if get_option('tests')
+  test(
+    'bench',
+    find_program('compare.py'),
+    args: ['--programs', meson.current_build_dir(), '--check'],
+    suite: 'bench',
+    protocol: 'tap',
+    timeout: 300,
+  )
+endif

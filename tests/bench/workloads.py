@@ -1,0 +1,36 @@
+"""The table of workloads. A new one is a row here and a JOB (see harness.h) on each side."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    size: int
+    rounds: int
+    # The target is `ratio` times the first peer's figure, or else the figure `limit`.
+    # A peer is a side, or SIDE:JOB for one that runs a job of another name.
+    peers: tuple[str, ...]
+    ratio: float | None = None
+    limit: float | None = None
+    metric: str = "cpu_ns"  # or "wall_ns" or "bytes"
+    job: str | None = None  # if not the workload's name
+    slow_rounds: dict[str, int] = field(default_factory=dict)  # for peers that would take hours
+
+
+ECS = ("entt", "flecs")
+
+WORKLOADS = [
+    Workload("event-1", 100_000, 50, ECS, 1.0),
+    Workload("event-16", 100_000, 10, ECS, 1.2),
+    Workload("targeted", 100_000, 2_000_000, ECS, 1.2, slow_rounds={"flecs": 10}),
+    Workload("observe", 100_000, 1, ECS, 2.0),
+    Workload("observe-memory", 100_000, 1, ECS, limit=128, metric="bytes", job="observe"),
+    Workload("change", 100_000, 40, ECS, 1.5),
+    Workload("change-unheard", 100_000, 40, ("plain", *ECS), 1.0),
+    Workload("churn", 100_000, 15, ECS, 1.0),
+    Workload("lifecycle", 1_000_000, 2, ECS, 1.0),
+    Workload("memory", 1_000_000, 1, ECS, 1.2, metric="bytes"),
+    Workload("cascade", 1_000, 2_000, ECS, 1.0),
+    Workload("iterate", 1_000_000, 50, ECS, 0.6),
+]
