@@ -18,6 +18,8 @@ strict_args = cc.get_supported_arguments(
 core_sources = files()
 subdir('base')
 subdir('store')
+subdir('react')
+subdir('state')
 
 core = library(
   'quiver',

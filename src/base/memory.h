@@ -52,4 +52,23 @@ static ALWAYS_INLINE void qv__copy_bytes(void *to, const void *from, size_t size
     }
 }
 
+static ALWAYS_INLINE void qv__exchange_sized(void *place, const void *value, void *before,
+                                             void *after, size_t size) {
+    memcpy(before, place, size);
+    memcpy(after, value, size);
+    memcpy(place, after, size);
+}
+
+/* Stores `value` at `place`, which it may overlap, and keeps a copy of each. */
+static ALWAYS_INLINE void qv__exchange_bytes(void *place, const void *value, void *before,
+                                             void *after, size_t size) {
+    if (size == 8) {
+        qv__exchange_sized(place, value, before, after, 8);
+    } else if (size == 4) {
+        qv__exchange_sized(place, value, before, after, 4);
+    } else {
+        qv__exchange_sized(place, value, before, after, size);
+    }
+}
+
 #endif

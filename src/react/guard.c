@@ -1,0 +1,137 @@
+/* The limits on a whole tree. family.c has the one on recursion. */
+#include "react/guard.h"
+
+#include <inttypes.h>
+
+#include "react/report.h"
+
+/* Small trees are never sampled. The stride is prime, so that it drifts through a cycle. */
+enum { MOST_FIRST_FUEL = 1 << 16, SAMPLE_STRIDE = 251, SAMPLES_WANTED = 1000 };
+
+void qv__guard_init(qv_world *w, const qv_world_desc *desc) {
+    guard *g = &w->guard;
+    g->family_limit = desc->family_limit ? desc->family_limit : 100;
+    g->repeat_limit = desc->repeat_limit ? desc->repeat_limit : 100;
+    g->callback_limit = desc->callback_limit ? desc->callback_limit : 10000000;
+    uint64_t unsampled = g->callback_limit / 16;
+    g->first_fuel = unsampled < MOST_FIRST_FUEL ? (uint32_t)unsampled : MOST_FIRST_FUEL;
+    g->budget = g->callback_limit - g->first_fuel;
+    w->fuel = g->first_fuel;
+}
+
+void qv__guard_reset(qv_world *w) {
+    guard *g = &w->guard;
+    if (g->suspects[0].samples) memset(g->suspects, 0, sizeof g->suspects);
+    g->budget = g->callback_limit - g->first_fuel;
+    g->exhausted = false;
+    g->reports = 0;
+    g->repeat_count = 0;
+    qv__map_clear(&g->tallies, qv__allocator(w));
+    if (w->doomed) qv__guard_exhaust(w);
+}
+
+void qv__guard_exhaust(qv_world *w) {
+    w->guard.exhausted = true;
+    w->fuel = 0;
+    qv__needs_tidying(w);
+}
+
+static bool same_label(label x, label y) { return x.name == y.name && x.site == y.site; }
+
+/* Keeps the most frequent in order. A newcomer takes over the last one's count, so a frequent
+ * callback cannot be kept out by many rare ones. */
+static void take_sample(guard *g, label l) {
+    size_t i = 0;
+    while (i < SUSPECTS - 1 && g->suspects[i].samples && !same_label(g->suspects[i].label, l)) i++;
+    uint64_t samples = g->suspects[i].samples + 1;
+    for (; i > 0 && g->suspects[i - 1].samples < samples; i--) g->suspects[i] = g->suspects[i - 1];
+    g->suspects[i].label = l;
+    g->suspects[i].samples = samples;
+}
+
+static void report_suspects(qv_world *w) {
+    const guard *g = &w->guard;
+    uint64_t total = 0;
+    for (size_t i = 0; i < SUSPECTS; i++) total += g->suspects[i].samples;
+
+    message m = {0};
+    qv__message_add(&m, "one tree ran %" PRIu64 " callbacks, and the rest are skipped; most were",
+                    g->callback_limit);
+    for (size_t i = 0; i < 3 && total && g->suspects[i].samples; i++) {
+        qv__message_add(&m, i ? ", " : " ");
+        qv__add_source(&m, g->suspects[i].label);
+        qv__message_add(&m, " (about %" PRIu64 "%%)", 100 * g->suspects[i].samples / total);
+    }
+    qv__trouble(w, QV_CALLBACK_LIMIT, &m);
+}
+
+bool qv__refuel(qv_world *w, label next) {
+    guard *g = &w->guard;
+    if (g->exhausted) return false;
+    if (g->budget == 0) {
+        qv__guard_exhaust(w);
+        report_suspects(w);
+        return false;
+    }
+    take_sample(g, next);
+    uint64_t stride = g->callback_limit / SAMPLE_STRIDE < SAMPLES_WANTED ? 1 : SAMPLE_STRIDE;
+    if (stride > g->budget) stride = g->budget;
+    g->budget -= stride;
+    w->fuel = (uint32_t)stride - 1;
+    qv__needs_tidying(w);
+    return true;
+}
+
+uint64_t *qv__tally(qv_world *w, const void *key, uint64_t number) {
+    qv__needs_tidying(w);
+    map_value *count = qv__map_ensure(&w->guard.tallies, qv__allocator(w), qv__key(key, number));
+    if (count) return &count->number;
+    if (!w->guard.exhausted) qv__dropped(w, QV_NO_MEMORY, "the rest of", "the tree");
+    qv__guard_exhaust(w);
+    return NULL;
+}
+
+culprit qv__culprit(const qv_world *w) {
+    if (!w->running) return (culprit){.label = {.name = "the program"}};
+    return (culprit){qv__observer_label(w->running), w->task->subject->name,
+                     w->task->notice.entity};
+}
+
+static bool same_culprit(const culprit *x, const culprit *y) {
+    return same_label(x->label, y->label) && x->subject == y->subject && x->entity == y->entity;
+}
+
+/* The latest askers, from the previous turn of the very latest. */
+static size_t latest_cycle(const guard *g, culprit links[REMEMBERED_REPEATS]) {
+    size_t known = g->repeat_count < REMEMBERED_REPEATS ? g->repeat_count : REMEMBERED_REPEATS;
+    size_t count = 0;
+    while (count < known) {
+        culprit *link = &links[REMEMBERED_REPEATS - ++count];
+        *link = g->repeats[(g->repeat_count - count) % REMEMBERED_REPEATS];
+        if (count > 1 && same_culprit(link, &links[REMEMBERED_REPEATS - 1])) break;
+    }
+    return count;
+}
+
+bool qv__may_repeat(qv_world *w, const void *key, qv_entity e, const char *what, const char *name,
+                    culprit asked_by) {
+    guard *g = &w->guard;
+    g->repeats[g->repeat_count++ % REMEMBERED_REPEATS] = asked_by;
+    uint64_t *count = qv__tally(w, key, e);
+    if (!count) return false;
+    if (++*count <= g->repeat_limit) return true;
+    if (*count > g->repeat_limit + UINT64_C(1)) return false;
+
+    message m = {0};
+    qv__message_add(&m, "loop: %u %s %s", g->repeat_limit, what, name);
+    if (e != QV_NONE) {
+        qv__message_add(&m, " on ");
+        qv__add_entity(w, &m, e);
+    }
+    qv__message_add(&m, " in one tree, and the rest are skipped: ");
+    culprit links[REMEMBERED_REPEATS];
+    size_t length = latest_cycle(g, links);
+    qv__add_cycle(w, &m, links + REMEMBERED_REPEATS - length, length, 0);
+    qv__trouble(w, QV_LOOP, &m);
+    return false;
+}

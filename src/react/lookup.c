@@ -1,0 +1,76 @@
+/* Reading entities, their components, their names and their places in the hierarchy. */
+#include <quiver/entity.h>
+#include <quiver/query.h>
+
+#include "react/call.h"
+#include "react/write.h"
+#include "store/hierarchy.h"
+#include "store/names.h"
+
+bool qv_alive(qv_world *w, qv_entity e) { return qv__entity_alive(qv__entities(w), e); }
+
+bool qv_dying(qv_world *w, qv_entity e) {
+    return qv_alive(w, e) && qv__flagged(qv__entities(w), qv__slot(e), ENTITY_DYING);
+}
+
+/* A component that the world has never met is merely absent. */
+static COLD const void *read_nothing(qv_world *w, const qv_type *type) {
+    subject *s;
+    if (!type || (type->role != QV_ROLE_COMPONENT && type->role != QV_ROLE_STATE)) {
+        qv__subject_for(w, type, TRAIT_NO_COMPONENT, "qv_get", &s);
+    }
+    return NULL;
+}
+
+const void *qv_get_value(qv_world *w, qv_entity e, const qv_type *type) {
+    const subject *s = qv__known(w, type);
+    if (UNLIKELY(!s || s->traits & TRAIT_NO_COMPONENT)) return read_nothing(w, type);
+    return qv__entity_alive(qv__entities(w), e) ? qv__visible(w, s, qv__slot(e)) : NULL;
+}
+
+size_t qv_count_values(qv_world *w, const qv_type *type) {
+    const subject *s = qv__known(w, type);
+    return s ? s->pool.count : 0;
+}
+
+qv_entity qv_find(qv_world *w, const char *name) {
+    return qv__entity_at(qv__entities(w),
+                         name ? qv__names_find(&w->store, &w->names->pool, name) : 0);
+}
+
+static const kin *kin_of(qv_world *w, qv_entity e) {
+    static const kin none;
+    const kin *k = qv_alive(w, e) ? qv__kin(&w->store, qv__slot(e)) : NULL;
+    return k ? k : &none;
+}
+
+qv_entity qv_parent_of(qv_world *w, qv_entity e) {
+    const qv_parent *parent = qv_get(w, e, qv_parent);
+    return parent ? parent->entity : QV_NONE;
+}
+
+qv_entity qv_first_child(qv_world *w, qv_entity parent) {
+    return qv__entity_at(qv__entities(w), kin_of(w, parent)->first_child);
+}
+
+qv_entity qv_next_sibling(qv_world *w, qv_entity child) {
+    return qv__entity_at(qv__entities(w), kin_of(w, child)->next);
+}
+
+static qv_status reorder(qv_world *w, qv_entity child, qv_entity next) {
+    if (!qv__entity_writable(qv__entities(w), child) || (next != QV_NONE && !qv_alive(w, next)))
+        return QV_GONE;
+    uint32_t parent = kin_of(w, child)->parent;
+    if (!parent) return QV_ABSENT;
+    if (next != QV_NONE && kin_of(w, next)->parent != parent) {
+        return qv__mistake(w, "qv_reorder: the two have different parents; set qv_parent first");
+    }
+    if (next != child) qv__hierarchy_reorder(&w->store, qv__slot(child), qv__slot(next));
+    return QV_OK;
+}
+
+qv_status qv_reorder(qv_world *w, qv_entity child, qv_entity next) {
+    qv_status status = qv__begin(w);
+    if (!status) status = reorder(w, child, next);
+    return qv__end(w, status);
+}

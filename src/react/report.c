@@ -1,0 +1,136 @@
+#include "react/report.h"
+
+#include <inttypes.h>
+#include <quiver/entity.h>
+#include <stdio.h>
+
+#include "react/call.h"
+
+enum { MOST_REPORTS_PER_TREE = 16 };
+
+void qv__print_error(qv_world *w, qv_status status, const char *text, void *user) {
+    fprintf(stderr, "quiver: %s\n", text);
+}
+
+qv_status qv__report(qv_world *w, qv_status status, const message *m) {
+    if (w->reporting) return status;
+    aside saved = qv__aside_begin(w, QV_MISUSE);
+    w->reporting = true;
+    w->on_error(w, status, m->text, w->user);
+    qv__aside_end(w, saved);
+    w->reporting = false;
+    return status;
+}
+
+qv_status qv_report(qv_world *w, qv_status status, const char *text) {
+    message m = {0};
+    qv__message_add(&m, "%s", text ? text : qv_status_message(status));
+    return qv__report(w, status, &m);
+}
+
+qv_status qv__mistake(qv_world *w, const char *format, ...) {
+    message m = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    qv__message_add_list(&m, format, arguments);
+    va_end(arguments);
+    return qv__report(w, QV_MISUSE, &m);
+}
+
+qv_status qv__bad_descriptor(qv_world *w, const char *call) {
+    return qv__mistake(w, "%s: the descriptor is NULL, or has options newer than version %s", call,
+                       qv_version());
+}
+
+qv_status qv__trouble(qv_world *w, qv_status status, const message *m) {
+    qv__needs_tidying(w);
+    if (!w->trouble) w->trouble = status;
+
+    /* A million entities caught in one loop should not make a million lines. */
+    uint32_t earlier = w->guard.reports;
+    if (earlier <= MOST_REPORTS_PER_TREE) w->guard.reports++;
+    if (earlier < MOST_REPORTS_PER_TREE || status == QV_CALLBACK_LIMIT)
+        return qv__report(w, status, m);
+    if (earlier == MOST_REPORTS_PER_TREE)
+        qv_report(w, status, "this tree has more such trouble, not listed");
+    return status;
+}
+
+qv_status qv__dropped(qv_world *w, qv_status status, const char *what, const char *name) {
+    message m = {0};
+    qv__message_add(&m, "%s %s was dropped: %s", what, name, qv_status_message(status));
+    return qv__trouble(w, status, &m);
+}
+
+qv_status qv__arena_failure(qv_world *w) {
+    if (!w->arena.hit_limit) return QV_NO_MEMORY;
+    if (w->trouble == QV_QUEUE_LIMIT) return QV_QUEUE_LIMIT;
+    message m = {0};
+    qv__message_add(
+        &m, "one tree queued more than %zu bytes; use smaller batches, or raise .queue_limit",
+        w->arena.limit);
+    return qv__trouble(w, QV_QUEUE_LIMIT, &m);
+}
+
+void qv__add_entity(qv_world *w, message *m, qv_entity e) {
+    bool alive = qv__entity_alive(qv__entities(w), e);
+    const qv_name *name = alive ? qv__pool_find(&w->names->pool, qv__slot(e)) : NULL;
+    if (name && name->text) {
+        qv__message_add(m, "%.64s", name->text);
+    } else if (e == QV_WORLD) {
+        qv__message_add(m, "world");
+    } else {
+        qv__message_add(m, "#%" PRIu64, e);
+    }
+}
+
+void qv__add_name(message *m, label l) {
+    const char *run = !l.name && l.site ? strstr(l.site, ".run") : NULL;
+    if (!run) {
+        qv__message_add(m, "%s", l.name ? l.name : "(unnamed)");
+        return;
+    }
+    run += strlen(".run");
+    run += strspn(run, " =");
+    qv__message_add(m, "%.*s", (int)strcspn(run, ","), run);
+}
+
+void qv__add_source(message *m, label l) {
+    qv__add_name(m, l);
+    if (!l.site) return;
+    const char *end = strstr(l.site, ": ");
+    qv__message_add(m, " at %.*s", (int)(end ? (size_t)(end - l.site) : strlen(l.site)), l.site);
+}
+
+static void add_link(qv_world *w, message *m, const culprit *link) {
+    qv__add_name(m, link->label);
+    qv__message_add(m, "(%s%s", link->subject ? link->subject : "",
+                    link->subject && link->entity ? ", " : "");
+    if (link->entity) qv__add_entity(w, m, link->entity);
+    qv__message_add(m, ")");
+}
+
+static bool is_first_mention(const culprit *links, size_t at) {
+    for (size_t i = 0; i < at; i++) {
+        if (links[i].label.site == links[at].label.site &&
+            links[i].label.name == links[at].label.name) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void qv__add_cycle(qv_world *w, message *m, const culprit *links, size_t count, size_t omitted) {
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0) qv__message_add(m, " -> ");
+        add_link(w, m, &links[i]);
+        if (i == 0 && omitted) qv__message_add(m, " -> (%zu more)", omitted);
+    }
+    const char *separator = "; ";
+    for (size_t i = 0; i < count; i++) {
+        if (!links[i].label.site || !is_first_mention(links, i)) continue;
+        qv__message_add(m, "%s", separator);
+        qv__add_source(m, links[i].label);
+        separator = ", ";
+    }
+}

@@ -1,0 +1,107 @@
+#include "react/tie.h"
+
+#include "react/call.h"
+#include "react/report.h"
+
+static qv_status find_entity_ties(qv_world *w, qv_entity e, chain ***ties) {
+    if (!qv__entity_alive(qv__entities(w), e)) return QV_GONE;
+    *ties = TABLE_ENSURE(&w->ties, qv__allocator(w), chain *, qv__slot(e));
+    qv__flag(qv__entities(w), qv__slot(e), ENTITY_OWNER);
+    return *ties ? QV_OK : QV_NO_MEMORY;
+}
+
+static qv_status find_component_ties(qv_world *w, const qv_owner *owner, chain ***ties) {
+    subject *s;
+    qv_status status =
+        qv__subject_for(w, owner->type, TRAIT_NO_COMPONENT, "qv_owned_by_component", &s);
+
+    /* A teardown hands the component's ties to the entity. */
+    if (!status) status = find_entity_ties(w, owner->id, ties);
+    if (status) return status;
+
+    uint32_t slot = qv__slot(owner->id);
+    lane *l = TABLE_ENSURE(&s->lanes, qv__allocator(w), lane, slot);
+    if (!l) return QV_NO_MEMORY;
+    if (l->waiting ? l->waiting->flags & TASK_REMOVAL : !qv__pool_has(&s->pool, slot))
+        return QV_ABSENT;
+    *ties = l->waiting ? &l->waiting->as.write.ties : &l->ties;
+    return QV_OK;
+}
+
+static qv_status find_ties(qv_world *w, const qv_owner *owner, chain ***ties) {
+    switch (owner->kind) {
+    case QV_OWNER_NONE: return QV_OK;
+    case QV_OWNER_ENTITY: return find_entity_ties(w, owner->id, ties);
+    case QV_OWNER_COMPONENT: return find_component_ties(w, owner, ties);
+    case QV_OWNER_SCOPE: return w->gate->find_scope(w, owner, ties);
+    }
+    return qv__mistake(w, "an owner has an unknown kind; make it with qv_owned_by");
+}
+
+qv_status qv__tie(qv_world *w, tie *t, void (*end)(qv_world *, tie *), const qv_owner *owner) {
+    *t = (tie){.end = end};
+    chain **ties = NULL;
+    qv_status status = find_ties(w, owner, &ties);
+    if (!status && ties) qv__chain_push(ties, &t->link);
+    return status;
+}
+
+void qv__end_ties(qv_world *w, chain **ties) {
+    chain *ending = NULL;
+    qv__chain_pour(ties, &ending);
+    while (ending) {
+        tie *t = CONTAINER_OF(ending, tie, link);
+        qv__untie(t);
+        t->end(w, t);
+    }
+}
+
+void qv__move_ties(chain **from, chain **to) {
+    chain *oldest_first = NULL;
+    qv__chain_pour(from, &oldest_first);
+    qv__chain_pour(&oldest_first, to);
+}
+
+static void run_cleanup(qv_world *w, tie *t) {
+    cleanup *c = CONTAINER_OF(t, cleanup, tie);
+    cleanup due = *c;
+    qv__slab_give_back(&w->cleanups, &c->item);
+    qv__release(w, due.run, due.user);
+}
+
+static qv_status add_cleanup(qv_world *w, const qv_owner *owner, qv_release_fn *run, void *user,
+                             uint64_t *id) {
+    if (!run) return qv__mistake(w, "qv_cleanup_create: the function is NULL");
+    cleanup *c = qv__slab_take(&w->cleanups, qv__allocator(w));
+    if (!c) return QV_NO_MEMORY;
+    c->run = run;
+    c->user = user;
+    *id = qv__slab_id(&c->item);
+    qv_status status = qv__tie(w, &c->tie, run_cleanup, owner);
+    if (status) qv__slab_give_back(&w->cleanups, &c->item);
+    return status;
+}
+
+qv_cleanup qv_cleanup_create(qv_world *w, qv_owner owner, qv_release_fn *run, void *user) {
+    uint64_t id = 0;
+    qv_status status = qv__begin(w);
+    if (!status) status = add_cleanup(w, &owner, run, user, &id);
+    return (qv_cleanup){qv__end_with_handle(w, status, id)};
+}
+
+qv_status qv_cleanup_cancel(qv_world *w, qv_cleanup handle) {
+    cleanup *c = qv__slab_find(&w->cleanups, handle.id);
+    if (!c) return QV_STALE;
+    qv__untie(&c->tie);
+    qv__slab_give_back(&w->cleanups, &c->item);
+    return QV_OK;
+}
+
+void qv__end_cleanups(qv_world *w) {
+    for (uint32_t i = 0; i < w->cleanups.count; i++) {
+        cleanup *c = qv__slab_at(&w->cleanups, i);
+        if (!c) continue;
+        qv__untie(&c->tie);
+        run_cleanup(w, &c->tie);
+    }
+}

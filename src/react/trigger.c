@@ -1,0 +1,195 @@
+/* Checking triggers, and keeping each channel's lists in the order of delivery. */
+#include "react/filter.h"
+#include "react/registry.h"
+#include "react/report.h"
+#include "store/matcher.h"
+
+enum { FEW_TRIGGERS = 8 };
+
+static bool is_state_kind(qv_notice_kind kind) { return kind >= QV_EXIT; }
+static bool is_match_kind(qv_notice_kind kind) { return kind == QV_MATCH || kind == QV_UNMATCH; }
+
+static const char *role_fault(const qv_trigger *spec, const subject *s) {
+    if (spec->kind == QV_EMIT) {
+        return s->traits & TRAIT_NO_EVENT ? "needs a type declared with QV_EVENT" : NULL;
+    }
+    if (is_state_kind(spec->kind)) {
+        return s->traits & TRAIT_GATED ? NULL : "needs a type declared with QV_STATE";
+    }
+    if (!(WRITE_KINDS & KIND_BIT(spec->kind))) return "is of a kind that takes no type";
+    return s->traits & TRAIT_NO_COMPONENT ? "needs a component or a state" : NULL;
+}
+
+static const char *option_fault(const qv_trigger *spec) {
+    if (spec->kind == QV_BY_HAND || (unsigned)spec->kind >= NOTICE_KINDS)
+        return "has no known kind";
+    if ((spec->delivery || spec->aimed) && spec->kind != QV_EMIT) {
+        return "is no event trigger, so it takes no .delivery or .aimed";
+    }
+    if (spec->delivery == QV_BROADCAST_ONLY && spec->entity)
+        return "wants broadcasts to one entity";
+    if (is_match_kind(spec->kind) ? !spec->with || !spec->with[0] : spec->with || spec->without) {
+        return "must have a component in .with if it is a match or unmatch, and no filter if not";
+    }
+    if (!spec->from && !spec->to) return NULL;
+    if (!is_state_kind(spec->kind) || !spec->type) return "has patterns, so it needs a state";
+    if (spec->kind == QV_ENTER ? spec->from : spec->kind == QV_EXIT ? spec->to : NULL) {
+        return "has .from and .to the wrong way round; a transition trigger takes both";
+    }
+    const char *fault = qv__matcher_fault(spec->from, spec->type);
+    return fault ? fault : qv__matcher_fault(spec->to, spec->type);
+}
+
+static COLD qv_status reject(qv_world *w, label who, const char *where, const char *fault) {
+    message m = {0};
+    qv__message_add(&m, "observer ");
+    qv__add_source(&m, who);
+    qv__message_add(&m, ": %s: %s", where, fault);
+    return qv__report(w, QV_MISUSE, &m);
+}
+
+qv_status qv__trigger_check(qv_world *w, const qv_trigger *spec, label who, const char *where,
+                            subject **out) {
+    const char *fault = option_fault(spec);
+    *out = &w->any;
+    if (!fault && spec->type) {
+        qv_status status = qv__subject_for(w, spec->type, 0, "qv_observe", out);
+        if (status) return status;
+        fault = role_fault(spec, *out);
+    }
+    if (fault) return reject(w, who, where, fault);
+    if (spec->entity && !qv__entity_alive(qv__entities(w), spec->entity)) return QV_GONE;
+    return is_match_kind(spec->kind) ? qv__filter_for(w, spec->with, spec->without, out) : QV_OK;
+}
+
+static trigger **list_of(channel *c, uint32_t slot) {
+    return slot ? TABLE_AT(&c->by_entity, trigger *, slot) : &c->any_entity;
+}
+
+/* The trigger that `t` goes just before, or NULL for the end. It is sought from both ends, as a new
+ * observer is nearly always the last or the first of its list. */
+static trigger *successor_of(trigger *first, const trigger *t) {
+    trigger *after_back = NULL;
+    for (trigger *front = first, *back = first->prev;; front = front->next, back = back->prev) {
+        if (!qv__runs_before(t->observer, back->observer)) return after_back;
+        if (qv__runs_before(t->observer, front->observer)) return front;
+        after_back = back;
+    }
+}
+
+static void insert(trigger **head, trigger *t) {
+    trigger *first = *head;
+    trigger *next = first ? successor_of(first, t) : NULL;
+    t->next = next;
+    t->prev = !first ? t : next ? next->prev : first->prev;
+    *(next == first ? head : &t->prev->next) = t;
+    (next ? next : *head)->prev = t;
+}
+
+static void unlink_from(trigger **head, trigger *t) {
+    *(*head == t ? head : &t->prev->next) = t->next;
+    if (*head) (t->next ? t->next : *head)->prev = t->prev;
+}
+
+static bool has_conditions(const qv_trigger *spec) {
+    return spec->delivery || spec->aimed || is_state_kind(spec->kind);
+}
+
+static trigger *make_extra(qv_world *w, observer *o, const qv_trigger *spec) {
+    const allocator *a = qv__allocator(w);
+    observer_extras *extras = qv__extras(w, o);
+    extra_trigger *x = extras ? qv__alloc_zeroed(a, sizeof *x) : NULL;
+    if (!x) return NULL;
+    x->from = spec->from ? qv__matcher_copy(spec->from, a) : NULL;
+    x->to = spec->to ? qv__matcher_copy(spec->to, a) : NULL;
+    if (!x->from != !spec->from || !x->to != !spec->to) {
+        qv__free(a, x->from);
+        qv__free(a, x->to);
+        qv__free(a, x);
+        return NULL;
+    }
+    qv__needs_tidying(w);
+    x->delivery = spec->delivery;
+    x->aimed = spec->aimed;
+    x->trigger = (trigger){.observer = o, .born = ++w->clock, .is_extra = true};
+    qv__list_insert_before(&extras->triggers, &x->siblings);
+    extras->trigger_count++;
+
+    if (o->first.live) extras->kinds |= KIND_BIT(o->first.kind);
+    if (extras->kinds & KIND_BIT(spec->kind)) o->flags |= OBSERVER_OVERLAPS;
+    if (has_conditions(spec)) o->flags |= OBSERVER_PICKY;
+    extras->kinds |= KIND_BIT(spec->kind);
+    return &x->trigger;
+}
+
+qv_status qv__trigger_add(qv_world *w, observer *o, const qv_trigger *spec, subject *s,
+                          bool is_first) {
+    channel *c = &s->channels[spec->kind];
+    uint32_t slot = qv__slot(spec->entity);
+    if (slot && (!TABLE_ENSURE(&c->by_entity, qv__allocator(w), trigger *, slot) ||
+                 !TABLE_ENSURE(&w->watchers, qv__allocator(w), chain *, slot))) {
+        return QV_NO_MEMORY;
+    }
+
+    trigger *t = is_first && !has_conditions(spec) ? &o->first : make_extra(w, o, spec);
+    if (!t) return QV_NO_MEMORY;
+    t->slot = slot;
+    t->subject = s->index & (MOST_SUBJECTS - 1);
+    t->kind = spec->kind & 0xFU;
+    t->live = true;
+
+    insert(list_of(c, slot), t);
+    c->count++;
+    s->heard |= KIND_BIT(spec->kind);
+    if (slot) {
+        qv__chain_push(TABLE_AT(&w->watchers, chain *, slot), &t->watch);
+        qv__flag(qv__entities(w), slot, ENTITY_OWNER);
+    }
+    return QV_OK;
+}
+
+void qv__trigger_drop(qv_world *w, trigger *t) {
+    subject *s = w->subjects[t->subject];
+    channel *c = &s->channels[t->kind];
+    unlink_from(list_of(c, t->slot), t);
+    if (--c->count == 0) s->heard &= ~KIND_BIT(t->kind);
+    qv__chain_remove(&t->watch);
+    t->live = false;
+    t->observer->flags |= OBSERVER_PICKY;
+    qv__needs_tidying(w);
+    if (!t->is_extra) return;
+
+    qv__list_remove(&CONTAINER_OF(t, extra_trigger, trigger)->siblings);
+    t->observer->extras->trigger_count--;
+    t->prev = w->retired;
+    w->retired = t;
+}
+
+trigger *qv__next_trigger(observer *o, trigger *after) {
+    if (!after && o->first.live) return &o->first;
+    if (!o->extras) return NULL;
+    list *head = &o->extras->triggers;
+    list *next = after && after->is_extra
+                     ? CONTAINER_OF(after, extra_trigger, trigger)->siblings.next
+                     : head->next;
+    return next == head ? NULL : &CONTAINER_OF(next, extra_trigger, siblings)->trigger;
+}
+
+/* It searches the observer's triggers or the channel's, so that neither being many is slow. */
+bool qv__triggers_drop_like(qv_world *w, observer *o, const qv_trigger *spec, const subject *s) {
+    const channel *c = &s->channels[spec->kind];
+    uint32_t slot = qv__slot(spec->entity);
+    bool by_observer = !o->extras || o->extras->trigger_count <= FEW_TRIGGERS;
+    trigger *t = by_observer ? qv__next_trigger(o, NULL)
+                 : slot      ? qv__watching(c, slot)
+                             : c->any_entity;
+    bool found = false;
+    for (; t; t = by_observer ? qv__next_trigger(o, t) : t->next) {
+        if (t->observer == o && t->subject == s->index && t->kind == spec->kind &&
+            t->slot == slot) {
+            qv__trigger_drop(w, t);
+            found = true;
+        }
+    }
+    return found;
+}
