@@ -1,0 +1,107 @@
+#include "state/board.h"
+
+#include "react/agenda.h"
+
+static void free_part(qv_world *w, part *self) {
+    qv__table_free(&CONTAINER_OF(self, state_part, part)->boards, qv__allocator(w));
+    qv__free(qv__allocator(w), self);
+}
+
+static void close_part(qv_world *w, part *self) { qv__free_rules(w); }
+
+qv_status qv__state_subject(qv_world *w, const qv_type *type, const char *call, subject **out) {
+    qv_status status = qv__subject_for(w, type, 0, call, out);
+    if (status) return status;
+    if (!((*out)->traits & TRAIT_GATED)) {
+        return qv__mistake(w, "%s: %s was not declared with QV_STATE", call, type->name);
+    }
+    if (!qv__states(w)) {
+        state_part *p = qv__alloc_zeroed(qv__allocator(w), sizeof *p);
+        if (!p) return QV_NO_MEMORY;
+        p->part = (part){close_part, free_part};
+        qv__list_init(&p->pending);
+        w->parts[PART_STATES] = &p->part;
+    }
+    if (!(*out)->details) (*out)->details = qv__alloc_zeroed(qv__allocator(w), sizeof(state_rule));
+    return (*out)->details ? QV_OK : QV_NO_MEMORY;
+}
+
+board *qv__board_of(const qv_world *w, qv_entity e) {
+    board **entry = qv__states(w) ? TABLE_FIND(&qv__states(w)->boards, board *, qv__slot(e)) : NULL;
+    return entry && *entry && (*entry)->entity == e ? *entry : NULL;
+}
+
+state *qv__board_find(const board *b, const subject *s) {
+    for (uint32_t i = 0; b && i < b->count; i++) {
+        if (b->states[i]->subject == s) return b->states[i];
+    }
+    return NULL;
+}
+
+state *qv__board_ensure(qv_world *w, board *b, subject *s) {
+    state *st = qv__board_find(b, s);
+    if (st || !RESERVE(qv__allocator(w), b->states, b->capacity, b->count + 1)) return st;
+    st = qv__alloc_zeroed(qv__allocator(w), sizeof *st);
+    if (!st) return NULL;
+    st->subject = s;
+    qv__list_init(&st->scopes);
+    b->states[b->count++] = st;
+    return st;
+}
+
+static void free_board(qv_world *w, tie *t) {
+    board *b = CONTAINER_OF(t, board, tie);
+    *TABLE_AT(&qv__states(w)->boards, board *, qv__slot(b->entity)) = NULL;
+    for (uint32_t i = 0; i < b->count; i++) {
+        qv__end_scopes(w, b->states[i], true);
+        qv__free(qv__allocator(w), b->states[i]);
+    }
+    qv__free(qv__allocator(w), b->states);
+    qv__free(qv__allocator(w), b);
+}
+
+board *qv__board_create(qv_world *w, qv_entity e) {
+    const allocator *a = qv__allocator(w);
+    board **entry = TABLE_ENSURE(&qv__states(w)->boards, a, board *, qv__slot(e));
+    if (!entry || !TABLE_ENSURE(&w->activities, a, activity, qv__slot(e))) return NULL;
+    board *b = qv__alloc_zeroed(a, sizeof *b);
+    if (!b || qv__tie(w, &b->tie, free_board, &qv_owned_by(e))) {
+        qv__free(a, b);
+        return NULL;
+    }
+    b->entity = e;
+    qv__flag(qv__entities(w), qv__slot(e), ENTITY_GATED);
+    return *entry = b;
+}
+
+static void unschedule(board *b) {
+    if (b->is_pending) qv__list_remove(&b->pending);
+    b->is_pending = false;
+}
+
+static bool start_next_transition(qv_world *w) {
+    list *pending = &qv__states(w)->pending;
+    if (qv__list_empty(pending)) return false;
+    board *b = CONTAINER_OF(pending->next, board, pending);
+    unschedule(b);
+    qv__start_transition(w, b);
+    return true;
+}
+
+void qv__board_schedule(qv_world *w, board *b) {
+    b->origin = w->origin;
+    if (b->is_pending) return;
+    b->is_pending = true;
+    qv__list_insert_before(&qv__states(w)->pending, &b->pending);
+    qv__request_tier(w, TIER_TRANSITIONS, start_next_transition);
+}
+
+void qv__state_drop_requests(qv_world *w, state *st) {
+    qv__discard_ring(w, &st->requests);
+    st->wants_reentry = false;
+}
+
+void qv__board_drop_requests(qv_world *w, board *b) {
+    unschedule(b);
+    for (uint32_t i = 0; i < b->count; i++) qv__state_drop_requests(w, b->states[i]);
+}

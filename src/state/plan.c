@@ -1,0 +1,162 @@
+/* Working out what a transition will do, before any observer hears of it. */
+#include "react/call.h"
+#include "react/filter.h"
+#include "react/guard.h"
+#include "react/write.h"
+#include "state/board.h"
+
+static qv_status add_derived_states(qv_world *w, board *b) {
+    for (uint32_t i = 0; i < b->count; i++) {
+        const state_rule *rule = qv__rule(b->states[i]->subject);
+        for (uint32_t d = 0; d < rule->dependent_count; d++) {
+            if (!qv__board_ensure(w, b, rule->dependents[d])) return QV_NO_MEMORY;
+        }
+    }
+    return QV_OK;
+}
+
+static uint32_t depth_of(const state *st) { return qv__rule(st->subject)->depth; }
+
+static void sort_by_depth(board *b) {
+    for (uint32_t i = 1; i < b->count; i++) {
+        state *st = b->states[i];
+        uint32_t at = i;
+        for (; at > 0 && depth_of(b->states[at - 1]) > depth_of(st); at--)
+            b->states[at] = b->states[at - 1];
+        b->states[at] = st;
+    }
+}
+
+static const void *coming_value(const board *b, const state *st) {
+    return !st ? NULL : st->changing ? st->next : qv__stored(b, st);
+}
+
+/* `write`, which may be NULL, takes the place of the one that held the next value. */
+static void take_next(qv_world *w, state *st, task *write) {
+    if (st->write) qv__task_discard(w, st->write);
+    st->write = write;
+    st->next = write ? write->notice.after : NULL;
+}
+
+static qv_status copy_as_next(qv_world *w, const board *b, state *st, const void *value) {
+    task *write;
+    qv_status status = qv__write_create(w, st->subject, b->entity, value, &write);
+    if (!status) take_next(w, st, write);
+    return status;
+}
+
+static qv_status patch(qv_world *w, const board *b, state *st, const task *request) {
+    if (!st->next) return QV_OK;
+    qv_status status = st->write ? QV_OK : copy_as_next(w, b, st, st->next);
+    if (status) return status;
+    aside saved = qv__aside_begin(w, QV_MISUSE);
+    request->as.patch.run(w, (void *)st->next, request->as.patch.user);
+    qv__aside_end(w, saved);
+    return QV_OK;
+}
+
+static qv_status apply_requests(qv_world *w, const board *b, state *st) {
+    qv_status status = QV_OK;
+    while (st->requests && !status) {
+        task *request = qv__ring_take(&st->requests);
+        if (request->notice.kind == QV_ADD) {
+            take_next(w, st, request);
+            continue;
+        }
+        if (request->notice.kind == QV_REMOVE) take_next(w, st, NULL);
+        if (request->notice.kind == QV_CHANGE) status = patch(w, b, st, request);
+        qv__task_free(w, request);
+    }
+    st->reentry |= st->wants_reentry;
+    return status;
+}
+
+static qv_status compute(qv_world *w, const board *b, state *st) {
+    const state_rule *rule = qv__rule(st->subject);
+    const void *sources[QV_MAX_SOURCES];
+    bool any_present = false;
+    bool any_changing = !st->worked_out;
+    for (uint32_t i = 0; i < rule->source_count; i++) {
+        const state *source = qv__board_find(b, rule->sources[i]);
+        sources[i] = coming_value(b, source);
+        any_present |= sources[i] != NULL;
+        any_changing |= source && source->changing;
+    }
+    if (!any_changing) return QV_OK;
+    st->next = NULL;
+    if (!any_present) return QV_OK;
+
+    /* Limbo is free between steps. What is left there is borrowed, so it is not destroyed. */
+    void *value = memset(st->subject->limbo, 0, st->subject->pool.size);
+    aside saved = qv__aside_begin(w, QV_MISUSE);
+    bool exists = rule->compute(sources, value, rule->user);
+    qv__aside_end(w, saved);
+    return exists ? copy_as_next(w, b, st, value) : QV_OK;
+}
+
+static qv_status follow_parent(qv_world *w, const board *b, state *st) {
+    const state_rule *rule = qv__rule(st->subject);
+    const state *parent = qv__board_find(b, rule->sources[0]);
+    if (!parent || !qv__value_fits(w, rule->patterns, coming_value(b, parent))) {
+        st->next = NULL;
+        return QV_OK;
+    }
+    st->reentry = parent->changing && (rule->strict || parent->reentry);
+    qv_status status = st->next && !st->reentry ? QV_OK : copy_as_next(w, b, st, rule->initial);
+    return status ? status : apply_requests(w, b, st);
+}
+
+static void abandon(qv_world *w, state *st) {
+    take_next(w, st, NULL);
+    st->changing = st->reentry = false;
+}
+
+static qv_status work_out(qv_world *w, const board *b, state *st) {
+    const state_rule *rule = qv__rule(st->subject);
+    const void *now = qv__stored(b, st);
+    st->next = now;
+    st->stored = false;
+    qv_status status = rule->compute        ? compute(w, b, st)
+                       : rule->source_count ? follow_parent(w, b, st)
+                                            : apply_requests(w, b, st);
+    qv__state_drop_requests(w, st);
+    if (status) return status;
+
+    st->reentry = st->reentry && now && st->next;
+    st->changing =
+        st->reentry ||
+        (now && st->next ? !qv__equal_values(w, st->subject, now, st->next) : now != st->next);
+    if (!st->changing) abandon(w, st);
+    return QV_OK;
+}
+
+static qv_status plan_state(qv_world *w, board *b, state *st) {
+    subject *s = st->subject;
+    bool asked = st->requests || st->wants_reentry;
+    qv_status status = work_out(w, b, st);
+
+    /* Past the limit its requests are skipped, but it still follows its sources. */
+    if (!status && asked && st->changing &&
+        !qv__may_repeat(w, s, b->entity, "transitions of", s->name, st->asked_by)) {
+        abandon(w, st);
+        status = work_out(w, b, st);
+    }
+    if (status || !st->changing) return status;
+
+    if (!st->next) return qv__task_create(w, QV_REMOVE, s, b->entity, 0, &st->write);
+    if (!st->write) status = copy_as_next(w, b, st, st->next);
+    return status ? status
+                  : qv__store_reserve(&w->store, &s->pool, qv__slot(b->entity), st->next, b->count);
+}
+
+qv_status qv__plan(qv_world *w, board *b) {
+    qv_status status = add_derived_states(w, b);
+    sort_by_depth(b);
+    for (uint32_t i = 0; i < b->count && !status; i++) status = plan_state(w, b, b->states[i]);
+    for (uint32_t i = 0; i < b->count; i++) {
+        b->states[i]->worked_out = !status;
+        if (status) abandon(w, b->states[i]);
+    }
+    if (status) qv__board_drop_requests(w, b);
+    return status;
+}

@@ -1,0 +1,73 @@
+/* Scopes: what is tied to one state of one entity for as long as it fits a matcher. */
+#include "react/filter.h"
+#include "react/report.h"
+#include "state/board.h"
+#include "store/matcher.h"
+
+typedef struct scope {
+    list link;
+    qv_pattern *patterns;
+    chain *ties;
+} scope;
+
+static void end_scope(qv_world *w, scope *sc) {
+    qv__list_remove(&sc->link);
+    qv__end_ties(w, &sc->ties);
+    qv__free(qv__allocator(w), sc->patterns);
+    qv__free(qv__allocator(w), sc);
+}
+
+static bool is_ending(qv_world *w, const state *st, const qv_pattern *patterns) {
+    return st->changing && !st->stored && (st->reentry || !qv__value_fits(w, patterns, st->next));
+}
+
+void qv__end_scopes(qv_world *w, state *st, bool all) {
+    /* Cleanups may tie things to the scopes that stay, so those that end are set apart first. */
+    list ending;
+    qv__list_init(&ending);
+    for (list *link = st->scopes.next, *next; link != &st->scopes; link = next) {
+        next = link->next;
+        const scope *sc = CONTAINER_OF(link, scope, link);
+        if (!all && sc->ties && !is_ending(w, st, sc->patterns)) continue;
+        qv__list_remove(link);
+        qv__list_insert_before(&ending, link);
+    }
+    for (list *link = ending.next, *next; link != &ending; link = next) {
+        next = link->next;
+        end_scope(w, CONTAINER_OF(link, scope, link));
+    }
+}
+
+static scope *scope_for(qv_world *w, state *st, const qv_pattern *patterns) {
+    for (list *link = st->scopes.next; link != &st->scopes; link = link->next) {
+        scope *sc = CONTAINER_OF(link, scope, link);
+        if (qv__matcher_same(sc->patterns, patterns)) return sc;
+    }
+    scope *sc = qv__alloc_zeroed(qv__allocator(w), sizeof *sc);
+    if (sc) sc->patterns = qv__matcher_copy(patterns, qv__allocator(w));
+    if (!sc || !sc->patterns) {
+        qv__free(qv__allocator(w), sc);
+        return NULL;
+    }
+    qv__list_insert_before(&st->scopes, &sc->link);
+    return sc;
+}
+
+qv_status qv__find_scope(qv_world *w, const qv_owner *owner, chain ***ties) {
+    subject *s;
+    qv_condition condition = {owner->id, owner->type, owner->patterns};
+    qv_status status = qv__state_subject(w, owner->type, "qv_owned_by_state", &s);
+    if (!status) status = qv__check_condition(w, &condition, "qv_owned_by_state", &s);
+    if (status) return status;
+    if (!qv__entity_alive(qv__entities(w), owner->id)) return QV_GONE;
+
+    const board *b = qv__board_of(w, owner->id);
+    state *st = qv__board_find(b, s);
+    if (!st || !qv__value_fits(w, owner->patterns, qv__stored(b, st)) ||
+        is_ending(w, st, owner->patterns)) {
+        return QV_ABSENT;
+    }
+    scope *sc = scope_for(w, st, owner->patterns);
+    if (sc) *ties = &sc->ties;
+    return sc ? QV_OK : QV_NO_MEMORY;
+}
