@@ -1,7 +1,7 @@
 cmocka_dep = dependency('cmocka')
 tests_include = include_directories('.')
 
-support_sources = files('support/log.c', 'support/main.c')
+support_sources = files('support/log.c', 'support/main.c', 'support/world.c')
 support = static_library(
   'support',
   support_sources,
@@ -19,6 +19,7 @@ test_env = {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}
 # itself. Every test speaks TAP.
 suites = {}
 subdir('base')
+subdir('react')
 subdir('layers')
 
 foreach name, suite : suites

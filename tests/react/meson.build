@@ -1,0 +1,1 @@
+suites += {'react': [files('game.c', 'order.c'), []]}
