@@ -15,6 +15,7 @@ typedef enum qv_owner_kind {
     QV_OWNER_ENTITY,
     QV_OWNER_COMPONENT,
     QV_OWNER_SCOPE,
+    QV_OWNER_EFFECT,
 } qv_owner_kind;
 
 typedef struct qv_owner {

@@ -11,9 +11,10 @@ qv_status qv__refuse(qv_world *w) {
 }
 
 aside qv__aside_begin(qv_world *w, qv_status refusal) {
-    aside saved = {w->refusal, w->batches, w->origin, w->edits_end};
+    aside saved = {w->refusal, w->batches, w->origin, w->edits_end, w->on_read};
     if (refusal && w->refusal != QV_MISUSE) w->refusal = refusal;
     w->batches = 0;
+    w->on_read = NULL;
     w->depth++;
     w->stirred = true;
     return saved;
@@ -30,6 +31,7 @@ void qv__aside_end(qv_world *w, aside saved) {
     if (*saved.edits_end) qv__end_edits(w, saved.edits_end);
     w->batches = saved.batches;
     w->origin = saved.origin;
+    w->on_read = saved.on_read;
     w->depth--;
 }
 

@@ -51,6 +51,7 @@ typedef struct aside {
     uint32_t batches;
     uint64_t origin;
     task **edits_end;
+    read_fn *on_read; /* an aside's reads are its own */
 } aside;
 
 /* Writes fail with `refusal`, unless that is QV_OK. QV_MISUSE is for code that may only read. */

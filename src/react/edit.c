@@ -12,9 +12,10 @@ static void cancelled_step(qv_world *w, task *t) {
 }
 
 void qv__end_edit(qv_world *w, task *edit) {
-    const subject *s = edit->subject;
+    subject *s = edit->subject;
     const void *stored = qv__pool_find(&s->pool, qv__slot(edit->notice.entity));
     edit->flags &= (uint16_t)~TASK_OPEN_EDIT;
+    qv__touch(w, s, qv__slot(edit->notice.entity));
     if (s->traits & TRAIT_SKIPS_EQUAL && qv__equal_values(w, s, edit->notice.before, stored)) {
         qv__history_leave(w, edit);
         edit->step.run = cancelled_step;
@@ -46,6 +47,7 @@ static qv_status edit_in_place(qv_world *w, subject *s, qv_entity e, bool quiet,
         qv__task_discard(w, t);
         return QV_OK;
     }
+    qv__touch(w, s, qv__slot(e));
     t->flags |= TASK_OPEN_EDIT;
     t->as.write.next_edit = NULL;
     *w->edits_end = t;

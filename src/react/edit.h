@@ -13,7 +13,8 @@ qv_status qv__check_editable(qv_world *w, const subject *s);
 /* Whether editing an idle entity's value is no more than writing through the pointer. */
 static inline bool qv__edits_are_plain(const qv_world *w, const subject *s, bool quiet) {
     if (quiet) return !(s->traits & TRAIT_OWNS_MEMORY);
-    return !(s->traits & (TRAIT_OWNS_MEMORY | TRAIT_HOOKED)) && !qv__heard(w, s, WRITE_KINDS);
+    return !(s->traits & (TRAIT_OWNS_MEMORY | TRAIT_HOOKED | TRAIT_TRACKED)) &&
+           !qv__heard(w, s, WRITE_KINDS);
 }
 
 void qv__end_edit(qv_world *w, task *edit);

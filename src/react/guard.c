@@ -92,6 +92,7 @@ uint64_t *qv__tally(qv_world *w, const void *key, uint64_t number) {
 }
 
 culprit qv__culprit(const qv_world *w) {
+    if (w->acting) return *w->acting;
     if (!w->running) return (culprit){.label = {.name = "the program"}};
     return (culprit){qv__observer_label(w->running), w->task->subject->name,
                      w->task->notice.entity};

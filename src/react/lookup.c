@@ -7,33 +7,44 @@
 #include "store/hierarchy.h"
 #include "store/names.h"
 
-bool qv_alive(qv_world *w, qv_entity e) { return qv__entity_alive(qv__entities(w), e); }
+bool qv_alive(qv_world *w, qv_entity e) {
+    if (!qv__entity_alive(qv__entities(w), e)) return false;
+    qv__note_read(w, e, NULL);
+    return true;
+}
 
 bool qv_dying(qv_world *w, qv_entity e) {
     return qv_alive(w, e) && qv__flagged(qv__entities(w), qv__slot(e), ENTITY_DYING);
 }
 
 /* A component that the world has never met is merely absent. */
-static COLD const void *read_nothing(qv_world *w, const qv_type *type) {
+static NOINLINE const void *get_in_full(qv_world *w, qv_entity e, const qv_type *type) {
     subject *s;
     if (!type || (type->role != QV_ROLE_COMPONENT && type->role != QV_ROLE_STATE)) {
         qv__subject_for(w, type, TRAIT_NO_COMPONENT, "qv_get", &s);
+        return NULL;
     }
-    return NULL;
+    if (!qv__entity_alive(qv__entities(w), e)) return NULL;
+    qv__note_read(w, e, type);
+    s = qv__known(w, type);
+    return s ? qv__visible(w, s, qv__slot(e)) : NULL;
 }
 
 const void *qv_get_value(qv_world *w, qv_entity e, const qv_type *type) {
     const subject *s = qv__known(w, type);
-    if (UNLIKELY(!s || s->traits & TRAIT_NO_COMPONENT)) return read_nothing(w, type);
+    if (UNLIKELY(!s || s->traits & TRAIT_NO_COMPONENT || w->on_read))
+        return get_in_full(w, e, type);
     return qv__entity_alive(qv__entities(w), e) ? qv__visible(w, s, qv__slot(e)) : NULL;
 }
 
 size_t qv_count_values(qv_world *w, const qv_type *type) {
+    if (type) qv__note_read(w, QV_NONE, type);
     const subject *s = qv__known(w, type);
     return s ? s->pool.count : 0;
 }
 
 qv_entity qv_find(qv_world *w, const char *name) {
+    qv__note_read(w, QV_NONE, qv_type_of(qv_name));
     return qv__entity_at(qv__entities(w),
                          name ? qv__names_find(&w->store, &w->names->pool, name) : 0);
 }
@@ -50,10 +61,12 @@ qv_entity qv_parent_of(qv_world *w, qv_entity e) {
 }
 
 qv_entity qv_first_child(qv_world *w, qv_entity parent) {
+    qv__note_read(w, QV_NONE, qv_type_of(qv_parent));
     return qv__entity_at(qv__entities(w), kin_of(w, parent)->first_child);
 }
 
 qv_entity qv_next_sibling(qv_world *w, qv_entity child) {
+    qv__note_read(w, QV_NONE, qv_type_of(qv_parent));
     return qv__entity_at(qv__entities(w), kin_of(w, child)->next);
 }
 
@@ -65,7 +78,9 @@ static qv_status reorder(qv_world *w, qv_entity child, qv_entity next) {
     if (next != QV_NONE && kin_of(w, next)->parent != parent) {
         return qv__mistake(w, "qv_reorder: the two have different parents; set qv_parent first");
     }
-    if (next != child) qv__hierarchy_reorder(&w->store, qv__slot(child), qv__slot(next));
+    if (next == child) return QV_OK;
+    qv__hierarchy_reorder(&w->store, qv__slot(child), qv__slot(next));
+    qv__touch(w, qv__known(w, qv_type_of(qv_parent)), qv__slot(child));
     return QV_OK;
 }
 

@@ -34,6 +34,7 @@ static qv_status add_term(qv_world *w, query *q, const qv_term *term) {
         if (q->terms[earlier].type == term->type)
             return qv__mistake(w, "qv_query: %s is listed twice", term->type->name);
     }
+    qv__note_read(w, QV_NONE, term->type);
     q->edits |= is_edit(term);
     q->selection.terms[q->selection.term_count++] = (selection_term){
         .pool = &q->subjects[i]->pool,
@@ -144,6 +145,7 @@ static qv_status visit(qv_world *w, query *q, const qv_query_desc *desc) {
     for (uint32_t length; !status && (length = qv__selection_find_run(&q->selection)); runs++) {
         aside saved = qv__aside_begin(w, QV_OK);
         status = open_run(q, length);
+        w->on_read = saved.on_read; /* the body reads for its caller */
         if (!status) desc->run(w, &q->rows, desc->user);
         qv__aside_end(w, saved);
         q->selection.position += (uint32_t)q->rows.count;

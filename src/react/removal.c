@@ -28,7 +28,7 @@ static void apply_held(qv_world *w, task *t) {
      */
     if (!w->floor) qv__lay_floor(w);
     if (t->as.removal.holder) qv__reaction_open(w, t->as.removal.holder);
-    qv__lane(t->subject, qv__slot(t->notice.entity))->waiting = NULL;
+    qv__stop_showing(w, qv__lane(t->subject, qv__slot(t->notice.entity)));
     while (t->as.removal.held) {
         task *held = qv__ring_take(&t->as.removal.held);
         if (held->flags & TASK_REMOVAL) {

@@ -27,6 +27,7 @@ enum {
     TRAIT_HOOKED = 1 << 8,
     TRAIT_FILTERED = 1 << 9,
     TRAIT_DERIVED = 1 << 10,
+    TRAIT_TRACKED = 1 << 11,
 
     /* A write or an event takes the short way when its subject has none of these. */
     TRAITS_OF_SLOW_COMPONENT = ~TRAIT_NO_EVENT,

@@ -34,6 +34,8 @@ static qv_status find_ties(qv_world *w, const qv_owner *owner, chain ***ties) {
     case QV_OWNER_ENTITY: return find_entity_ties(w, owner->id, ties);
     case QV_OWNER_COMPONENT: return find_component_ties(w, owner, ties);
     case QV_OWNER_SCOPE: return w->gate->find_scope(w, owner, ties);
+    case QV_OWNER_EFFECT:
+        return w->find_effect_ties ? w->find_effect_ties(w, owner->id, ties) : QV_STALE;
     }
     return qv__mistake(w, "an owner has an unknown kind; make it with qv_owned_by");
 }

@@ -34,6 +34,11 @@ typedef struct gate {
 
 extern const gate qv__state_gate;
 
+/* For a part that follows reads and writes. Neither may run users' code.
+ * A read of QV_NONE is of the type on every entity; a read of no type is of the entity's life. */
+typedef void read_fn(qv_world *w, qv_entity e, const qv_type *type);
+typedef void touch_fn(qv_world *w, subject *s, uint32_t slot);
+
 /* How a report names a callback. Either may be NULL. */
 typedef struct label {
     const char *name, *site;
@@ -90,6 +95,7 @@ struct qv_world {
     list agenda;     /* top first */
     uint64_t clock;  /* counts triggers added */
     uint64_t origin, inherited_origin;
+    read_fn *on_read; /* set while reads are being followed */
 
     store store;
 
@@ -134,6 +140,10 @@ struct qv_world {
     bool has_wish;
     uint32_t query_depth;
 
+    touch_fn *on_touch; /* what reads of a TRAIT_TRACKED subject give may have changed */
+    qv_status (*find_effect_ties)(qv_world *w, uint64_t id, chain ***ties);
+    const culprit *acting; /* who is running, when that is no observer */
+
     const gate *gate;
     part *parts[PART_COUNT];
 
@@ -175,6 +185,14 @@ static inline subject *qv__ranked(const qv_world *w, uint32_t rank) {
 /* Whether any trigger listens for one of these kinds of notice about the subject. */
 static inline bool qv__heard(const qv_world *w, const subject *s, uint32_t kinds) {
     return (s->heard | w->any.heard) & kinds;
+}
+
+static inline void qv__note_read(qv_world *w, qv_entity e, const qv_type *type) {
+    if (UNLIKELY(w->on_read)) w->on_read(w, e, type);
+}
+
+static inline void qv__touch(qv_world *w, subject *s, uint32_t slot) {
+    if (UNLIKELY(s->traits & TRAIT_TRACKED)) w->on_touch(w, s, slot);
 }
 
 static inline void qv__needs_tidying(qv_world *w) {

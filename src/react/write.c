@@ -33,6 +33,7 @@ void qv__write_store(qv_world *w, task *t) {
     qv__store_commit(&w->store, &s->pool, slot, t->notice.after);
     t->flags &= (uint16_t)~TASK_OWNS_AFTER;
     t->born = w->clock;
+    qv__touch(w, s, slot);
     qv__hooks_fall_due(w, t);
 }
 
@@ -104,6 +105,7 @@ qv_status qv__write_wait(qv_world *w, task *t, step_fn *run) {
         qv__queue(w, t, run);
     }
     l->waiting = t;
+    qv__touch(w, t->subject, qv__slot(t->notice.entity));
     if (!l->next_waiting) {
         l->next_waiting = w->waiting ? w->waiting : l; /* the last one points at itself */
         w->waiting = l;
@@ -116,7 +118,7 @@ void qv__forget_waiting(qv_world *w) {
         lane *l = w->waiting;
         w->waiting = l->next_waiting == l ? NULL : l->next_waiting;
         l->next_waiting = NULL;
-        l->waiting = NULL;
+        qv__stop_showing(w, l);
     }
 }
 

@@ -26,6 +26,13 @@ static inline bool qv__must_wait(const lane *l) { return l && (l->waiting || qv_
 qv_status qv__write_wait(qv_world *w, task *t, step_fn *run);
 void qv__forget_waiting(qv_world *w);
 
+/* Reads give the stored value again. */
+static inline void qv__stop_showing(qv_world *w, lane *l) {
+    const task *shown = l->waiting;
+    l->waiting = NULL;
+    if (shown) qv__touch(w, shown->subject, qv__slot(shown->notice.entity));
+}
+
 /* Submits a set whose turn has come, when there is no caller to tell of failure. */
 void qv__write_resume(qv_world *w, task *t);
 
@@ -40,6 +47,7 @@ static inline void qv__move_to_limbo(qv_world *w, subject *s, uint32_t slot) {
     if (s->traits & TRAIT_OWNS_MEMORY)
         memcpy(s->limbo, qv__pool_find(&s->pool, slot), s->pool.size);
     qv__store_erase(&w->store, &s->pool, slot);
+    qv__touch(w, s, slot);
 }
 
 #endif

@@ -23,6 +23,7 @@ static qv_status store_removal(qv_world *w, board *b, state *st) {
     uint32_t slot = qv__slot(b->entity);
     qv__write_keep_before(st->write, qv__stored(b, st));
     qv__store_erase(&w->store, &s->pool, slot);
+    qv__touch(w, s, slot);
     return qv__find_matches(w, s, b->entity, false, &b->matches);
 }
 
