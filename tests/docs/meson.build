@@ -1,0 +1,20 @@
+# An optional library adds itself to `docs_depends`. A block that includes <quiver/NAME.h> is then
+# linked with quiver-NAME. Another language adds ['--run', LANGUAGE, program] to `docs_args`, and
+# the program is given each of its blocks as a file.
+docs_depends = [core]
+docs_args = []
+
+docs_cc = cc.cmd_array()
+if get_option('b_sanitize') != 'none'
+  docs_cc += '-fsanitize=' + get_option('b_sanitize')
+endif
+
+test(
+  'docs',
+  find_program('check.py'),
+  args: ['--build', meson.project_build_root(), '--cc', ' '.join(docs_cc), docs_args],
+  depends: docs_depends,
+  suite: 'docs',
+  protocol: 'tap',
+  timeout: 300,
+)
