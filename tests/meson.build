@@ -20,6 +20,9 @@ test_env = {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}
 suites = {}
 subdir('base')
 subdir('react')
+subdir('docs')
+subdir('examples')
+subdir('install')
 subdir('layers')
 
 foreach name, suite : suites
