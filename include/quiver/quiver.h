@@ -5,9 +5,13 @@
 #include <quiver/entity.h>
 #include <quiver/event.h>
 #include <quiver/hook.h>
+#include <quiver/loop.h>
 #include <quiver/observer.h>
 #include <quiver/query.h>
 #include <quiver/state.h>
+#include <quiver/thread.h>
+#include <quiver/tick.h>
+#include <quiver/timer.h>
 #include <quiver/world.h>
 
 #endif

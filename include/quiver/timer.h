@@ -1,0 +1,63 @@
+/* Timers call a function or send an event, once or repeatedly. They fire in order of deadline, and
+ * equal deadlines in order of creation.
+ *
+ * One that is started with no delay while timers are firing waits for the loop's next turn.
+ * When the clock jumps, a repeating timer, or a chain of timers that each start the next, fires at
+ * most QV_TIMER_CATCH_UP times and then skips to the present. */
+#ifndef QUIVER_TIMER_H
+#define QUIVER_TIMER_H
+
+#include <quiver/loop.h>
+#include <quiver/owner.h>
+
+QV_BEGIN_DECLS_
+
+#define QV_TIMER_CATCH_UP 100
+
+typedef struct qv_timer {
+    uint64_t id;
+} qv_timer;
+
+/* Good until the callback returns. */
+typedef struct qv_timer_call {
+    qv_timer timer;
+    qv_entity target;
+} qv_timer_call;
+
+typedef void qv_timer_fn(qv_world *world, const qv_timer_call *call, void *user);
+
+typedef struct qv_timer_desc {
+    qv_time after; /* the delay; by default `every` */
+    qv_time every; /* to repeat, without drift */
+
+    /* One of these two. The event is copied, and is broadcast if there is no target. */
+    qv_timer_fn *run;
+    qv_value event;
+
+    qv_entity target; /* the timer never fires once this is gone */
+    qv_owner owner;   /* by default the target */
+    void *user;
+    qv_release_fn *release; /* called once, never during a run, even if starting fails */
+    const char *site;       /* QV_SITE; not copied */
+} qv_timer_desc;
+
+/* qv_timer_start(w, .after = QV_SECONDS(3), .event = qv_value_of(Explode), .target = bomb).
+ * It ends when cancelled, with its owner, or after firing if it neither repeats nor was restarted.
+ * A target that is gone gives QV_GONE. */
+#define qv_timer_start(w, ...)                                                                     \
+    qv_timer_create(w, &(qv_timer_desc){.site = QV_SITE(__VA_ARGS__), __VA_ARGS__},                \
+                    sizeof(qv_timer_desc))
+QV_API qv_timer qv_timer_create(qv_world *world, const qv_timer_desc *desc, size_t desc_size);
+
+/* Both give QV_STALE if it has ended. A restarted timer next fires `after` from now. */
+QV_API qv_status qv_timer_cancel(qv_world *world, qv_timer timer);
+QV_API qv_status qv_timer_restart(qv_world *world, qv_timer timer, qv_time after);
+
+QV_API bool qv_timer_alive(qv_world *world, qv_timer timer);
+
+/* The time until it fires: 0 if it is due, and QV_NEVER if it will not fire again. */
+QV_API qv_time qv_timer_left(qv_world *world, qv_timer timer);
+
+QV_END_DECLS_
+
+#endif

@@ -1,0 +1,128 @@
+/* Attaching the loop to a world, and closing it. */
+#include "loop/loop.h"
+
+#include "loop/mailbox.h"
+#include "loop/tick.h"
+#include "loop/timer.h"
+#include "loop/work.h"
+
+void qv__loop_let_go(event_loop *l) {
+    if (--l->holds > 0) return;
+    allocator a = l->allocator;
+    qv__slab_free(&l->timers, &a);
+    qv__slab_free(&l->ticks, &a);
+    qv__slab_free(&l->systems, &a);
+    qv__slab_free(&l->jobs, &a);
+    qv__free(&a, l->schedule.heap);
+    qv__free(&a, l);
+}
+
+static void end_everything(qv_world *w, part *self) {
+    event_loop *l = qv__loop_of(w);
+    qv__close_mailboxes(l);
+    qv__close_jobs(l);
+    qv__close_timers(l);
+    qv__close_ticks(l);
+}
+
+static void on_closed(uv_handle_t *handle) { qv__loop_let_go(handle->data); }
+
+static void close_ours(event_loop *l, void *handle) {
+    l->holds++;
+    uv_close(handle, on_closed);
+}
+
+static void close_leftover(uv_handle_t *handle, void *unused) {
+    if (!uv_is_closing(handle)) uv_close(handle, NULL);
+}
+
+static void close_own_loop(uv_loop_t *own) {
+    while (uv_loop_close(own) == UV_EBUSY) {
+        uv_walk(own, close_leftover, NULL);
+        uv_run(own, UV_RUN_ONCE);
+    }
+}
+
+static void detach(qv_world *w, part *self) {
+    event_loop *l = qv__loop_of(w);
+    close_ours(l, &l->when_due);
+    close_ours(l, &l->due_now);
+    close_ours(l, &l->before_waiting);
+    close_ours(l, &l->when_posted);
+    w->parts[PART_LOOP] = NULL;
+    if (l->uv == &l->own) close_own_loop(l->uv);
+    qv__loop_let_go(l);
+}
+
+/* Gives a libuv error, and then leaves nothing to undo. */
+static int open_handles(event_loop *l, uv_loop_t *borrowed) {
+    l->uv = borrowed ? borrowed : &l->own;
+    int error = borrowed ? 0 : uv_loop_init(l->uv);
+    if (error) return error;
+    error = uv_async_init(l->uv, &l->when_posted, qv__on_async);
+    if (error) {
+        if (!borrowed) uv_loop_close(l->uv);
+        return error;
+    }
+    uv_timer_init(l->uv, &l->when_due);
+    uv_idle_init(l->uv, &l->due_now);
+    uv_prepare_init(l->uv, &l->before_waiting);
+    l->when_due.data = l->due_now.data = l->before_waiting.data = l->when_posted.data = l;
+    uv_prepare_start(&l->before_waiting, qv__on_prepare);
+    uv_unref((uv_handle_t *)&l->before_waiting);
+    qv__loop_update_liveness(l);
+    return 0;
+}
+
+static qv_status report_refusal(qv_world *w, int error) {
+    message m = {0};
+    qv__message_add(&m, "the event loop could not be opened: %s", uv_strerror(error));
+    return qv__report(w, QV_SYSTEM, &m);
+}
+
+qv_status qv__loop_attach(qv_world *w, const qv_loop_desc *desc) {
+    if (w->doomed) return QV_CLOSED;
+    event_loop *l = qv__alloc(qv__allocator(w), sizeof *l);
+    if (!l) return QV_NO_MEMORY;
+    *l = (event_loop){
+        .part = {.close = end_everything, .free = detach},
+        .world = w,
+        .armed_for = QV_NEVER,
+        .timers.item_size = sizeof(timer),
+        .ticks.item_size = sizeof(tick),
+        .systems.item_size = sizeof(tick_system),
+        .jobs.item_size = sizeof(job),
+        .allocator = *qv__allocator(w),
+        .holds = 1,
+    };
+    qv__list_init(&l->frame_ticks);
+    qv__list_init(&l->mailboxes);
+
+    int error = open_handles(l, desc->borrowed);
+    if (error) {
+        qv__loop_let_go(l);
+        return report_refusal(w, error);
+    }
+    qv__clock_init(&l->clock, desc->manual_clock);
+    w->parts[PART_LOOP] = &l->part;
+    return QV_OK;
+}
+
+qv_status qv_loop_open_sized(qv_world *w, const qv_loop_desc *given, size_t size) {
+    qv_loop_desc spare;
+    const qv_loop_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
+    if (!desc) return qv__bad_descriptor(w, "qv_loop_open");
+    if (!qv__loop_of(w)) return qv__loop_attach(w, desc);
+    return qv__mistake(w, "qv_loop_open: the world has a loop already; call this before anything "
+                          "uses the loop or the clock");
+}
+
+uv_loop_t *qv_loop_uv(qv_world *w) {
+    event_loop *l;
+    return qv__loop_ensure(w, &l) ? NULL : l->uv;
+}
+
+int qv_loop_fd(qv_world *w) {
+    const uv_loop_t *uv = qv_loop_uv(w);
+    return uv ? uv_backend_fd(uv) : -1;
+}

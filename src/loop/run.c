@@ -1,0 +1,111 @@
+/* The three ways in which a loop is driven: by its host, by qv_loop_run and by qv_loop_step. */
+#include "loop/mailbox.h"
+#include "loop/tick.h"
+#include "loop/turn.h"
+
+/* If the host runs the loop, the world may be gone afterwards. */
+static void while_pinned(event_loop *l, void (*run)(event_loop *)) {
+    qv__world_pin(l->world);
+    run(l);
+    qv__world_unpin(l->world);
+}
+
+/* A step takes its one turn itself. */
+static void on_due(event_loop *l) {
+    if (l->driver != DRIVEN_BY_STEP) while_pinned(l, qv__take_turn);
+}
+
+void qv__on_timer(uv_timer_t *handle) { on_due(handle->data); }
+
+void qv__on_idle(uv_idle_t *handle) { on_due(handle->data); }
+
+void qv__on_async(uv_async_t *handle) { while_pinned(handle->data, qv__drain_mailboxes); }
+
+static void prepare_to_wait(event_loop *l) {
+    qv__run_frame_ticks(l);
+    qv__arm_if_stale(l);
+    if (l->world->doomed && l->driver == DRIVEN_BY_RUN) uv_stop(l->uv);
+}
+
+void qv__on_prepare(uv_prepare_t *handle) {
+    event_loop *l = handle->data;
+    if (l->driver != DRIVEN_BY_STEP) while_pinned(l, prepare_to_wait);
+}
+
+void qv__loop_update_liveness(event_loop *l) {
+    if (l->driver == DRIVEN_BY_STEP || !qv__list_empty(&l->mailboxes)) {
+        uv_ref((uv_handle_t *)&l->when_posted);
+    } else {
+        uv_unref((uv_handle_t *)&l->when_posted);
+    }
+}
+
+static qv_status start_driving(qv_world *w, loop_driver driver, const char *call) {
+    event_loop *l;
+    qv_status status = w->doomed ? QV_CLOSED : qv__loop_ensure(w, &l);
+    if (status) return status;
+    if (w->depth > 0 || l->driver != DRIVEN_BY_HOST) {
+        return qv__mistake(w, "%s: called from a callback or a batch; return to the loop instead",
+                           call);
+    }
+    qv__world_pin(w);
+    l->driver = driver;
+    l->trouble = QV_OK;
+    qv__loop_update_liveness(l);
+    return QV_OK;
+}
+
+static qv_status stop_driving(event_loop *l) {
+    l->driver = DRIVEN_BY_HOST;
+    qv__loop_update_liveness(l);
+    return qv__world_unpin(l->world);
+}
+
+qv_status qv_loop_run(qv_world *w) {
+    qv_status status = start_driving(w, DRIVEN_BY_RUN, "qv_loop_run");
+    if (status) return status;
+    event_loop *l = qv__loop_of(w);
+    uv_run(l->uv, UV_RUN_DEFAULT);
+    return stop_driving(l);
+}
+
+void qv_loop_stop(qv_world *w) {
+    event_loop *l = qv__loop_of(w);
+    if (l && l->driver == DRIVEN_BY_RUN) uv_stop(l->uv);
+}
+
+qv_status qv_loop_step(qv_world *w, qv_time *timeout) {
+    if (timeout) *timeout = QV_NEVER;
+    qv_status status = start_driving(w, DRIVEN_BY_STEP, "qv_loop_step");
+    if (status) return status;
+    event_loop *l = qv__loop_of(w);
+
+    qv__take_turn(l);
+    if (!w->doomed) uv_run(l->uv, UV_RUN_NOWAIT);
+    qv__run_frame_ticks(l);
+    qv__arm(l);
+
+    status = stop_driving(l);
+    if (status) return status;
+    if (timeout) *timeout = qv_loop_timeout(w);
+    return l->trouble;
+}
+
+/* libuv answers 0 for a loop with nothing to do, and also, as is needed, for one whose descriptor
+ * does not yet watch everything. */
+static qv_time libuv_timeout(uv_loop_t *uv) {
+    if (!uv_loop_alive(uv)) return QV_NEVER;
+    uv_update_time(uv);
+    int ms = uv_backend_timeout(uv);
+    return ms < 0 ? QV_NEVER : QV_MS(ms);
+}
+
+qv_time qv_loop_timeout(qv_world *w) {
+    event_loop *l = qv__loop_of(w);
+    if (!l || w->doomed) return QV_NEVER;
+    if (l->schedule.parked) return 0;
+    qv__arm_if_stale(l);
+    qv_time ours = qv__clock_wait(&l->clock, qv__schedule_next(&l->schedule));
+    qv_time theirs = libuv_timeout(l->uv);
+    return ours < theirs ? ours : theirs;
+}

@@ -1,0 +1,86 @@
+#include "loop/schedule.h"
+
+enum { WAYS = 4 };
+
+static bool earlier(heap_slot a, heap_slot b) {
+    if (LIKELY(a.deadline != b.deadline)) return a.deadline < b.deadline;
+    return a.alarm->order < b.alarm->order;
+}
+
+static void put(schedule *s, size_t place, heap_slot slot) {
+    s->heap[place] = slot;
+    slot.alarm->place = (int32_t)place;
+}
+
+/* Each moves a hole as far as `slot` requires, and gives where it ends up. */
+static size_t rise(schedule *s, size_t hole, heap_slot slot) {
+    while (hole > 0) {
+        size_t parent = (hole - 1) / WAYS;
+        if (!earlier(slot, s->heap[parent])) break;
+        put(s, hole, s->heap[parent]);
+        hole = parent;
+    }
+    return hole;
+}
+
+static size_t sink(schedule *s, size_t hole, heap_slot slot) {
+    for (size_t first; (first = hole * WAYS + 1) < s->count;) {
+        size_t end = first + WAYS < s->count ? first + WAYS : s->count;
+        size_t least = first;
+        for (size_t child = first + 1; child < end; child++) {
+            if (earlier(s->heap[child], s->heap[least])) least = child;
+        }
+        if (!earlier(s->heap[least], slot)) break;
+        put(s, hole, s->heap[least]);
+        hole = least;
+    }
+    return hole;
+}
+
+bool qv__schedule_enrol(schedule *s, const allocator *a, alarm_entry *entry) {
+    if (s->reserved == INT32_MAX || !RESERVE(a, s->heap, s->capacity, s->reserved + 1))
+        return false;
+    s->reserved++;
+    entry->place = ALARM_UNSET;
+    entry->streak = 0;
+    entry->order = s->next_order++;
+    return true;
+}
+
+void qv__schedule_withdraw(schedule *s, alarm_entry *entry) {
+    qv__schedule_unset(s, entry);
+    s->reserved--;
+}
+
+void qv__schedule_set(schedule *s, alarm_entry *entry, qv_time deadline) {
+    heap_slot slot = {deadline, entry};
+    entry->deadline = deadline;
+    put(s, rise(s, s->count++, slot), slot);
+}
+
+void qv__schedule_park(schedule *s, alarm_entry *entry, qv_time deadline) {
+    entry->deadline = deadline;
+    entry->place = ALARM_PARKED;
+    qv__chain_push(&s->parked, &entry->parked);
+}
+
+void qv__schedule_unpark(schedule *s) {
+    while (s->parked) {
+        alarm_entry *entry = CONTAINER_OF(s->parked, alarm_entry, parked);
+        qv__chain_remove(&entry->parked);
+        qv__schedule_set(s, entry, entry->deadline);
+    }
+}
+
+static void fill_hole(schedule *s, size_t hole) {
+    heap_slot last = s->heap[--s->count];
+    if (hole == s->count) return;
+    size_t place = rise(s, hole, last);
+    put(s, place == hole ? sink(s, hole, last) : place, last);
+}
+
+void qv__schedule_unset(schedule *s, alarm_entry *entry) {
+    if (entry->place >= 0) fill_hole(s, (size_t)entry->place);
+    if (entry->place == ALARM_PARKED) qv__chain_remove(&entry->parked);
+    entry->place = ALARM_UNSET;
+}

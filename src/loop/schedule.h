@@ -1,0 +1,53 @@
+/* The alarms of every timer and tick, by deadline and then by creation, in a four-way heap.
+ * Room is reserved when an alarm is made, so setting one cannot fail. */
+#ifndef QV_LOOP_SCHEDULE_H
+#define QV_LOOP_SCHEDULE_H
+
+#include <quiver/loop.h>
+
+#include "base/list.h"
+#include "base/memory.h"
+
+struct event_loop;
+
+enum { ALARM_UNSET = -1, ALARM_PARKED = -2 };
+
+typedef struct alarm_entry {
+    int32_t place;   /* in the heap, or one of the two above */
+    uint32_t streak; /* how many firings in this turn have led straight to this one */
+    qv_time deadline;
+    uint64_t order;
+    void (*ring)(struct event_loop *l, struct alarm_entry *a);
+    chain parked;
+} alarm_entry;
+
+/* The deadline is repeated here so that sifting stays within the heap's own memory. */
+typedef struct heap_slot {
+    qv_time deadline;
+    alarm_entry *alarm;
+} heap_slot;
+
+typedef struct schedule {
+    heap_slot *heap;
+    uint32_t count, capacity, reserved;
+    uint64_t next_order;
+    chain *parked;
+} schedule;
+
+/* Makes an alarm that is not set. Gives false if there is no memory. */
+bool qv__schedule_enrol(schedule *s, const allocator *a, alarm_entry *entry);
+void qv__schedule_withdraw(schedule *s, alarm_entry *entry);
+
+/* The alarm must not be set. One that is parked does not come up until qv__schedule_unpark. */
+void qv__schedule_set(schedule *s, alarm_entry *entry, qv_time deadline);
+void qv__schedule_park(schedule *s, alarm_entry *entry, qv_time deadline);
+void qv__schedule_unpark(schedule *s);
+
+/* Does nothing to one that is not set. */
+void qv__schedule_unset(schedule *s, alarm_entry *entry);
+
+static inline qv_time qv__schedule_next(const schedule *s) {
+    return s->count ? s->heap[0].deadline : QV_NEVER;
+}
+
+#endif

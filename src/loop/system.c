@@ -1,0 +1,132 @@
+#include <quiver/entity.h>
+
+#include "loop/tick.h"
+#include "react/filter.h"
+#include "store/matcher.h"
+
+static tick_system *system_at(list *link) { return CONTAINER_OF(link, tick_system, link); }
+
+static void free_system(event_loop *l, tick_system *s) {
+    qv_release_fn *release = s->release;
+    void *user = s->user;
+    qv__free(&l->allocator, s->when.patterns);
+    qv__slab_give_back(&l->systems, &s->item);
+    qv__release(l->world, release, user);
+}
+
+static void end_system(event_loop *l, tick_system *s) {
+    s->ended = true;
+    qv__untie(&s->tie);
+    if (l->next_system == &s->link) l->next_system = s->link.next;
+    qv__list_remove(&s->link);
+    if (!s->running) free_system(l, s);
+}
+
+static void end_with_owner(qv_world *w, tie *t) {
+    end_system(qv__loop_of(w), CONTAINER_OF(t, tick_system, tie));
+}
+
+void qv__end_systems(event_loop *l, tick *t) {
+    while (!qv__list_empty(&t->systems)) end_system(l, system_at(t->systems.next));
+}
+
+static bool may_run(qv_world *w, const qv_condition *when) {
+    if (!when->type) return true;
+    const void *value = qv_get_value(w, when->entity, when->type);
+    return value && qv__value_fits(w, when->patterns, value);
+}
+
+static void run_system(event_loop *l, tick_system *s, const qv_frame *frame) {
+    qv_world *w = l->world;
+    qv__enter(w);
+    if (may_run(w, &s->when)) {
+        aside saved = qv__aside_begin_callback(w, (label){.site = s->site});
+        s->running = true;
+        s->run(w, frame, s->user);
+        s->running = false;
+        qv__aside_end(w, saved);
+        if (s->ended) free_system(l, s);
+    }
+    qv__loop_end_tree(l);
+}
+
+void qv__run_systems(event_loop *l, tick *t, double dt) {
+    l->next_system = t->systems.next;
+    while (l->next_system != &t->systems && !l->world->doomed) {
+        tick_system *s = system_at(l->next_system);
+        l->next_system = s->link.next;
+        if (s->added_in == t->number) continue;
+        s->dt += dt;
+        if (t->number % s->every != 0) continue;
+        qv_frame frame = {{qv__slab_id(&s->item)}, t->number, s->dt};
+        s->dt = 0;
+        run_system(l, s, &frame);
+    }
+}
+
+static qv_status keep_condition(qv_world *w, qv_condition *kept, const qv_condition *given) {
+    if (!given->type) return QV_OK;
+    subject *s;
+    qv_status status = qv__check_condition(w, given, "qv_system_add: .when", &s);
+    if (status) return status;
+    *kept = (qv_condition){given->entity == QV_NONE ? QV_WORLD : given->entity, given->type, NULL};
+    if (!given->patterns) return QV_OK;
+    kept->patterns = qv__matcher_copy(given->patterns, qv__allocator(w));
+    return kept->patterns ? QV_OK : QV_NO_MEMORY;
+}
+
+static void insert_in_order(tick *t, tick_system *s) {
+    list *next = &t->systems;
+    while (next->prev != &t->systems && system_at(next->prev)->priority < s->priority) {
+        next = next->prev;
+    }
+    qv__list_insert_before(next, &s->link);
+}
+
+static qv_status add(qv_world *w, const qv_system_desc *desc, uint64_t *id) {
+    if (!desc->run) return qv__mistake(w, "qv_system_add: .run is NULL");
+    if (!desc->tick.id) return qv__mistake(w, "qv_system_add: give a .tick from qv_tick_start");
+    tick *t = qv__find_tick(w, desc->tick);
+    if (!t) return QV_STALE;
+    event_loop *l = qv__loop_of(w);
+    tick_system *s = qv__slab_take(&l->systems, &l->allocator);
+    if (!s) return QV_NO_MEMORY;
+    *s = (tick_system){
+        .item = s->item,
+        .priority = desc->priority,
+        .every = desc->every ? desc->every : 1,
+        .added_in = t->number,
+        .run = desc->run,
+        .user = desc->user,
+        .site = desc->site,
+    };
+    qv_status status = keep_condition(w, &s->when, &desc->when);
+    if (!status) status = qv__tie(w, &s->tie, end_with_owner, &desc->owner);
+    if (status) {
+        free_system(l, s);
+        return status;
+    }
+    s->release = desc->release;
+    insert_in_order(t, s);
+    *id = qv__slab_id(&s->item);
+    return QV_OK;
+}
+
+qv_system qv_system_create(qv_world *w, const qv_system_desc *given, size_t size) {
+    qv_system_desc spare;
+    const qv_system_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
+    if (!desc) return (qv_system){qv__reject_descriptor(w, "qv_system_add")};
+    uint64_t id = 0;
+    qv_status status = qv__begin(w);
+    if (!status) status = add(w, desc, &id);
+    return (qv_system){qv__end_taking(w, status, id, desc->release, desc->user)};
+}
+
+qv_status qv_system_remove(qv_world *w, qv_system handle) {
+    event_loop *l = qv__loop_of(w);
+    tick_system *s = l ? qv__slab_find(&l->systems, handle.id) : NULL;
+    if (!s || s->ended) return QV_STALE;
+    qv_status status = qv__begin_ending(w);
+    if (!status) end_system(l, s);
+    return qv__end(w, status);
+}

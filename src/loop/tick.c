@@ -1,0 +1,152 @@
+#include "loop/tick.h"
+
+#include "loop/turn.h"
+
+#define HIGHEST_RATE 1e6
+#define SECOND 1e9
+
+enum { DEFAULT_CATCH_UP = 8 };
+
+static void free_tick(event_loop *l, tick *t) {
+    qv__list_remove(&t->link);
+    qv__schedule_withdraw(&l->schedule, &t->alarm);
+    qv__slab_give_back(&l->ticks, &t->item);
+}
+
+static void end_tick(event_loop *l, tick *t) {
+    t->ended = true;
+    qv__untie(&t->tie);
+    qv__end_systems(l, t);
+    if (!t->running) free_tick(l, t);
+}
+
+static void end_with_owner(qv_world *w, tie *t) {
+    end_tick(qv__loop_of(w), CONTAINER_OF(t, tick, tie));
+}
+
+void qv__close_ticks(event_loop *l) {
+    for (uint32_t i = 0; i < l->ticks.count; i++) {
+        tick *t = qv__slab_at(&l->ticks, i);
+        if (t) end_tick(l, t);
+    }
+}
+
+static void run_tick(event_loop *l, tick *t, double dt) {
+    t->number++;
+    t->running = true;
+    qv__run_systems(l, t, dt);
+    t->running = false;
+}
+
+/* Each is worked out from the start, so rounding does not add up. */
+static qv_time next_deadline(const tick *t) {
+    double nth = (double)(t->number + t->dropped + 1);
+    return qv__time_add(t->started, qv__time_from(nth * SECOND / t->rate));
+}
+
+static void drop_up_to(tick *t, qv_time horizon) {
+    uint64_t due = (uint64_t)((double)(horizon - t->started) * t->rate / SECOND);
+    if (due > t->number + t->dropped + 1) t->dropped = due - t->number - 1;
+    while (next_deadline(t) <= horizon) t->dropped++;
+}
+
+static void ring(event_loop *l, alarm_entry *a) {
+    tick *t = CONTAINER_OF(a, tick, alarm);
+    run_tick(l, t, 1 / t->rate);
+    if (t->ended) {
+        free_tick(l, t);
+        return;
+    }
+    if (l->streak >= t->catch_up) drop_up_to(t, l->horizon);
+    qv__alarm_set_at(l, a, next_deadline(t));
+}
+
+static void run_frame(event_loop *l, tick *t, qv_time now) {
+    if (t->last_frame == l->frames) return; /* it was started during this frame */
+    double dt = (double)(now - t->last_time) / SECOND;
+    t->last_time = now;
+    run_tick(l, t, dt);
+}
+
+void qv__run_frame_ticks(event_loop *l) {
+    if (qv__list_empty(&l->frame_ticks)) return;
+    l->frames++;
+    qv_time now = qv__now(l);
+    for (list *at = l->frame_ticks.next; at != &l->frame_ticks;) {
+        tick *t = CONTAINER_OF(at, tick, link);
+        run_frame(l, t, now);
+        at = at->next;
+        if (t->ended) free_tick(l, t);
+    }
+}
+
+static tick *new_tick(event_loop *l, const qv_tick_desc *desc) {
+    tick *t = qv__slab_take(&l->ticks, &l->allocator);
+    if (!t) return NULL;
+    qv_time now = qv__now(l);
+    *t = (tick){
+        .item = t->item,
+        .rate = desc->rate,
+        .catch_up = desc->catch_up ? desc->catch_up : DEFAULT_CATCH_UP,
+        .started = qv__alarm_origin(l),
+        .alarm.ring = ring,
+        .last_frame = l->frames,
+        .last_time = now,
+    };
+    qv__list_init(&t->systems);
+    qv__list_init(&t->link);
+    if (qv__schedule_enrol(&l->schedule, &l->allocator, &t->alarm)) return t;
+    qv__slab_give_back(&l->ticks, &t->item);
+    return NULL;
+}
+
+static qv_status start(event_loop *l, const qv_tick_desc *desc, uint64_t *id) {
+    if (!(desc->rate >= 0 && desc->rate <= HIGHEST_RATE)) {
+        return qv__mistake(l->world, "qv_tick_start: .rate is %g, and not from 0 to a million",
+                           desc->rate);
+    }
+    tick *t = new_tick(l, desc);
+    if (!t) return QV_NO_MEMORY;
+    qv_status status = qv__tie(l->world, &t->tie, end_with_owner, &desc->owner);
+    if (status) {
+        free_tick(l, t);
+        return status;
+    }
+    if (t->rate > 0) {
+        qv__alarm_set_at(l, &t->alarm, next_deadline(t));
+    } else {
+        qv__list_insert_before(&l->frame_ticks, &t->link);
+    }
+    *id = qv__slab_id(&t->item);
+    return QV_OK;
+}
+
+qv_tick qv_tick_create(qv_world *w, const qv_tick_desc *given, size_t size) {
+    qv_tick_desc spare;
+    const qv_tick_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
+    if (!desc) return (qv_tick){qv__reject_descriptor(w, "qv_tick_start")};
+    event_loop *l;
+    uint64_t id = 0;
+    qv_status status = qv__loop_begin(w, &l);
+    if (!status) status = start(l, desc, &id);
+    return (qv_tick){qv__end_with_handle(w, status, id)};
+}
+
+tick *qv__find_tick(const qv_world *w, qv_tick handle) {
+    const event_loop *l = qv__loop_of(w);
+    tick *t = l ? qv__slab_find(&l->ticks, handle.id) : NULL;
+    return t && !t->ended ? t : NULL;
+}
+
+qv_status qv_tick_cancel(qv_world *w, qv_tick handle) {
+    tick *t = qv__find_tick(w, handle);
+    if (!t) return QV_STALE;
+    qv_status status = qv__begin_ending(w);
+    if (!status) end_tick(qv__loop_of(w), t);
+    return qv__end(w, status);
+}
+
+uint64_t qv_tick_dropped(qv_world *w, qv_tick handle) {
+    const tick *t = qv__find_tick(w, handle);
+    return t ? t->dropped : 0;
+}

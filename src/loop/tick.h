@@ -1,0 +1,55 @@
+/* Ticks, and the systems that run in them. One that ends during its run is freed afterwards. */
+#ifndef QV_LOOP_TICK_H
+#define QV_LOOP_TICK_H
+
+#include <quiver/tick.h>
+
+#include "loop/loop.h"
+#include "react/tie.h"
+
+typedef struct tick {
+    slab_item item;
+    bool running, ended;
+    tie tie;
+    list systems;
+    uint64_t number; /* of the latest that ran */
+
+    /* With a rate. */
+    double rate;
+    uint32_t catch_up;
+    uint64_t dropped;
+    qv_time started;
+    alarm_entry alarm;
+
+    /* Without one. */
+    list link;
+    uint64_t last_frame;
+    qv_time last_time;
+} tick;
+
+typedef struct tick_system {
+    slab_item item;
+    bool running, ended;
+    int16_t priority;
+    uint32_t every;
+    list link;
+    tie tie;
+    uint64_t added_in; /* the tick's number then */
+    double dt;         /* since its last turn */
+    qv_condition when; /* owns its patterns */
+    qv_system_fn *run;
+    void *user;
+    qv_release_fn *release;
+    const char *site;
+} tick_system;
+
+/* NULL if it has ended. */
+tick *qv__find_tick(const qv_world *w, qv_tick handle);
+
+void qv__run_frame_ticks(event_loop *l);
+void qv__close_ticks(event_loop *l);
+
+void qv__run_systems(event_loop *l, tick *t, double dt);
+void qv__end_systems(event_loop *l, tick *t);
+
+#endif

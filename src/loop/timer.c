@@ -1,0 +1,157 @@
+#include "loop/timer.h"
+
+#include <quiver/entity.h>
+
+#include "loop/turn.h"
+
+static void free_timer(event_loop *l, timer *t) {
+    parcel event = t->parcel;
+    qv_release_fn *release = t->release;
+    void *user = t->user;
+    qv__schedule_withdraw(&l->schedule, &t->alarm);
+    qv__slab_give_back(&l->timers, &t->item);
+    if (event.type) qv__parcel_free(l->world, &event);
+    if (release) qv__release(l->world, release, user);
+}
+
+static void end_timer(event_loop *l, timer *t) {
+    t->ended = true;
+    qv__untie(&t->tie);
+    if (!t->running) free_timer(l, t);
+}
+
+static void end_with_owner(qv_world *w, tie *t) {
+    end_timer(qv__loop_of(w), CONTAINER_OF(t, timer, tie));
+}
+
+void qv__close_timers(event_loop *l) {
+    for (uint32_t i = 0; i < l->timers.count; i++) {
+        timer *t = qv__slab_at(&l->timers, i);
+        if (t) end_timer(l, t);
+    }
+}
+
+static void set_next_repeat(event_loop *l, timer *t) {
+    qv_time last = t->alarm.deadline;
+    if (l->streak >= QV_TIMER_CATCH_UP) last += (l->horizon - last) / t->every * t->every;
+    qv__alarm_set_at(l, &t->alarm, qv__time_add(last, t->every));
+}
+
+static void call_back(qv_world *w, timer *t) {
+    aside saved = qv__aside_begin_callback(w, (label){.site = t->site});
+    t->run(w, &(qv_timer_call){{qv__slab_id(&t->item)}, t->parcel.target}, t->user);
+    qv__aside_end(w, saved);
+}
+
+static void fire(event_loop *l, timer *t) {
+    if (t->every) set_next_repeat(l, t);
+    t->running = true;
+    qv__enter(l->world);
+    if (t->run) {
+        call_back(l->world, t);
+    } else {
+        qv__parcel_send(l->world, &t->parcel, "a delayed");
+    }
+    qv__loop_end_tree(l);
+    t->running = false;
+}
+
+static void ring(event_loop *l, alarm_entry *a) {
+    timer *t = CONTAINER_OF(a, timer, alarm);
+    if (t->parcel.target == QV_NONE || qv_alive(l->world, t->parcel.target)) fire(l, t);
+    if (!t->ended && a->place != ALARM_UNSET) return;
+    qv__enter(l->world);
+    end_timer(l, t);
+    qv__loop_end_tree(l);
+}
+
+static const char *fault_in(const qv_timer_desc *desc) {
+    if (desc->after < 0 || desc->every < 0) return ".after or .every is negative";
+    if (!desc->run == !desc->event.type) return "give either .run or .event";
+    return NULL;
+}
+
+static timer *new_timer(event_loop *l, const qv_timer_desc *desc) {
+    timer *t = qv__slab_take(&l->timers, &l->allocator);
+    if (!t) return NULL;
+    if (!qv__schedule_enrol(&l->schedule, &l->allocator, &t->alarm)) {
+        qv__slab_give_back(&l->timers, &t->item);
+        return NULL;
+    }
+    t->running = t->ended = false;
+    t->release = NULL;
+    t->user = desc->user;
+    t->tie = (tie){0};
+    t->parcel = (parcel){.target = desc->target};
+    t->alarm.ring = ring;
+    t->every = desc->every;
+    t->run = desc->run;
+    t->site = desc->site;
+    return t;
+}
+
+static qv_status start(event_loop *l, const qv_timer_desc *desc, uint64_t *id) {
+    qv_world *w = l->world;
+    const char *fault = fault_in(desc);
+    if (fault) return qv__mistake(w, "qv_timer_start: %s", fault);
+    timer *t = new_timer(l, desc);
+    if (!t) return QV_NO_MEMORY;
+
+    qv_status status = qv__parcel_tie(w, &t->parcel, &t->tie, end_with_owner, &desc->owner);
+    if (!status && !t->run) status = qv__parcel_fill(w, &t->parcel, desc->event, "qv_timer_start");
+    if (status) {
+        end_timer(l, t);
+        return status;
+    }
+    t->release = desc->release;
+    qv__alarm_set_after(l, &t->alarm, desc->after ? desc->after : desc->every);
+    *id = qv__slab_id(&t->item);
+    return QV_OK;
+}
+
+qv_timer qv_timer_create(qv_world *w, const qv_timer_desc *given, size_t size) {
+    qv_timer_desc spare;
+    const qv_timer_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
+    if (!desc) return (qv_timer){qv__reject_descriptor(w, "qv_timer_start")};
+    event_loop *l;
+    uint64_t id = 0;
+    qv_status status = qv__loop_begin(w, &l);
+    if (!status) status = start(l, desc, &id);
+    return (qv_timer){qv__end_taking(w, status, id, desc->release, desc->user)};
+}
+
+static timer *find(const qv_world *w, qv_timer handle) {
+    const event_loop *l = qv__loop_of(w);
+    timer *t = l ? qv__slab_find(&l->timers, handle.id) : NULL;
+    return t && !t->ended ? t : NULL;
+}
+
+qv_status qv_timer_cancel(qv_world *w, qv_timer handle) {
+    timer *t = find(w, handle);
+    if (!t) return QV_STALE;
+    qv_status status = qv__begin_ending(w);
+    if (!status) end_timer(qv__loop_of(w), t);
+    return qv__end(w, status);
+}
+
+qv_status qv_timer_restart(qv_world *w, qv_timer handle, qv_time after) {
+    timer *t = find(w, handle);
+    if (!t) return QV_STALE;
+    qv_status status = qv__begin(w);
+    if (!status && after < 0) status = qv__mistake(w, "qv_timer_restart: the delay is negative");
+    if (!status) {
+        event_loop *l = qv__loop_of(w);
+        qv__schedule_unset(&l->schedule, &t->alarm);
+        qv__alarm_set_after(l, &t->alarm, after);
+    }
+    return qv__end(w, status);
+}
+
+bool qv_timer_alive(qv_world *w, qv_timer handle) { return find(w, handle) != NULL; }
+
+qv_time qv_timer_left(qv_world *w, qv_timer handle) {
+    const timer *t = find(w, handle);
+    if (!t || t->alarm.place == ALARM_UNSET || t->alarm.deadline > END_OF_TIME) return QV_NEVER;
+    qv_time left = t->alarm.deadline - qv__now(qv__loop_of(w));
+    return left > 0 ? left : 0;
+}

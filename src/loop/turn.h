@@ -1,0 +1,26 @@
+/* The world's time. A turn moves the clock, and rings the alarms that it passes. */
+#ifndef QV_LOOP_TURN_H
+#define QV_LOOP_TURN_H
+
+#include "loop/loop.h"
+
+qv_time qv__now(event_loop *l);
+
+void qv__take_turn(event_loop *l);
+
+/* What a delay counts from: now, or the turn's end once a chain of alarms has run too long. */
+qv_time qv__alarm_origin(event_loop *l);
+
+/* For an alarm that is not set. */
+void qv__alarm_set_at(event_loop *l, alarm_entry *a, qv_time deadline);
+void qv__alarm_set_after(event_loop *l, alarm_entry *a, qv_time delay);
+
+/* Has libuv wake for the next alarm, or not at all. */
+void qv__arm(event_loop *l);
+
+/* Unsetting an alarm leaves libuv as it was, until it is about to wait. */
+static inline void qv__arm_if_stale(event_loop *l) {
+    if (l->armed_for != qv__schedule_next(&l->schedule)) qv__arm(l);
+}
+
+#endif

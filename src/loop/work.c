@@ -1,0 +1,129 @@
+#include "loop/work.h"
+
+#include "loop/inlet.h"
+
+static void end_job(job *j) {
+    j->ended = true;
+    qv__untie(&j->tie);
+}
+
+static void cancel(job *j) {
+    end_job(j);
+    j->dequeued = uv_cancel((uv_req_t *)&j->request) == 0;
+}
+
+static void end_with_owner(qv_world *w, tie *t) { cancel(CONTAINER_OF(t, job, tie)); }
+
+static void release_job(qv_world *w, job *j) {
+    qv__parcel_free(w, &j->parcel);
+    qv__release(w, j->release, j->user);
+}
+
+static void free_job(event_loop *l, job *j) {
+    uv_sem_destroy(&j->finished);
+    qv__slab_give_back(&l->jobs, &j->item);
+}
+
+void qv__close_jobs(event_loop *l) {
+    /* All are cancelled before any is waited for, or the pool would start more meanwhile. */
+    for (uint32_t i = 0; i < l->jobs.count; i++) {
+        job *j = qv__slab_at(&l->jobs, i);
+        if (j && !j->ended) cancel(j);
+    }
+    for (uint32_t i = 0; i < l->jobs.count; i++) {
+        job *j = qv__slab_at(&l->jobs, i);
+        if (!j) continue;
+        if (!j->dequeued) uv_sem_wait(&j->finished);
+        j->abandoned = true;
+        release_job(l->world, j);
+    }
+}
+
+static void run_on_pool(uv_work_t *request) {
+    job *j = request->data;
+    j->run(j->loop->world, j->parcel.value, j->user);
+    uv_sem_post(&j->finished);
+}
+
+static void hand_back(event_loop *l, job *j) {
+    qv_world *w = l->world;
+    qv__world_pin(w);
+    if (!j->ended) {
+        end_job(j);
+        qv__inlet_event(l, INLET_RESULT, &j->parcel);
+    }
+    qv__enter(w);
+    release_job(w, j);
+    qv__loop_end_tree(l);
+    free_job(l, j);
+    qv__world_unpin(w);
+}
+
+static void after_pool(uv_work_t *request, int error) {
+    job *j = request->data;
+    event_loop *l = j->loop;
+    if (j->abandoned) {
+        free_job(l, j);
+    } else {
+        hand_back(l, j);
+    }
+    qv__loop_let_go(l);
+}
+
+static qv_status new_job(event_loop *l, const qv_work_desc *desc, job **out) {
+    job *j = qv__slab_take(&l->jobs, &l->allocator);
+    if (!j) return QV_NO_MEMORY;
+    *j = (job){
+        .item = j->item,
+        .parcel.target = desc->target,
+        .run = desc->run,
+        .user = desc->user,
+        .release = desc->release,
+        .loop = l,
+        .request.data = j,
+    };
+    *out = j;
+    if (uv_sem_init(&j->finished, 0) == 0) return QV_OK;
+    qv__slab_give_back(&l->jobs, &j->item);
+    return QV_SYSTEM;
+}
+
+static qv_status start(event_loop *l, const qv_work_desc *desc, uint64_t *id) {
+    qv_world *w = l->world;
+    if (!desc->run) return qv__mistake(w, "qv_work_start: .run is NULL");
+    job *j;
+    qv_status status = new_job(l, desc, &j);
+    if (status) return status;
+
+    status = qv__parcel_tie(w, &j->parcel, &j->tie, end_with_owner, &desc->owner);
+    if (!status) status = qv__parcel_fill(w, &j->parcel, desc->event, "qv_work_start");
+    if (status) {
+        end_job(j);
+        free_job(l, j);
+        return status;
+    }
+    l->holds++;
+    *id = qv__slab_id(&j->item);
+    uv_queue_work(l->uv, &j->request, run_on_pool, after_pool); /* fails only with no function */
+    return QV_OK;
+}
+
+qv_work qv_work_create(qv_world *w, const qv_work_desc *given, size_t size) {
+    qv_work_desc spare;
+    const qv_work_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
+    if (!desc) return (qv_work){qv__reject_descriptor(w, "qv_work_start")};
+    event_loop *l;
+    uint64_t id = 0;
+    qv_status status = qv__loop_begin(w, &l);
+    if (!status) status = start(l, desc, &id);
+    return (qv_work){qv__end_taking(w, status, id, desc->release, desc->user)};
+}
+
+qv_status qv_work_cancel(qv_world *w, qv_work handle) {
+    const event_loop *l = qv__loop_of(w);
+    job *j = l ? qv__slab_find(&l->jobs, handle.id) : NULL;
+    if (!j || j->ended) return QV_STALE;
+    qv_status status = qv__begin_ending(w);
+    if (!status) cancel(j);
+    return qv__end(w, status);
+}

@@ -1,0 +1,16 @@
+suites += {
+  'loop': [
+    files(
+      'clock.c',
+      'fixture.c',
+      'lifetime.c',
+      'memory.c',
+      'posts.c',
+      'running.c',
+      'ticks.c',
+      'timers.c',
+      'work.c',
+    ),
+    [],
+  ],
+}
