@@ -1,7 +1,25 @@
-# Each folder or file here is one example.
+# An example is {name: [sources, extra dependencies]}, and is built as example-NAME.
+# `examples/run --list` shows the comment above each.
+examples = {}
+
+subdir('arena')
+# A game server on TCP. Bots play a match; with --serve, people can.
+examples += {'arena': [arena_sources, [arena_rules_dep, uv_dep]]}
+# A card duel: amending and stopping events, and deaths that resolve together.
+examples += {'cards': [files('cards.c'), []]}
+# The first program: an event, a component and two observers.
+examples += {'first': [files('first.c'), []]}
+# A game's screens as states.
+examples += {'menu': [files('menu.c'), []]}
+
+example_programs = {}
+foreach name, example : examples
+  program = executable('example-' + name, example[0], dependencies: [quiver_static_dep, example[1]])
+  example_programs += {name: program}
+endforeach
 
 # The tests compare what each of these prints with tests/examples/NAME.txt.
 small_examples = []
 foreach name : ['cards', 'first', 'menu']
-  small_examples += executable(name, name + '.c', dependencies: quiver_static_dep)
+  small_examples += example_programs[name]
 endforeach

@@ -21,6 +21,7 @@ suites = {}
 subdir('base')
 subdir('react')
 subdir('loop')
+subdir('arena')
 subdir('docs')
 subdir('examples')
 subdir('install')

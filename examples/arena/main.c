@@ -1,0 +1,59 @@
+/* A game server with rooms, combat and timers. The game is in rules/, and text/ serves it on TCP.
+ */
+#include <signal.h>
+#include <stdio.h>
+#include <uv.h>
+
+#include "bots.h"
+#include "options.h"
+#include "rules/rules.h"
+#include "text/narrator.h"
+#include "text/server.h"
+
+static void on_signal(uv_signal_t *watcher, int number) { qv_loop_stop(watcher->data); }
+
+/* The watcher must outlast the world, which closes it. */
+static void stop_on_signal(qv_world *w, uv_signal_t *watcher, int number) {
+    if (uv_signal_init(qv_loop_uv(w), watcher) != 0) return;
+    watcher->data = w;
+    uv_signal_start(watcher, on_signal, number);
+}
+
+static bool run(qv_world *w, const Options *options) {
+    if (!rules_install(w, options->seed)) return false;
+    narrator_install(w);
+    qv_clock_scale(w, options->speed);
+
+    static uv_signal_t interrupt, terminate;
+    stop_on_signal(w, &interrupt, SIGINT);
+    stop_on_signal(w, &terminate, SIGTERM);
+
+    int port = server_start(w, options->host, options->port);
+    if (port < 0) {
+        fprintf(stderr, "arena: cannot listen on %s port %d: %s\n", options->host, options->port,
+                uv_strerror(port));
+        return false;
+    }
+    printf("The arena is listening on %s port %d.\n", options->host, port);
+
+    bool succeeded = options->serve;
+    if (options->serve) {
+        printf("Play with `nc %s %d` in two terminals. Ctrl-C stops it.\n", options->host, port);
+    } else {
+        puts("Bots are playing. This is what ann is told:\n");
+        bots_start(w, port, &succeeded);
+    }
+    qv_loop_run(w);
+    return succeeded;
+}
+
+int main(int argc, char **argv) {
+    Options options = read_options(argc, argv);
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    signal(SIGPIPE, SIG_IGN); /* a write to a client that has vanished just fails */
+
+    qv_world *w = qv_world_create(NULL);
+    bool succeeded = w && run(w, &options);
+    qv_world_destroy(w);
+    return succeeded ? 0 : 1;
+}

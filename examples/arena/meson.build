@@ -1,0 +1,25 @@
+arena_rules_dep = declare_dependency(
+  include_directories: '.',
+  sources: files(
+    'rules/buffs.c',
+    'rules/checks.c',
+    'rules/combat.c',
+    'rules/grid.c',
+    'rules/loot.c',
+    'rules/match.c',
+    'rules/movement.c',
+    'rules/players.c',
+    'rules/rules.c',
+    'rules/types.c',
+  ),
+)
+
+arena_sources = files(
+  'bots.c',
+  'main.c',
+  'options.c',
+  'text/commands.c',
+  'text/lines.c',
+  'text/narrator.c',
+  'text/server.c',
+)

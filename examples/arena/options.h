@@ -1,0 +1,19 @@
+/* The command line. */
+#ifndef ARENA_OPTIONS_H
+#define ARENA_OPTIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    bool serve;
+    const char *host;
+    int port;
+    uint64_t seed;
+    int speed;
+} Options;
+
+/* Exits after --help, or after explaining a mistake. */
+Options read_options(int argc, char **argv);
+
+#endif

@@ -1,0 +1,35 @@
+/* What the files of the rules share. */
+#ifndef ARENA_PARTS_H
+#define ARENA_PARTS_H
+
+#include "rules/grid.h"
+#include "rules/rules.h"
+
+void checks_install(qv_world *w);
+void players_install(qv_world *w);
+void match_install(qv_world *w);
+void movement_install(qv_world *w, Grid *grid);
+void combat_install(qv_world *w, Grid *grid, qv_tick tick);
+void buffs_install(qv_world *w);
+void loot_install(qv_world *w, Grid *grid);
+
+/* Stops an input event, and tells its player why. */
+void refuse(qv_world *w, const qv_notice *input, const char *reason);
+
+/* Has the room look at who is left, once everything now under way has finished. */
+void review(qv_world *w, qv_entity room);
+
+/* Puts a thing on a room's floor, for the rest of the match. */
+void place(qv_world *w, qv_entity thing, Position at);
+
+/* A player's fighter, or QV_NONE if they have none alive. */
+qv_entity fighter_of(qv_world *w, qv_entity player);
+
+Position step_toward(Position from, Direction direction);
+
+void arm(qv_world *w, qv_entity fighter);
+
+/* From `least` to `most`, both included. */
+int roll(qv_world *w, int least, int most);
+
+#endif
