@@ -7,6 +7,7 @@ quiver_jobs = files(
   'quiver/changes.c',
   'quiver/entities.c',
   'quiver/events.c',
+  'quiver/loop.c',
 )
 quiver_side = executable('bench-quiver', quiver_jobs, dependencies: [harness_dep, quiver_static_dep])
 executable(
@@ -17,6 +18,7 @@ executable(
 
 # A peer in C is {name: [sources, dependencies]}.
 peers = {
+  'libuv': [files('libuv/loop.c'), [uv_dep, thread_dep]],
   'plain': [files('plain/store.c'), []],
 }
 

@@ -33,4 +33,6 @@ WORKLOADS = [
     Workload("memory", 1_000_000, 1, ECS, 1.2, metric="bytes"),
     Workload("cascade", 1_000, 2_000, ECS, 1.0),
     Workload("iterate", 1_000_000, 50, ECS, 0.6),
+    Workload("timers", 1_000_000, 1, ("libuv",), 0.5),
+    Workload("post", 100_000, 20, ("libuv",), 1.0),
 ]
