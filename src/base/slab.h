@@ -30,6 +30,14 @@ static inline slab_item *qv__slab_item(const slab *s, uint32_t index) {
     return (slab_item *)(void *)(s->pages[index >> SLAB_SHIFT] + offset);
 }
 
+/* Starts loading the object that will be taken next, for slabs too large to stay in the cache. */
+static ALWAYS_INLINE void qv__slab_prefetch(const slab *s) {
+    if (!s->first_free) return;
+    const char *item = (const char *)qv__slab_item(s, s->first_free - 1);
+    for (uint32_t offset = 0; offset < s->item_size; offset += 64)
+        __builtin_prefetch(item + offset, 1);
+}
+
 /* For visiting every object: the one at an index below `count`, or NULL if that is free. */
 static inline void *qv__slab_at(const slab *s, uint32_t index) {
     slab_item *item = qv__slab_item(s, index);

@@ -1,15 +1,15 @@
 #include "loop/schedule.h"
 
-enum { WAYS = 4 };
+enum { WAYS = 4, MOST_ALARMS = 1 << 29 };
 
 static bool earlier(heap_slot a, heap_slot b) {
     if (LIKELY(a.deadline != b.deadline)) return a.deadline < b.deadline;
-    return a.alarm->order < b.alarm->order;
+    return a.order < b.order;
 }
 
 static void put(schedule *s, size_t place, heap_slot slot) {
     s->heap[place] = slot;
-    slot.alarm->place = (int32_t)place;
+    if (slot.alarm) slot.alarm->place = (int32_t)place;
 }
 
 /* Each moves a hole as far as `slot` requires, and gives where it ends up. */
@@ -37,9 +37,23 @@ static size_t sink(schedule *s, size_t hole, heap_slot slot) {
     return hole;
 }
 
+static void sweep(schedule *s) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < s->count; i++) {
+        if (s->heap[i].alarm) s->heap[kept++] = s->heap[i];
+    }
+    s->count = kept;
+    s->vacant = 0;
+    for (size_t i = kept; i-- > 0;) {
+        heap_slot slot = s->heap[i];
+        put(s, sink(s, i, slot), slot);
+    }
+}
+
+/* Two slots for each alarm, so that a full heap is at least half vacant. */
 bool qv__schedule_enrol(schedule *s, const allocator *a, alarm_entry *entry) {
-    if (s->reserved == INT32_MAX || !RESERVE(a, s->heap, s->capacity, s->reserved + 1))
-        return false;
+    if (s->reserved == MOST_ALARMS) return false;
+    if (!RESERVE(a, s->heap, s->capacity, 2 * (s->reserved + 1))) return false;
     s->reserved++;
     entry->place = ALARM_UNSET;
     entry->streak = 0;
@@ -53,7 +67,8 @@ void qv__schedule_withdraw(schedule *s, alarm_entry *entry) {
 }
 
 void qv__schedule_set(schedule *s, alarm_entry *entry, qv_time deadline) {
-    heap_slot slot = {deadline, entry};
+    if (UNLIKELY(s->count == s->capacity)) sweep(s);
+    heap_slot slot = {deadline, entry->order, entry};
     entry->deadline = deadline;
     put(s, rise(s, s->count++, slot), slot);
 }
@@ -72,15 +87,25 @@ void qv__schedule_unpark(schedule *s) {
     }
 }
 
-static void fill_hole(schedule *s, size_t hole) {
-    heap_slot last = s->heap[--s->count];
-    if (hole == s->count) return;
-    size_t place = rise(s, hole, last);
-    put(s, place == hole ? sink(s, hole, last) : place, last);
+static void drop_vacant_top(schedule *s) {
+    while (s->count > 0 && !s->heap[0].alarm) {
+        heap_slot last = s->heap[--s->count];
+        s->vacant--;
+        if (s->count > 0) put(s, sink(s, 0, last), last);
+    }
+}
+
+static void vacate(schedule *s, size_t place) {
+    s->heap[place].alarm = NULL;
+    if (++s->vacant > s->count / 4 * 3) {
+        sweep(s);
+    } else if (place == 0) {
+        drop_vacant_top(s);
+    }
 }
 
 void qv__schedule_unset(schedule *s, alarm_entry *entry) {
-    if (entry->place >= 0) fill_hole(s, (size_t)entry->place);
+    if (entry->place >= 0) vacate(s, (size_t)entry->place);
     if (entry->place == ALARM_PARKED) qv__chain_remove(&entry->parked);
     entry->place = ALARM_UNSET;
 }

@@ -1,5 +1,8 @@
 /* The alarms of every timer and tick, by deadline and then by creation, in a four-way heap.
- * Room is reserved when an alarm is made, so setting one cannot fail. */
+ * Room is reserved when an alarm is made, so setting one cannot fail.
+ *
+ * Most timers are cancelled, and closing the gap at once would wait on several cache misses. So an
+ * alarm that is unset leaves its slot vacant, until that comes to the top or many are swept. */
 #ifndef QV_LOOP_SCHEDULE_H
 #define QV_LOOP_SCHEDULE_H
 
@@ -21,15 +24,15 @@ typedef struct alarm_entry {
     chain parked;
 } alarm_entry;
 
-/* The deadline is repeated here so that sifting stays within the heap's own memory. */
 typedef struct heap_slot {
     qv_time deadline;
-    alarm_entry *alarm;
+    uint64_t order;
+    alarm_entry *alarm; /* NULL if vacant, which the top never is */
 } heap_slot;
 
 typedef struct schedule {
     heap_slot *heap;
-    uint32_t count, capacity, reserved;
+    uint32_t count, vacant, capacity, reserved;
     uint64_t next_order;
     chain *parked;
 } schedule;

@@ -74,6 +74,7 @@ static const char *fault_in(const qv_timer_desc *desc) {
 static timer *new_timer(event_loop *l, const qv_timer_desc *desc) {
     timer *t = qv__slab_take(&l->timers, &l->allocator);
     if (!t) return NULL;
+    qv__slab_prefetch(&l->timers);
     if (!qv__schedule_enrol(&l->schedule, &l->allocator, &t->alarm)) {
         qv__slab_give_back(&l->timers, &t->item);
         return NULL;

@@ -91,3 +91,22 @@ TEST(each_allocation_can_fail_and_the_call_fails_whole_or_the_loss_is_reported) 
     }
     assert_true(failures > 12);
 }
+
+TEST(restarting_timers_needs_no_memory) {
+    Trial t = {.countdown = -1};
+    qv_world *w = qv_world_create(&(qv_world_desc){.resize = failing_resize, .user = &t});
+    qv_loop_open(w, .manual_clock = true);
+    qv_timer_start(w, .after = QV_MS(1), .run = log_timer, .user = "a");
+    qv_timer b = qv_timer_start(w, .run = log_timer, .user = "b");
+    qv_timer c = qv_timer_start(w, .run = log_timer, .user = "c");
+    t.countdown = 0;
+    for (int i = 1000; i >= 2; i--) {
+        assert_int_equal(qv_timer_restart(w, b, QV_MS(i + 1)), QV_OK);
+        assert_int_equal(qv_timer_restart(w, c, QV_MS(i)), QV_OK);
+    }
+    assert_int_equal(t.countdown, 0);
+    t.countdown = -1;
+    step_by(w, QV_SECONDS(2));
+    assert_log("a@1 c@2 b@3");
+    qv_world_destroy(w);
+}
