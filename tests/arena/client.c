@@ -55,7 +55,7 @@ void interrupt(Arena *arena) {
     assert_int_equal(exit_status(arena), 0);
 }
 
-int connect_to(const Arena *arena) {
+int dial(const Arena *arena) {
     struct sockaddr_in address = {.sin_family = AF_INET,
                                   .sin_port = htons(arena->port),
                                   .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -64,6 +64,11 @@ int connect_to(const Arena *arena) {
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = PATIENCE_SECONDS},
                sizeof(struct timeval));
     assert_int_equal(connect(fd, (struct sockaddr *)&address, sizeof address), 0);
+    return fd;
+}
+
+int connect_to(const Arena *arena) {
+    int fd = dial(arena);
     expect(fd, "Welcome");
     return fd;
 }

@@ -26,7 +26,8 @@ int exit_status(Arena *arena);
 /* Sends Ctrl-C, and checks that it exits with 0 and has nothing more to say. */
 void interrupt(Arena *arena);
 
-/* Each gives a socket: one that has been welcomed, and one that has also joined a room. */
+/* Each gives a socket: just connected, welcomed, or in a room. */
+int dial(const Arena *arena);
 int connect_to(const Arena *arena);
 int join(const Arena *arena, const char *room, const char *name);
 

@@ -152,6 +152,19 @@ TEST(a_client_may_vanish_while_either_side_is_writing) {
     interrupt(&arena);
 }
 
+TEST(a_full_server_says_so) {
+    Arena arena = serve("1");
+    static int fds[1000];
+    for (int i = 0; i < 1000; i++) fds[i] = connect_to(&arena);
+    int extra = dial(&arena);
+    assert_string_equal(read_line(extra), "error: the server is full");
+    assert_null(read_line(extra));
+    close(extra);
+    assert_ok(fds[999], "join pit ann");
+    interrupt(&arena);
+    for (int i = 0; i < 1000; i++) close(fds[i]);
+}
+
 TEST(a_port_in_use_and_bad_options_are_explained) {
     Arena first = serve("1");
     char port[16];
