@@ -21,6 +21,7 @@ subdir('store')
 subdir('react')
 subdir('state')
 subdir('loop')
+subdir('machine')
 
 core = library(
   'quiver',

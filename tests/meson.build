@@ -21,6 +21,7 @@ suites = {}
 subdir('base')
 subdir('react')
 subdir('loop')
+subdir('machine')
 subdir('arena')
 subdir('docs')
 subdir('examples')

@@ -1,0 +1,154 @@
+/* A chart defines a state machine: named states, and the transitions between them. It is checked
+ * when built and never changes, so any number of machines and crowds, on any threads, can share it.
+ *
+ *     qv_chart *door = qv_chart_create(
+ *         QV_STATES({.name = "shut"}, {.name = "open", .enter = creak}),
+ *         QV_TRANSITIONS({.from = "shut", .to = "open", .event = qv_type_of(Push)},
+ *                        {.from = "open", .to = "shut", .after = 5}));
+ *
+ * Names are found in any ASCII letter case. A state's index is its position among the states. */
+#ifndef QUIVER_CHART_H
+#define QUIVER_CHART_H
+
+#include <quiver/routine.h>
+#include <quiver/world.h>
+
+QV_BEGIN_DECLS_
+
+#define QV_MAX_STATES 255
+#define QV_MAX_STATE_DEPTH 16
+#define QV_MAX_STATE_NAME 255
+#define QV_MAX_MACHINE_DATA 65536
+
+#define QV_NO_STATE (-1)
+
+typedef struct qv_chart qv_chart;
+
+/* `data` is the machine's own, and `user` comes from the descriptor that named the callback. */
+typedef void qv_state_fn(qv_machine *machine, void *data, void *user);
+typedef bool qv_guard_fn(qv_machine *machine, void *data, void *user);
+
+/* Machines that are in one state, side by side in memory. Good until the callback returns. */
+typedef struct qv_members {
+    size_t count;
+    void *data;         /* an array of each one's data */
+    const void *shared; /* see qv_machine_shared */
+    double dt;
+    int state; /* the innermost active state */
+    int state_count_;
+    uint8_t *jumps_;
+} qv_members;
+
+typedef void qv_members_fn(const qv_members *members, void *user);
+
+/* What a state does. Every member is optional. */
+#define QV_PART_MEMBERS_                                                                           \
+    qv_state_fn *create;        /* once, when the machine is made */                               \
+    qv_state_fn *enter;         /* on each entry */                                                \
+    qv_members_fn *update_many; /* each update; a single machine is a batch of one */              \
+    qv_state_fn *update;        /* each update, after update_many */                               \
+    qv_body body;               /* starts afresh on each entry, and runs after update */           \
+    qv_state_fn *exit;          /* on each exit, after the body's cleanups */                      \
+    qv_state_fn *destroy;       /* once, when the machine ends */                                  \
+    size_t data_size;           /* kept per machine: see qv_machine_state_data */                  \
+    void *user
+
+typedef struct qv_state_part {
+    QV_PART_MEMBERS_;
+} qv_state_part;
+
+typedef enum qv_history {
+    QV_HISTORY_NONE,    /* entering a parent goes on to its first child */
+    QV_HISTORY_SHALLOW, /* to the child that was last active */
+    QV_HISTORY_DEEP,    /* to the innermost state that was last active */
+} qv_history;
+
+typedef struct qv_state_desc {
+    const char *name;
+    const char *parent;
+    qv_history history;
+    const qv_state_part *const *parts; /* QV_PARTS(&a, &b): they run in order, after its own */
+    QV_PART_MEMBERS_;
+} qv_state_desc;
+
+/* It passes when all that it names hold, so one that names nothing always does. */
+typedef struct qv_transition_desc {
+    const char *from; /* NULL for any state, except while `to` is active */
+    const char *to;
+    const qv_type *event;
+    double after; /* seconds in `from`, or in the innermost state if that is NULL */
+    qv_guard_fn *guard;
+    void *user;
+} qv_transition_desc;
+
+typedef void qv_visit_fn(qv_machine *machine, void *data, const char *state, void *user);
+
+/* `from` is NULL if the machine was disabled. */
+typedef void qv_changed_fn(qv_machine *machine, void *data, const char *from, const char *to,
+                           void *user);
+
+typedef struct qv_chart_desc {
+    const char *name;            /* for reports */
+    const qv_state_desc *states; /* the first is the default */
+    size_t state_count;
+    const qv_transition_desc *transitions;
+    size_t transition_count;
+
+    qv_visit_fn *enter; /* after any state's own enter */
+    qv_visit_fn *exit;  /* after any state's own exit */
+    qv_changed_fn *changed;
+
+    /* For the chart, and for its machines that have no world. The handler is given a NULL world. */
+    qv_resize_fn *resize;
+    qv_error_fn *on_error;
+
+    void *user;                  /* for all of these */
+    void (*release)(void *user); /* called once, when the chart is freed or fails to be built */
+} qv_chart_desc;
+
+#define QV_STATES(...) QV_COUNTED_(states, state_count, qv_state_desc, __VA_ARGS__)
+#define QV_TRANSITIONS(...)                                                                        \
+    QV_COUNTED_(transitions, transition_count, qv_transition_desc, __VA_ARGS__)
+#define QV_PARTS(...) .parts = ((const qv_state_part *const[]){__VA_ARGS__, NULL})
+#define QV_COUNTED_(list, count, T, ...)                                                           \
+    .list = (const T[]){__VA_ARGS__}, .count = sizeof((const T[]){__VA_ARGS__}) / sizeof(T)
+
+/* Everything is copied, but event types must outlive the chart. Gives NULL, having reported why,
+ * if the chart is faulty or there is no memory. */
+#define qv_chart_create(...) qv_chart_finish(qv_chart_begin(__VA_ARGS__))
+
+/* The same, step by step: begin, add more in any order, and finish. The first fault is reported,
+ * and makes the later calls fail too, so it is enough to test what qv_chart_finish gives. */
+typedef struct qv_chart_builder qv_chart_builder;
+
+#define qv_chart_begin(...)                                                                        \
+    qv_chart_begin_sized(&(qv_chart_desc){__VA_ARGS__}, sizeof(qv_chart_desc),                     \
+                         sizeof(qv_state_desc), sizeof(qv_state_part), sizeof(qv_transition_desc))
+QV_API qv_chart_builder *qv_chart_begin_sized(const qv_chart_desc *desc, size_t desc_size,
+                                              size_t state_size, size_t part_size,
+                                              size_t transition_size);
+QV_API qv_status qv_chart_add_state(qv_chart_builder *builder, const qv_state_desc *state);
+QV_API qv_status qv_chart_add_transition(qv_chart_builder *builder,
+                                         const qv_transition_desc *transition);
+
+/* Frees the builder, whether or not it succeeds. */
+QV_API qv_chart *qv_chart_finish(qv_chart_builder *builder);
+
+/* Machines and crowds keep their chart alive, so it can be released as soon as they are made.
+ * NULL is ignored. */
+QV_API void qv_chart_release(qv_chart *chart);
+
+/* Names last as long as the chart. These give QV_NO_STATE or NULL where there is no such state. */
+QV_API const char *qv_chart_name(const qv_chart *chart);
+QV_API int qv_chart_state_count(const qv_chart *chart);
+QV_API int qv_chart_find(const qv_chart *chart, const char *name);
+QV_API const char *qv_chart_state_name(const qv_chart *chart, int state);
+QV_API int qv_chart_parent(const qv_chart *chart, int state);
+
+/* Writes the chart in Graphviz's DOT language, as snprintf would: it gives the whole length, and
+ * stores what fits, with a terminator. */
+QV_API size_t qv_chart_dot(const qv_chart *chart, char *buffer, size_t size);
+
+QV_END_DECLS_
+
+#endif

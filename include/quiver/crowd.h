@@ -1,0 +1,111 @@
+/* A crowd runs one chart as many machines, and keeps the members of each state together in memory.
+ *
+ * Members that share no writable data behave exactly as single machines would. One with nothing to
+ * update and no guard to poll sleeps, at no cost, until its time or its event comes. From the
+ * crowd's callbacks, calls on any of its members are queued, as a machine's calls on itself are. */
+#ifndef QUIVER_CROWD_H
+#define QUIVER_CROWD_H
+
+#include <quiver/machine.h>
+
+QV_BEGIN_DECLS_
+
+#define QV_MAX_MEMBERS 16000000
+
+typedef struct qv_crowd qv_crowd;
+
+typedef struct qv_member {
+    uint64_t id;
+} qv_member;
+
+typedef struct qv_crowd_desc {
+    QV_MACHINE_OPTIONS_;
+
+    /* Of each member's data, which the crowd holds and moves with memcpy: a pointer to it is good
+     * until the callback returns, or outside one until the next call that changes the crowd. */
+    size_t data_size;
+
+    /* Entries kept for each member. With none, back does nothing, and the previous state is known
+     * only to the callbacks of the change itself. */
+    uint32_t history;
+
+    /* The rest need a world. A crowd ends with its owner, and at the latest with its world. */
+    qv_owner owner;
+    const char *name; /* for qv_crowd_find; the chart's by default */
+
+    /* An enum or integer declared with QV_STATE. Each member's entity is given the index of its
+     * current state, for observers, signals and matchers. Writing it does not move the member. */
+    const qv_type *state;
+} qv_crowd_desc;
+
+/* qv_crowd_create(chart, .data_size = sizeof(Critter)). Gives NULL, having reported why. */
+#define qv_crowd_create(...)                                                                       \
+    qv_crowd_create_sized(&(qv_crowd_desc){.chart = __VA_ARGS__}, sizeof(qv_crowd_desc))
+QV_API qv_crowd *qv_crowd_create_sized(const qv_crowd_desc *desc, size_t desc_size);
+
+/* Every member leaves. From one of the crowd's callbacks, that happens when the outer call ends.
+ * NULL is ignored. */
+QV_API void qv_crowd_destroy(qv_crowd *crowd);
+
+/* Updates every member exactly once, as one batch. Not from the crowd's own callbacks. */
+QV_API qv_status qv_crowd_step(qv_crowd *crowd, double dt);
+
+/* Copies `data` (NULL for zeros), runs every state's create and enables the member; from one of
+ * the crowd's callbacks, the last two wait until the outer call ends. Gives a zero handle, having
+ * reported why, on failure. */
+QV_API qv_member qv_crowd_join(qv_crowd *crowd, const void *data);
+
+/* qv_machine_destroy of the member. */
+QV_API qv_status qv_crowd_leave(qv_crowd *crowd, qv_member member);
+
+/* The member as a machine, for every call in machine.h except update; NULL if it has left.
+ * Use it at once: it is good until the next call of this, or the next change to another member.
+ *
+ *     qv_machine_send(qv_crowd_machine(crowd, member), Noise); */
+QV_API qv_machine *qv_crowd_machine(qv_crowd *crowd, qv_member member);
+
+/* NULL, or a zero handle, for a single machine. */
+QV_API qv_crowd *qv_machine_crowd(const qv_machine *machine);
+QV_API qv_member qv_machine_member(const qv_machine *machine);
+
+/* Sends the event to every member. */
+#define qv_crowd_send(crowd, ...) qv_crowd_send_value(crowd, QV_TYPED_(__VA_ARGS__, ))
+QV_API qv_status qv_crowd_send_value(qv_crowd *crowd, const qv_type *event, const void *payload);
+
+/* How many members are in the state or its descendants; with NULL, how many there are. */
+QV_API size_t qv_crowd_count(const qv_crowd *crowd, const char *state);
+
+QV_API const qv_chart *qv_crowd_chart(const qv_crowd *crowd);
+QV_API qv_timing qv_crowd_timing(const qv_crowd *crowd, const char *state);
+
+/* Joins a member that belongs to the entity, which can have one in each crowd. It leaves after the
+ * entity's other dying observers, and hears the events sent to it. (Every member of a crowd in a
+ * world hears broadcasts.) Gives a zero handle on failure, and qv_last_status says why: QV_GONE,
+ * which is not reported, if the entity is gone or dying. */
+QV_API qv_member qv_crowd_attach(qv_crowd *crowd, qv_entity entity, const void *data);
+
+/* A zero handle, or QV_NONE, if there is none. */
+QV_API qv_member qv_crowd_member_of(const qv_crowd *crowd, qv_entity entity);
+QV_API qv_entity qv_machine_entity(const qv_machine *machine);
+
+/* Sent to a member's entity for every move, where `.state` shows only the last of a batch. */
+typedef struct qv_moved {
+    const char *crowd; /* its name */
+    int from, to;      /* QV_NO_STATE when it is enabled or disabled */
+} qv_moved;
+QV_API QV_EXTERN(qv_moved);
+
+/* For loading a snapshot: attaches a member that has been in `state` (NULL for disabled) for `time`
+ * seconds. It runs no callback, not even create, and writes nothing to the entity. States' data
+ * starts zeroed, and bodies start afresh at the next step. Not from the crowd's own callbacks. */
+QV_API qv_status qv_crowd_restore(qv_crowd *crowd, qv_entity entity, const char *state, double time,
+                                  bool paused, const void *data);
+
+/* A world's crowds, oldest first: NULL gives the first, and the last gives NULL. */
+QV_API qv_crowd *qv_crowd_next(qv_world *world, const qv_crowd *after);
+QV_API qv_crowd *qv_crowd_find(qv_world *world, const char *name);
+QV_API const char *qv_crowd_name(const qv_crowd *crowd);
+
+QV_END_DECLS_
+
+#endif

@@ -1,0 +1,18 @@
+core_sources += files(
+  'builder.c',
+  'calls.c',
+  'chart.c',
+  'crowd.c',
+  'dot.c',
+  'engine.c',
+  'host.c',
+  'layout.c',
+  'machine.c',
+  'residence.c',
+  'roster.c',
+  'routine.c',
+  'single.c',
+  'stage.c',
+  'step.c',
+  'task.c',
+)

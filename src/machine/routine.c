@@ -1,0 +1,277 @@
+#include "machine/routine.h"
+
+#include <quiver/machine.h>
+
+enum { MOST_STARTS = 1000000 };
+
+typedef enum activity {
+    READY,    /* to run in this visit */
+    RUNNING,  /* and has asked for nothing yet */
+    POLLING,  /* resumed every frame */
+    SLEEPING, /* until its deadline or its event */
+    JOINING,  /* waits for its children */
+    FAILED,   /* what it asked for was refused */
+    ENDING,
+    CANCELLING,
+} activity;
+
+struct qv_routine {
+    qv_routine *prev, *next; /* among the leaves */
+    qv_routine *parent;
+    turn *turn; /* while its function or cleanup runs */
+    qv_routine_fn *run, *cleanup;
+    void *user;
+    const qv_type *event;
+    micros deadline, last_run;
+    uint32_t size;
+    uint32_t position; /* among its siblings */
+    uint32_t children; /* that have not ended */
+    uint32_t winner;
+    int line;
+    uint8_t activity;
+    bool racing, timed_out, heard;
+    _Alignas(max_align_t) char locals[];
+};
+
+qv_status qv__body_check(const host *h, const qv_body *body) {
+    if (!body->run) return qv__host_report(h, QV_MISUSE, "a routine's body has no .run");
+    if (body->locals_size <= QV_MAX_LOCALS) return QV_OK;
+    return qv__host_report(h, QV_MISUSE, "a routine has %zu bytes of locals; the limit is %d",
+                           body->locals_size, QV_MAX_LOCALS);
+}
+
+static qv_routine *create(turn *t, const qv_body *body) {
+    size_t size = sizeof(qv_routine) + body->locals_size;
+    qv_routine *r = qv__host_take(t->host, size);
+    if (!r) {
+        qv__host_fail(t->host, QV_NO_MEMORY, "there is no memory to start a routine");
+        return NULL;
+    }
+    *r = (qv_routine){.run = body->run,
+                      .cleanup = body->cleanup,
+                      .user = body->user,
+                      .last_run = NEVER,
+                      .size = (uint32_t)size};
+    if (body->locals) {
+        memcpy(r->locals, body->locals, body->locals_size);
+    } else {
+        memset(r->locals, 0, body->locals_size);
+    }
+    return r;
+}
+
+static void link_leaves(turn *t, qv_routine *left, qv_routine *right) {
+    *(left ? &left->next : t->leaves) = right;
+    if (right) right->prev = left;
+}
+
+static void insert_before(turn *t, qv_routine *position, qv_routine *r) {
+    link_leaves(t, position->prev, r);
+    link_leaves(t, r, position);
+}
+
+/* Frees a leaf. If it was the last child, its parent becomes a leaf in its place. */
+static void end_leaf(turn *t, qv_routine *r, activity how) {
+    r->activity = (uint8_t)how;
+    r->turn = t;
+    if (r->cleanup) r->cleanup(r, r->locals, r->user);
+    if (r->parent && --r->parent->children == 0) {
+        r->parent->activity = READY;
+        insert_before(t, r, r->parent);
+    }
+    link_leaves(t, r->prev, r->next);
+    qv__host_give_back(t->host, r, r->size);
+}
+
+/* In a race every sibling is still there, so the winner's position says how many lie each side. */
+static void cancel_losers(turn *t, qv_routine *winner) {
+    qv_routine *parent = winner->parent;
+    uint32_t not_before = parent->children - winner->position;
+    while (parent->children > not_before) end_leaf(t, winner->prev, CANCELLING);
+    while (parent->children > 1) end_leaf(t, winner->next, CANCELLING);
+    parent->winner = winner->position;
+}
+
+/* Returns the leaf to look at next. */
+static qv_routine *finish(turn *t, qv_routine *r, activity how) {
+    qv_routine *parent = r->parent;
+    if (parent && parent->racing) cancel_losers(t, r);
+    qv_routine *next = parent && parent->children == 1 ? parent : r->next;
+    end_leaf(t, r, how);
+    return next;
+}
+
+static qv_routine *run_leaf(turn *t, qv_routine *r) {
+    qv_routine *left = r->prev;
+    r->heard = t->event && r->activity == SLEEPING;
+    if (r->activity == SLEEPING) r->timed_out = !r->heard;
+    r->activity = RUNNING;
+    r->turn = t;
+    r->run(r, r->locals, r->user);
+    r->last_run = t->now;
+
+    if (r->activity == RUNNING) return finish(t, r, ENDING);
+    if (r->activity == FAILED) return finish(t, r, CANCELLING);
+    if (r->activity != JOINING) return r->next;
+    link_leaves(t, r->prev, r->next);
+    return left ? left->next : *t->leaves;
+}
+
+static bool is_due(const turn *t, const qv_routine *r) {
+    if (r->activity == READY) return true;
+    if (t->event) return r->activity == SLEEPING && r->event == t->event;
+    return r->activity == POLLING || r->deadline <= t->now;
+}
+
+void qv__routine_resume(turn *t) {
+    for (qv_routine *r = *t->leaves; r && (!t->goes_on || t->goes_on(t->host));) {
+        r = is_due(t, r) ? run_leaf(t, r) : r->next;
+        if (LIKELY(t->started <= MOST_STARTS)) continue;
+        qv__host_fail(t->host, QV_LOOP,
+                      "a routine started over %d children without waiting, and is cancelled",
+                      MOST_STARTS);
+        qv__routine_cancel(t);
+        return;
+    }
+}
+
+qv_status qv__routine_start(turn *t, const qv_body *body) {
+    *t->leaves = create(t, body);
+    if (!*t->leaves) return QV_NO_MEMORY;
+    (*t->leaves)->activity = POLLING;
+    return QV_OK;
+}
+
+void qv__routine_cancel(turn *t) {
+    while (*t->leaves) end_leaf(t, *t->leaves, CANCELLING);
+}
+
+micros qv__routine_due(const qv_routine *leaves) {
+    micros due = NEVER;
+    for (const qv_routine *r = leaves; r; r = r->next) {
+        due = qv__sooner(due, r->activity == SLEEPING ? r->deadline : 0);
+    }
+    return due;
+}
+
+bool qv__routine_awaits(const qv_routine *leaves, const qv_type *event) {
+    for (const qv_routine *r = leaves; r; r = r->next) {
+        if (r->activity == SLEEPING && r->event == event) return true;
+    }
+    return false;
+}
+
+static qv_status check_running(const qv_routine *r) {
+    if (r->activity == RUNNING) return QV_OK;
+    return qv__host_report(r->turn->host, QV_MISUSE,
+                           "a routine asks for one wait and then returns; a cleanup asks for none");
+}
+
+static qv_status refuse(qv_routine *r, qv_status status) {
+    if (r->turn->host->status == QV_OK) r->turn->host->status = status;
+    r->activity = FAILED;
+    return status;
+}
+
+static qv_status suspend(qv_routine *r, activity how, const qv_type *event, double seconds) {
+    qv_status status = check_running(r);
+    if (status != QV_OK) return status;
+    host *h = r->turn->host;
+    if (seconds != seconds) {
+        return refuse(r, qv__host_report(h, QV_MISUSE, "a routine waits for NaN seconds"));
+    }
+    if (event && h->will_listen) status = h->will_listen(h, event);
+    if (status != QV_OK) return refuse(r, status);
+
+    r->activity = (uint8_t)how;
+    r->event = event;
+    r->timed_out = false;
+    r->deadline = qv__sooner(r->turn->now + (seconds > 0 ? qv__micros(seconds) : 0), NEVER);
+    return QV_OK;
+}
+
+qv_status qv_routine_yield(qv_routine *routine) { return suspend(routine, POLLING, NULL, 0); }
+
+qv_status qv_routine_wait(qv_routine *routine, double seconds) {
+    return suspend(routine, SLEEPING, NULL, seconds);
+}
+
+qv_status qv_routine_poll(qv_routine *routine, double timeout) {
+    return suspend(routine, POLLING, NULL, timeout);
+}
+
+bool qv_routine_poll_again(qv_routine *routine) {
+    if (check_running(routine) != QV_OK) return false;
+    routine->timed_out = routine->deadline <= routine->turn->now;
+    if (!routine->timed_out) routine->activity = POLLING;
+    return !routine->timed_out;
+}
+
+qv_status qv_routine_listen(qv_routine *routine, const qv_type *event, double timeout) {
+    qv_status status = check_running(routine);
+    if (status != QV_OK) return status;
+    status = qv__host_check_event(routine->turn->host, event);
+    return status == QV_OK ? suspend(routine, SLEEPING, event, timeout) : refuse(routine, status);
+}
+
+qv_status qv_routine_jump(qv_routine *routine, const char *state) {
+    qv_status status = qv_routine_yield(routine);
+    if (status != QV_OK) return status;
+    turn *t = routine->turn;
+    if (t->machine) return qv_machine_jump(t->machine, state);
+    return qv__host_fail(t->host, QV_MISUSE, "only a state's body can jump");
+}
+
+static qv_status add_child(qv_routine *r, const qv_body *body) {
+    qv_status status = qv__body_check(r->turn->host, body);
+    if (status != QV_OK) return status;
+    qv_routine *child = create(r->turn, body);
+    if (!child) return QV_NO_MEMORY;
+    child->parent = r;
+    child->position = r->children++;
+    insert_before(r->turn, r, child);
+    return QV_OK;
+}
+
+static void discard_children(qv_routine *r) {
+    for (; r->children > 0; r->children--) {
+        qv_routine *child = r->prev;
+        link_leaves(r->turn, child->prev, r);
+        qv__host_give_back(r->turn->host, child, child->size);
+    }
+}
+
+qv_status qv_routine_fork(qv_routine *routine, qv_join join, const qv_body *children,
+                          size_t count) {
+    qv_status status = check_running(routine);
+    if (status != QV_OK) return status;
+    if (!children || count == 0 || count > MOST_STARTS) {
+        status = qv__host_report(routine->turn->host, QV_MISUSE,
+                                 "a routine forks from 1 to %d children", MOST_STARTS);
+    }
+    for (size_t i = 0; i < count && status == QV_OK; i++) status = add_child(routine, &children[i]);
+    if (status != QV_OK) {
+        discard_children(routine);
+        return refuse(routine, status);
+    }
+    routine->turn->started += routine->children;
+    routine->racing = join == QV_JOIN_FIRST;
+    routine->activity = JOINING;
+    return QV_OK;
+}
+
+int *qv_routine_line(qv_routine *routine) { return &routine->line; }
+bool qv_timed_out(const qv_routine *routine) { return routine->timed_out; }
+size_t qv_routine_winner(const qv_routine *routine) { return routine->winner; }
+bool qv_routine_cancelled(const qv_routine *routine) { return routine->activity == CANCELLING; }
+qv_machine *qv_routine_machine(const qv_routine *routine) { return routine->turn->machine; }
+qv_world *qv_routine_world(const qv_routine *routine) { return routine->turn->host->world; }
+qv_entity qv_routine_entity(const qv_routine *routine) { return routine->turn->entity; }
+
+const void *qv_routine_heard(const qv_routine *routine, const qv_type *event) {
+    return routine->heard && routine->turn->event == event ? routine->turn->payload : NULL;
+}
+
+double qv_routine_dt(const qv_routine *routine) {
+    return routine->last_run == NEVER ? 0 : qv__seconds(routine->turn->now - routine->last_run);
+}

@@ -1,0 +1,175 @@
+/* Random charts, run as single machines and as a crowd. Every callback hashes what it sees into its
+ * member's data and draws what to do from there, so any difference at all spreads. */
+#include "machine/crowd.h"
+#include "rig.h"
+
+enum { CHARTS = 200, MEMBERS = 40, STEPS = 40, MOST_STATES = 8 };
+
+static uint64_t callbacks;
+
+static uint32_t draw(qv_machine *m, uint64_t salt, uint32_t bound) {
+    uint64_t *trace = qv_machine_data(m);
+    const char *previous = qv_machine_previous(m);
+    *trace = *trace * 31 + salt;
+    *trace = *trace * 31 + (uint64_t)(qv_machine_state(m) + 1) +
+             (uint64_t)(previous ? previous[0] : 0) * 16;
+    *trace = *trace * 31 + (uint64_t)(qv_machine_time(m) * 1e6) * 2 + qv_machine_running(m);
+    callbacks++;
+    return random_below(trace, bound);
+}
+
+static void act(qv_machine *m, uint32_t what, uint32_t which) {
+    const qv_chart *chart = qv_machine_chart(m);
+    const char *name = qv_chart_state_name(chart, (int)which % qv_chart_state_count(chart));
+    switch (what) {
+    case 0: qv_machine_change(m, name); break;
+    case 1: qv_machine_force(m, name); break;
+    case 2: qv_machine_back(m); break;
+    case 3: qv_machine_restart(m); break;
+    case 4: qv_machine_pause(m); break;
+    case 5: qv_machine_disable(m); break;
+    case 6: qv_machine_clear_history(m); break;
+    case 7: qv_machine_send(m, Pong); break;
+    case 8: qv_machine_send(m, Ping, {.amount = (int)which}); break;
+    case 9:
+    case 10: qv_machine_jump(m, name); break;
+    case 11:
+    case 12: qv_machine_resume(m); break;
+    case 13:
+    case 14: qv_machine_enable(m); break;
+    default: break;
+    }
+}
+
+static void act_at_random(qv_machine *m, uint64_t salt) {
+    uint32_t what = draw(m, salt, 70);
+    act(m, what, draw(m, salt, MOST_STATES));
+}
+
+STATE_FN(on_enter) { act_at_random(m, 1 + (uint64_t)++ * (uint8_t *)qv_machine_state_data(m)); }
+STATE_FN(on_exit_state) { act_at_random(m, 2); }
+STATE_FN(on_update) { act_at_random(m, 3); }
+GUARD(sometimes) { return draw(m, 4, 4) == 0; }
+ROUTINE(on_cleanup) { draw(qv_routine_machine(r), 5 + qv_routine_cancelled(r), 1); }
+
+static void on_update_many(const qv_members *members, void *user) {
+    for (size_t i = 0; i < members->count; i++) act_at_random(qv_members_machine(members, i), 7);
+}
+
+static void on_changed(qv_machine *m, void *data, const char *from, const char *to, void *user) {
+    draw(m, (uint64_t)(from ? from[0] : 0) * 256 + (uint64_t)to[0], 1);
+}
+
+ROUTINE(wander) {
+    qv_machine *m = qv_routine_machine(r);
+    const qv_body children[] = {{.run = wander, .cleanup = on_cleanup},
+                                {.run = wander, .cleanup = on_cleanup}};
+    act_at_random(m, (uint64_t)(qv_routine_dt(r) * 1e6) * 2 + qv_timed_out(r));
+    uint32_t choice = draw(m, 8, 9);
+    if (choice == 0) qv_routine_yield(r);
+    if (choice == 1 || choice == 2) qv_routine_wait(r, draw(m, 9, 30) * 0.1);
+    if (choice == 3) qv_routine_listen(r, qv_type_of(Ping), 4);
+    if (choice == 4) qv_routine_listen(r, qv_type_of(Pong), QV_FOREVER);
+    if (choice == 5) qv_routine_fork(r, (qv_join)draw(m, 10, 2), children, 2);
+}
+
+static const char *const names[MOST_STATES] = {"a", "b", "c", "d", "e", "f", "g", "h"};
+
+static bool one_in(uint64_t *seed, uint32_t n) { return random_below(seed, n) == 0; }
+
+static void ignore_loops(qv_world *w, qv_status status, const char *message, void *user) {
+    if (status != QV_LOOP) fail_msg("%s", message);
+}
+
+static void random_states(uint64_t *seed, qv_state_desc *states, uint32_t count) {
+    bool bodies = one_in(seed, 2);
+    bool nests = one_in(seed, 2);
+    for (uint32_t i = 0; i < count; i++) {
+        qv_state_desc *s = &states[i];
+        *s = (qv_state_desc){.name = names[i], .data_size = 1};
+        if (one_in(seed, 2)) s->enter = on_enter;
+        if (one_in(seed, 2)) s->exit = on_exit_state;
+        if (one_in(seed, 5)) s->update = on_update;
+        if (one_in(seed, 5)) s->update_many = on_update_many;
+        if (bodies && one_in(seed, 2)) s->body = (qv_body){.run = wander, .cleanup = on_cleanup};
+        if (i == 0 || !nests || one_in(seed, 3)) continue;
+        qv_state_desc *parent = &states[random_below(seed, i)];
+        s->parent = parent->name;
+        parent->history = (qv_history)random_below(seed, 3);
+    }
+}
+
+static qv_chart *random_chart(uint64_t *seed) {
+    qv_state_desc states[MOST_STATES];
+    uint32_t count = 1 + random_below(seed, MOST_STATES);
+    random_states(seed, states, count);
+    qv_chart_builder *b = qv_chart_begin(.states = states, .state_count = count,
+                                         .changed = on_changed, .on_error = ignore_loops);
+    for (uint32_t i = random_below(seed, 2 * count + 1); i > 0; i--) {
+        qv_transition_desc t = {.to = names[random_below(seed, count)]};
+        if (!one_in(seed, 6)) t.from = names[random_below(seed, count)];
+        if (one_in(seed, 3)) t.event = one_in(seed, 2) ? qv_type_of(Ping) : qv_type_of(Pong);
+        if (!one_in(seed, 3)) t.after = 0.3 * random_below(seed, 12);
+        if (one_in(seed, 3)) t.guard = sometimes;
+        qv_chart_add_transition(b, &t);
+    }
+    return qv_chart_finish(b);
+}
+
+typedef struct {
+    uint64_t trace;
+    qv_machine *single;
+    qv_member member;
+} Twins;
+
+static void disturb(uint64_t *seed, qv_crowd *crowd, Twins *twins) {
+    for (int i = 0; i < MEMBERS; i++) {
+        uint32_t what = random_below(seed, 60);
+        uint32_t which = random_below(seed, MOST_STATES);
+        act(twins[i].single, what, which);
+        act(qv_crowd_machine(crowd, twins[i].member), what, which);
+    }
+    if (!one_in(seed, 8)) return;
+    qv_crowd_send(crowd, Pong);
+    for (int i = 0; i < MEMBERS; i++) qv_machine_send(twins[i].single, Pong);
+}
+
+static void compare(uint64_t number) {
+    uint64_t seed = number;
+    qv_chart *chart = random_chart(&seed);
+    bool resumes = one_in(&seed, 2);
+    bool restarts = one_in(&seed, 2);
+    qv_crowd *crowd = qv_crowd_create(chart, .data_size = sizeof(uint64_t), .history = 3,
+                                      .enable_resumes = resumes, .enable_restarts = restarts);
+    Twins twins[MEMBERS] = {0};
+    for (int step = 0; step < STEPS; step++) {
+        for (Twins *t = twins; t < twins + MEMBERS; t++) {
+            if (t->single && !one_in(&seed, 50)) continue;
+            qv_machine_destroy(t->single);
+            qv_crowd_leave(crowd, t->member);
+            t->trace = random_below(&seed, UINT32_MAX);
+            t->member = qv_crowd_join(crowd, &t->trace);
+            t->single = qv_machine_create(chart, .data = &t->trace, .history = 3,
+                                          .enable_resumes = resumes, .enable_restarts = restarts);
+        }
+        disturb(&seed, crowd, twins);
+        double dt = random_below(&seed, 8) / 9.0;
+        qv_crowd_step(crowd, dt);
+        assert_true(qv__roster_valid(&crowd->roster));
+        for (Twins *t = twins; t < twins + MEMBERS; t++) {
+            qv_machine_update(t->single, dt);
+            if (draw(t->single, 0, UINT32_MAX) ==
+                draw(qv_crowd_machine(crowd, t->member), 0, UINT32_MAX))
+                continue;
+            fail_msg("chart %d, step %d, member %d", (int)number, step, (int)(t - twins));
+        }
+    }
+    for (int i = 0; i < MEMBERS; i++) qv_machine_destroy(twins[i].single);
+    qv_crowd_destroy(crowd);
+    qv_chart_release(chart);
+}
+
+TEST(members_have_the_same_histories_as_single_machines) {
+    for (uint64_t number = 0; number < CHARTS; number++) compare(number);
+    assert_true(callbacks > (uint64_t)4 * CHARTS * MEMBERS * STEPS);
+}

@@ -1,0 +1,18 @@
+suites += {
+  'machine': [
+    files(
+      'calls.c',
+      'charts.c',
+      'crowds.c',
+      'entities.c',
+      'equivalence.c',
+      'jumps.c',
+      'memory.c',
+      'rig.c',
+      'routines.c',
+      'tasks.c',
+      'updates.c',
+    ),
+    [],
+  ],
+}
