@@ -84,6 +84,7 @@ static void turn_to_child(qv_world *w, task *t, uint32_t child) {
     t->as.teardown.resume_at = slot_of(t);
     turn_to(w, t, child, AWAITING_HISTORY);
     qv__flag(qv__entities(w), child, ENTITY_DYING);
+    qv__touch(w, &w->any, child);
 }
 
 static inline bool tell_removals(qv_world *w, task *t) {
@@ -120,6 +121,7 @@ static inline void bury(qv_world *w, uint32_t slot) {
     entities *es = qv__entities(w);
     if (qv__flagged(es, slot, ENTITY_OWNER)) inherit_ties(w, slot);
     qv__flag(es, slot, ENTITY_DEAD);
+    qv__touch(w, &w->any, slot);
     for (uint32_t rank = NO_RANK; (rank = qv__rank_below(es, slot, rank)) != NO_RANK;) {
         subject *s = qv__ranked(w, rank);
         qv__move_to_limbo(w, s, slot);
@@ -222,6 +224,7 @@ static void condemn(qv_world *w, task *t) {
     t->as.teardown.resume_at = 0;
     t->cursor_count = 0;
     qv__flag(qv__entities(w), slot_of(t), ENTITY_DYING);
+    qv__touch(w, &w->any, slot_of(t));
 }
 
 void qv__despawn_with(qv_world *w, qv_entity e, task *t) {
