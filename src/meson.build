@@ -20,6 +20,7 @@ subdir('base')
 subdir('store')
 subdir('react')
 subdir('state')
+subdir('signal')
 subdir('loop')
 subdir('machine')
 

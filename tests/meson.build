@@ -20,6 +20,7 @@ test_env = {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}
 suites = {}
 subdir('base')
 subdir('react')
+subdir('signal')
 subdir('loop')
 subdir('machine')
 subdir('arena')

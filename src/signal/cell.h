@@ -1,0 +1,50 @@
+/* The value of a signal or a computed. */
+#ifndef QV_SIGNAL_CELL_H
+#define QV_SIGNAL_CELL_H
+
+#include "signal/graph.h"
+
+static inline subject *qv__cell_subject(const qv_world *w, const node *n) {
+    return w->subjects[n->subject];
+}
+
+static inline void *qv__box_value(box *b) { return qv__align_up(b + 1, b->subject->type->align); }
+
+static inline const void *qv__cell_value(const node *n) {
+    return n->flags & NODE_BOXED ? qv__box_value(n->extras->box) : &n->stamp;
+}
+
+/* A node with a copy of the value, or zeros. A faulty type is reported as a mistake in `call`. */
+qv_status qv__cell_create(qv_world *w, unsigned flags, qv_value initial, const char *call,
+                          node **out);
+
+bool qv__cell_equals(qv_world *w, const node *n, const void *value);
+
+/* Changes the value and the stamp, and tells nobody. `value` may be NULL for zeros. */
+qv_status qv__cell_replace(qv_world *w, node *n, const void *value);
+
+/* For a cell that is not boxed. */
+static inline uint64_t qv__cell_bits(const qv_world *w, const node *n, const void *value) {
+    uint64_t bits = 0;
+    size_t size = qv__cell_subject(w, n)->pool.size;
+    if (size == sizeof(uint32_t)) {
+        memcpy(&bits, value, sizeof(uint32_t));
+    } else if (size == sizeof bits) {
+        memcpy(&bits, value, sizeof bits);
+    } else {
+        uint64_t narrow = 0;
+        memcpy(&narrow, value, size);
+        return narrow;
+    }
+    return bits;
+}
+
+/* A replacement in two steps, for changes to many cells that must fail whole. */
+qv_status qv__box_create(qv_world *w, const subject *s, const void *value, box **out);
+void qv__cell_take_box(qv_world *w, node *n, box *b);
+
+/* What the value owns lasts until the next sweep. */
+void qv__box_discard(qv_world *w, box *b);
+void qv__boxes_free(qv_world *w);
+
+#endif

@@ -1,0 +1,118 @@
+#include "signal/edge.h"
+
+#include "signal/computed.h"
+#include "signal/effect.h"
+
+enum { EDGES_PER_BLOCK = 128 };
+
+typedef struct edge_block {
+    struct edge_block *next;
+    edge edges[EDGES_PER_BLOCK];
+} edge_block;
+
+static bool add_block(qv_world *w, graph *g) {
+    edge_block *block = qv__alloc(qv__allocator(w), sizeof *block);
+    if (!block) return false;
+    block->next = g->edge_blocks;
+    g->edge_blocks = block;
+    for (size_t i = EDGES_PER_BLOCK; i-- > 0;) {
+        block->edges[i].next = g->spare_edges;
+        g->spare_edges = &block->edges[i];
+    }
+    return true;
+}
+
+void qv__edges_free(qv_world *w) {
+    for (edge_block *block = qv__graph(w)->edge_blocks, *next; block; block = next) {
+        next = block->next;
+        qv__free(qv__allocator(w), block);
+    }
+}
+
+void qv__add_edge(qv_world *w, node *source) {
+    graph *g = qv__graph(w);
+    if (!g->spare_edges && !add_block(w, g)) {
+        qv__run_lacks_memory(w);
+        return;
+    }
+    frame *r = g->frame;
+    edge *e = g->spare_edges;
+    g->spare_edges = e->next;
+    *e = (edge){.source = source, .reader = r->reader, .next = *r->cursor, .seen = source->stamp};
+    qv__chain_push(&source->readers, &e->among_readers);
+    *r->cursor = e;
+    r->cursor = &e->next;
+}
+
+void qv__drop_edges(qv_world *w, edge **from) {
+    graph *g = qv__graph(w);
+    while (*from) {
+        edge *e = *from;
+        *from = e->next;
+        qv__chain_remove(&e->among_readers);
+        if (e->source->flags & NODE_PROBE) qv__probe_free_if_unread(w, e->source);
+        e->next = g->spare_edges;
+        g->spare_edges = e;
+    }
+}
+
+void qv__orphan_readers(graph *g, node *source) {
+    while (source->readers) {
+        edge *e = CONTAINER_OF(source->readers, edge, among_readers);
+        qv__chain_remove(&e->among_readers);
+        e->source = &g->gone;
+        e->seen = ~g->gone.stamp;
+    }
+}
+
+void qv__mark_readers(qv_world *w, node *changed) {
+    if (UNLIKELY(qv__graph(w)->replaced || qv__graph(w)->ended)) qv__request_effects(w);
+    node *pending = NULL;
+    for (;;) {
+        for (chain *c = changed->readers; c; c = c->next) {
+            node *reader = CONTAINER_OF(c, edge, among_readers)->reader;
+            if (reader->flags & NODE_TOLD) continue;
+            reader->flags |= NODE_STALE | NODE_TOLD;
+            if (reader->flags & NODE_EFFECT) {
+                qv__effect_wake(w, reader);
+            } else {
+                reader->next = pending;
+                pending = reader;
+            }
+        }
+        if (!pending) return;
+        changed = pending;
+        pending = pending->next;
+    }
+}
+
+void qv__rearm(node *reader) {
+    reader->flags &= (uint16_t)~NODE_TOLD;
+    reader->next = NULL;
+    for (node *pending = reader; pending;) {
+        const edge *e = pending->sources;
+        for (pending = pending->next; e; e = e->next) {
+            if (!(e->source->flags & NODE_TOLD)) continue;
+            e->source->flags &= (uint16_t)~NODE_TOLD;
+            e->source->next = pending;
+            pending = e->source;
+        }
+    }
+}
+
+/* Before they wrap, so that no run is mistaken for an old one. */
+void qv__restart_serials(graph *g) {
+    for (uint32_t i = 0; i < g->signals.count; i++) {
+        node *n = qv__slab_at(&g->signals, i);
+        if (n) n->read_in = 0;
+    }
+    g->serial = 0;
+}
+
+bool qv_set_tracking(qv_world *w, bool tracking) {
+    const graph *g = qv__graph(w);
+    if (!g || !g->frame) return false;
+    bool previous = w->on_read != NULL;
+    w->on_read = tracking ? g->frame->on_read : NULL;
+    return previous;
+}

@@ -1,0 +1,156 @@
+#include "signal/effect.h"
+
+#include "react/report.h"
+#include "signal/computed.h"
+#include "signal/edge.h"
+
+static node *find(const qv_world *w, qv_effect handle) {
+    const graph *g = qv__graph(w);
+    node *n = g ? qv__slab_find(&g->effects, handle.id) : NULL;
+    return n && !(n->flags & NODE_ENDED) ? n : NULL;
+}
+
+/* A hook is no part of the effect whose write set it off. */
+static node *running_effect(const qv_world *w) {
+    const graph *g = qv__graph(w);
+    node *n = g && g->frame && !w->hooking ? g->frame->reader : NULL;
+    return n && n->flags & NODE_EFFECT ? n : NULL;
+}
+
+node *qv__owning_effect(const qv_world *w) {
+    node *n = running_effect(w);
+    return n && !(n->flags & NODE_BUILT_IN) ? n : NULL;
+}
+
+/* One that has ended while it runs still takes cleanups, and runs them when it returns. */
+qv_status qv__find_effect_ties(qv_world *w, uint64_t id, chain ***ties) {
+    node *n = qv__slab_find(&qv__graph(w)->effects, id);
+    if (!n || (n->flags & (NODE_ENDED | NODE_BUSY)) == NODE_ENDED) return QV_STALE;
+    if (!qv__node_extras(w, n)) return QV_NO_MEMORY;
+    *ties = &n->extras->ties;
+    return QV_OK;
+}
+
+static void forget_in(label *l, const char *name) {
+    if (l->name == name) l->name = "(ended)";
+}
+
+void qv__forget_name(qv_world *w, const char *name) {
+    forget_in(&qv__graph(w)->waker.label, name);
+    for (size_t i = 0; i < SUSPECTS; i++) forget_in(&w->guard.suspects[i].label, name);
+    for (size_t i = 0; i < REMEMBERED_REPEATS; i++) forget_in(&w->guard.repeats[i].label, name);
+}
+
+/* An effect's first run in a tree is not counted until there is a second. */
+static NOINLINE bool may_repeat(qv_world *w, node *n) {
+    uint64_t *runs = qv__tally(w, n, QV_NONE);
+    if (!runs) return false;
+    if (*runs == 0) *runs = 1;
+    n->flags |= NODE_REPEATED;
+    message name;
+    name.length = 0;
+    qv__add_name(&name, qv__node_label(n));
+    return qv__may_repeat(w, n, QV_NONE, "runs of effect", name.text, qv__graph(w)->waker);
+}
+
+static ALWAYS_INLINE void run_effect(qv_world *w, graph *g, node *n) {
+    const culprit *outer = w->acting;
+    culprit self = {.label = qv__node_label(n)};
+    w->acting = &self;
+    n->read_in = (uint32_t)w->root.notice.tree;
+
+    /* It is still marked, so what its cleanups write does not wake it again. */
+    if (n->flags & NODE_EXTRAS && n->extras->ties) qv__end_ties(w, &n->extras->ties);
+    if (LIKELY(!(n->flags & NODE_ENDED))) {
+        n->flags = (uint16_t)((n->flags & ~NODE_OUT_OF_DATE) | NODE_BUSY);
+        qv__run_tracked(w, g, n);
+        n->flags &= (uint16_t)~NODE_BUSY;
+        if (UNLIKELY(n->flags & NODE_ENDED)) qv__node_retire(w, n);
+    }
+    w->acting = outer;
+}
+
+bool qv__run_next_effect(qv_world *w) {
+    graph *g = qv__graph(w);
+    node *n = qv__queue_pop(&g->queue);
+    if (!n) return (g->ended || g->replaced) && qv__graph_sweep(w);
+    if (UNLIKELY(n->flags & NODE_ENDED)) return true;
+
+    w->origin = w->inherited_origin = n->origin;
+    if (UNLIKELY(w->guard.exhausted)) {
+        qv__rearm(n);
+    } else if (!qv__sources_changed(w, n)) {
+        n->flags &= (uint16_t)~NODE_OUT_OF_DATE;
+    } else if ((!qv__ran_in_this_tree(w, n) || may_repeat(w, n)) &&
+               qv__spend(w, qv__node_label(n))) {
+        run_effect(w, g, n);
+    } else {
+        n->flags |= NODE_DIRTY;
+        qv__rearm(n);
+    }
+    return true;
+}
+
+static qv_status run_inner(qv_world *w, graph *g, node *n) {
+    if (g->frame->depth >= QV_MAX_NESTING) return qv__nested_too_deep(w, n);
+    if (!qv__spend(w, qv__node_label(n))) return QV_CALLBACK_LIMIT;
+    aside saved = qv__aside_begin(w, QV_OK);
+    run_effect(w, g, n);
+    qv__aside_end(w, saved);
+    return QV_OK;
+}
+
+static qv_status start(qv_world *w, graph *g, node *n, const qv_effect_desc *desc) {
+    if (!RESERVE(qv__allocator(w), g->queue.heap, g->queue.heap_capacity, g->effects.count))
+        return QV_NO_MEMORY;
+    n->stamp = g->effects_made++;
+    n->read_in = (uint32_t)w->root.notice.tree - 1;
+    n->run = desc->run;
+    n->user = desc->user;
+    qv_status status =
+        qv__node_adopt(w, n, &desc->owner, (label){desc->name, desc->site}, desc->release);
+    if (status) return status;
+    if (qv__owning_effect(w)) return run_inner(w, g, n);
+    qv__effect_wake(w, n);
+    return QV_OK;
+}
+
+qv_status qv__effect_create(qv_world *w, const qv_effect_desc *desc, unsigned flags, node **out) {
+    if (!desc->run) return qv__mistake(w, "qv_effect_new: .run is NULL");
+    node *n = qv__node_create(w, NODE_EFFECT | NODE_OUT_OF_DATE | flags);
+    if (!n) return QV_NO_MEMORY;
+    qv_status status = start(w, qv__graph(w), n, desc);
+    if (status) {
+        if (n->flags & NODE_EXTRAS) n->extras->release = NULL;
+        qv__node_end(w, n);
+        return status;
+    }
+    *out = n;
+    return QV_OK;
+}
+
+qv_effect qv_effect_create(qv_world *w, const qv_effect_desc *given, size_t size) {
+    qv_effect_desc spare;
+    const qv_effect_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
+    node *n = NULL;
+    qv_status status = qv__begin(w);
+    if (!status)
+        status = desc ? qv__effect_create(w, desc, 0, &n) : qv__bad_descriptor(w, "qv_effect_new");
+    if (status && desc) qv__release(w, desc->release, desc->user);
+    return (qv_effect){qv__end_with_handle(w, status, n ? qv__slab_id(&n->item) : 0)};
+}
+
+qv_status qv_effect_dispose(qv_world *w, qv_effect handle) {
+    node *n = find(w, handle);
+    if (!n) return QV_STALE;
+    qv_status status = qv__begin_ending(w);
+    if (!status) qv__node_end(w, n);
+    return qv__end(w, status);
+}
+
+bool qv_effect_alive(qv_world *w, qv_effect handle) { return find(w, handle) != NULL; }
+
+qv_effect qv_effect_self(qv_world *w) {
+    const node *n = running_effect(w);
+    return (qv_effect){n ? qv__slab_id(&n->item) : 0};
+}

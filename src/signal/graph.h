@@ -1,0 +1,176 @@
+/* The graph of signals, computeds and effects. A write pushes a stale mark down the edges; a read
+ * pulls the value up them. Neither needs memory or recursion. */
+#ifndef QV_SIGNAL_GRAPH_H
+#define QV_SIGNAL_GRAPH_H
+
+#include <quiver/signal.h>
+
+#include "react/call.h"
+#include "react/tie.h"
+
+typedef struct node node;
+
+/* One dependency. Edges are reused from run to run while the reads come in the same order. */
+typedef struct edge {
+    chain among_readers;
+    node *source, *reader;
+    struct edge *next; /* the reader's next source */
+    uint64_t seen;     /* the source's stamp when it was read */
+} edge;
+
+enum {
+    NODE_COMPUTED = 1 << 0,
+    NODE_EFFECT = 1 << 1,
+    NODE_PROBE = 1 << 2, /* stands for something in the store */
+
+    NODE_STALE = 1 << 3, /* a source may have changed */
+    NODE_DIRTY = 1 << 4, /* one has, or it has never run */
+    NODE_TOLD = 1 << 5,  /* its readers are stale too; an effect is in the queue */
+    NODE_BUSY = 1 << 6,  /* running, or having its sources checked */
+    NODE_ENDED = 1 << 7,
+
+    NODE_BOXED = 1 << 8,
+    NODE_FLOAT = 1 << 9,
+    NODE_EXTRAS = 1 << 10,
+    NODE_READ_ONLY = 1 << 11, /* a signal that the library writes */
+    NODE_WATCHED = 1 << 12,   /* by observers */
+    NODE_REPEATED = 1 << 13,  /* an effect that the guard has counted */
+    NODE_BUILT_IN = 1 << 14,  /* an effect that does not own what its callbacks make */
+    NODE_ROW = 1 << 15,
+
+    NODE_OUT_OF_DATE = NODE_STALE | NODE_DIRTY | NODE_TOLD,
+};
+
+/* Holds a value that is no plain number. The value follows, aligned. */
+typedef struct box {
+    struct box *next; /* once replaced */
+    const subject *subject;
+} box;
+
+/* What most nodes do without. */
+typedef struct node_extras {
+    tie owner;
+    node *node;
+    label label;
+    qv_release_fn *release;
+    box *box;
+    chain *ties;      /* what ends with the node; for an effect, with its current run */
+    qv_entity entity; /* which observers of the signal watch */
+} node_extras;
+
+struct node {
+    slab_item item;
+    uint16_t flags;
+    uint16_t subject; /* of its value's type */
+    uint32_t read_in; /* the latest run to read it; for an effect, the latest tree that ran it */
+
+    /* Differs whenever the value does. A plain number is its own stamp, so one that is set and set
+     * back has not changed; anything else counts its changes. An effect's is its place in order. */
+    uint64_t stamp;
+
+    union {
+        chain *readers;
+        uint64_t origin; /* of the write that woke an effect */
+    };
+    union {
+        edge *sources;
+        node *next_ended;
+    };
+    union {
+        node *next; /* to be marked, or in the queue */
+        edge *via;  /* how the check of sources came here */
+    };
+    qv_tracked_fn *run;
+    union {
+        void *user;
+        qv_entity about; /* of a probe */
+    };
+    union {
+        const char *site;
+        subject *watched; /* by a probe */
+        node_extras *extras;
+    };
+};
+
+/* A computed's or an effect's run. */
+typedef struct frame {
+    node *reader;
+    edge **cursor; /* the edges before this have been read in this run */
+    uint32_t serial, depth;
+    read_fn *on_read;
+    struct frame *outer;
+} frame;
+
+/* Waiting effects, oldest first. Most arrive in order or in reverse, and never meet the heap. */
+typedef struct effect_queue {
+    node *first, *last;
+    node **heap;
+    uint32_t heap_count, heap_capacity;
+} effect_queue;
+
+typedef struct graph {
+    part part;
+    slab signals, effects;
+    frame *frame; /* the innermost */
+    uint32_t serial;
+    bool computing;
+    qv_status failure; /* of every computed under way, until the outermost is done */
+
+    effect_queue queue;
+    uint64_t effects_made;
+    culprit waker; /* who last woke an effect that had run in this tree */
+
+    edge *spare_edges;
+    struct edge_block *edge_blocks;
+    node gone; /* the source of an edge whose own has ended */
+
+    /* Freed once no effect waits, when nothing can be looking at them. */
+    node *ended, **ended_end;
+    box *replaced;
+    node *unwinding; /* a stack of those whose ties are ending */
+
+    map probes;
+    table followers; /* by subject */
+} graph;
+
+static inline graph *qv__graph(const qv_world *w) { return (graph *)w->parts[PART_SIGNALS]; }
+
+static inline label qv__node_label(const node *n) {
+    return n->flags & NODE_EXTRAS ? n->extras->label : (label){.site = n->site};
+}
+
+static inline node *qv__find_signal(const qv_world *w, qv_signal handle) {
+    const graph *g = qv__graph(w);
+    node *n = g ? qv__slab_find(&g->signals, handle.id) : NULL;
+    return n && !(n->flags & (NODE_ENDED | NODE_PROBE)) ? n : NULL;
+}
+
+static inline qv_signal qv__signal_handle(const node *n) {
+    return (qv_signal){qv__slab_id(&n->item)};
+}
+
+/* Makes the graph on first use. Gives NULL if there is no memory. */
+node *qv__node_create(qv_world *w, unsigned flags);
+node_extras *qv__node_extras(qv_world *w, node *n);
+
+/* The owner that was given, or else the running effect. */
+qv_owner qv__owner_or_running(const qv_world *w, const qv_owner *given);
+
+/* The last step in making a node. On failure the caller ends it, and `release` is not kept. */
+qv_status qv__node_adopt(qv_world *w, node *n, const qv_owner *owner, label name,
+                         qv_release_fn *release);
+
+/* Inside a call, `n` ends when `owner` does. */
+qv_status qv__node_tie_to(qv_world *w, node *n, node *owner);
+
+/* Inside a call. The quiet form does not wake the readers, so a computed may use it. */
+void qv__node_end(qv_world *w, node *n);
+void qv__node_end_quietly(qv_world *w, node *n);
+
+/* The rest of ending, which waits while an effect is running. */
+void qv__node_retire(qv_world *w, node *n);
+
+/* Frees what has ended or been replaced. Gives false if there was nothing. */
+bool qv__graph_sweep(qv_world *w);
+
+#endif

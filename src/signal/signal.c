@@ -1,0 +1,114 @@
+#include "signal/signal.h"
+
+#include "react/report.h"
+#include "signal/cell.h"
+#include "signal/computed.h"
+#include "signal/edge.h"
+
+static qv_status create(qv_world *w, const qv_signal_desc *desc, uint64_t *id) {
+    node *n;
+    qv_status status = qv__cell_create(w, 0, desc->initial, "qv_signal_new", &n);
+    if (status) return status;
+    *id = qv__slab_id(&n->item);
+    status = qv__node_adopt(w, n, &desc->owner, (label){.name = desc->name}, NULL);
+    if (status) qv__node_end(w, n);
+    return status;
+}
+
+qv_signal qv_signal_create(qv_world *w, const qv_signal_desc *given, size_t size) {
+    qv_signal_desc spare;
+    const qv_signal_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
+    uint64_t id = 0;
+    qv_status status = qv__begin(w);
+    if (!status) status = desc ? create(w, desc, &id) : qv__bad_descriptor(w, "qv_signal_new");
+    return (qv_signal){qv__end_with_handle(w, status, id)};
+}
+
+qv_status qv_signal_dispose(qv_world *w, qv_signal handle) {
+    node *n = qv__find_signal(w, handle);
+    if (!n) return QV_STALE;
+    if (n->flags & NODE_ROW)
+        return qv__mistake(w, "qv_signal_dispose: that is a list's row; use qv_list_remove");
+    qv_status status = qv__begin_ending(w);
+    if (!status) qv__node_end(w, n);
+    return qv__end(w, status);
+}
+
+const qv_type *qv_signal_type(qv_world *w, qv_signal handle) {
+    const node *n = qv__find_signal(w, handle);
+    return n ? qv__cell_subject(w, n)->type : NULL;
+}
+
+static COLD qv_status wrong_type(qv_world *w, const node *n, const qv_type *type,
+                                 const char *call) {
+    message name = {0};
+    qv__add_source(&name, qv__node_label(n));
+    return qv__mistake(w, "%s: signal %s holds %s, not %s", call, name.text,
+                       qv__cell_subject(w, n)->name, type ? type->name : "NULL");
+}
+
+static COLD qv_status not_writable(qv_world *w, const node *n) {
+    if (n->flags & NODE_ROW)
+        return qv__mistake(w, "qv_signal_set: that is a list's row; use qv_list_put");
+    message name = {0};
+    qv__add_source(&name, qv__node_label(n));
+    return qv__mistake(w, "qv_signal_set: %s is derived; set its sources instead", name.text);
+}
+
+qv_status qv__signal_store(qv_world *w, node *n, const void *value) {
+    if (qv__cell_equals(w, n, value)) return QV_OK;
+    qv_status status = qv__cell_replace(w, n, value);
+    if (!status) qv__mark_readers(w, n);
+    return status;
+}
+
+static qv_status set(qv_world *w, node *n, const qv_type *type, const void *value) {
+    if (!n) return QV_STALE;
+    if (type != qv__cell_subject(w, n)->type) return wrong_type(w, n, type, "qv_signal_set");
+    if (n->flags & (NODE_COMPUTED | NODE_READ_ONLY)) return not_writable(w, n);
+    return qv__signal_store(w, n, value);
+}
+
+qv_status qv_signal_write(qv_world *w, qv_signal handle, const qv_type *type, const void *value) {
+    qv_status status = qv__begin(w);
+    if (!status) status = set(w, qv__find_signal(w, handle), type, value);
+    return qv__end(w, status);
+}
+
+qv_status qv__make_current(qv_world *w, node *n) {
+    if (!(n->flags & NODE_STALE)) return QV_OK;
+    if (w->depth > 0) return qv__refresh(w, n);
+
+    /* The values that it replaces wait for the next write, so that a read runs no destructor. */
+    qv__enter(w);
+    qv_status status = qv__refresh(w, n);
+    w->pending_tiers &= ~(1U << TIER_EFFECTS);
+    return qv__end(w, status);
+}
+
+static const void *no_value(qv_world *w, const qv_type *type, unsigned flags) {
+    return flags & QV_READ_TRY ? NULL : qv__scratch(w, qv__known(w, type));
+}
+
+static NOINLINE const void *read_in_full(qv_world *w, qv_signal handle, const qv_type *type,
+                                         unsigned flags) {
+    node *n = qv__find_signal(w, handle);
+    if (!n) return no_value(w, type, flags);
+    if (type != qv__cell_subject(w, n)->type) {
+        wrong_type(w, n, type, "qv_signal_get");
+        return no_value(w, type, flags);
+    }
+    qv_status status = qv__make_current(w, n);
+    if (!(flags & QV_READ_UNTRACKED)) qv__track_if_following(w, n);
+    return status && flags & QV_READ_TRY ? NULL : qv__cell_value(n);
+}
+
+const void *qv_signal_read(qv_world *w, qv_signal handle, const qv_type *type, unsigned flags) {
+    node *n = qv__find_signal(w, handle);
+    if (UNLIKELY(!n || n->flags & (NODE_STALE | NODE_BOXED) ||
+                 type != qv__cell_subject(w, n)->type)) {
+        return read_in_full(w, handle, type, flags);
+    }
+    if (!(flags & QV_READ_UNTRACKED)) qv__track_if_following(w, n);
+    return &n->stamp;
+}

@@ -1,0 +1,13 @@
+/* Making, reading and writing signals. */
+#ifndef QV_SIGNAL_SIGNAL_H
+#define QV_SIGNAL_SIGNAL_H
+
+#include "signal/graph.h"
+
+/* Inside a call. Unless the value is equal, stores it and tells readers and observers. */
+qv_status qv__signal_store(qv_world *w, node *n, const void *value);
+
+/* Brings a computed up to date, inside a call or at the root. */
+qv_status qv__make_current(qv_world *w, node *n);
+
+#endif

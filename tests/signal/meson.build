@@ -1,0 +1,1 @@
+suites += {'signal': [files('effects.c', 'nodes.c', 'store.c', 'values.c'), []]}
