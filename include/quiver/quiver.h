@@ -10,6 +10,7 @@
 #include <quiver/machine.h>
 #include <quiver/observer.h>
 #include <quiver/query.h>
+#include <quiver/reflect.h>
 #include <quiver/signal.h>
 #include <quiver/state.h>
 #include <quiver/task.h>

@@ -16,6 +16,7 @@ core_sources += files(
   'notice.c',
   'observer.c',
   'query.c',
+  'reflect.c',
   'removal.c',
   'report.c',
   'spawn.c',

@@ -1,5 +1,6 @@
 core_sources += files(
   'entities.c',
+  'field.c',
   'hierarchy.c',
   'matcher.c',
   'names.c',

@@ -1,1 +1,1 @@
-suites += {'react': [files('game.c', 'order.c'), []]}
+suites += {'react': [files('game.c', 'order.c', 'reflect.c'), []]}
