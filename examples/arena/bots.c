@@ -31,9 +31,10 @@ static const Step script[] = {
     {CY, "move e", NULL},
     {CY, "move e", NULL},
     {CY, "say nobody will look behind these barrels", NULL},
-    {ANN, "move e", NULL},
     {ANN, "move s", NULL},
     {ANN, "look", NULL},
+    {ANN, "hit w", "a rat is killed"},
+    {ANN, "move e", NULL},
     {ANN, "hit e", "cy is killed"},
     {ANN, "move e", "ann scores"},
 

@@ -7,6 +7,7 @@ arena_rules_dep = declare_dependency(
     'rules/grid.c',
     'rules/loot.c',
     'rules/match.c',
+    'rules/monsters.c',
     'rules/movement.c',
     'rules/players.c',
     'rules/rules.c',

@@ -134,6 +134,65 @@ TEST(shields_recharge) {
     qv_world_destroy(m.w);
 }
 
+static void log_rat(qv_world *w, const qv_notice *n, void *user) {
+    const Position *at = qv_get(w, n->entity, Position);
+    if (qv_dying(w, n->entity)) return;
+    note("%s@%d,%d", *qv_after(n, Mood) == BITING ? "bite" : "chase", at->x, at->y);
+}
+
+static void pass_seconds(Match *m, int seconds) {
+    for (int i = 0; i < 2 * seconds; i++) wait_for(m, 0.5);
+}
+
+TEST(a_rat_that_is_hit_bites_and_gives_chase_until_it_is_killed) {
+    Match m;
+    face_off(&m, 1, 0);
+    qv_crowd *rats = qv_crowd_find(m.w, "rats");
+    qv_entity ann = fighter(&m, m.ann);
+    qv_observe(m.w, .on = {qv_on_enter(Mood)}, .run = log_rat);
+    qv_set(m.w, ann, Position, {m.room, 1, 2});
+    qv_remove(m.w, ann, Shield);
+    qv_emit(m.w, m.ann, Attack, {WEST});
+    pass_seconds(&m, 2);
+    assert_log("chase@0,2 bite@0,2 bite@0,2");
+    assert_int_equal(qv_get(m.w, ann, Health)->hp, 16);
+
+    qv_emit(m.w, m.ann, Move, {EAST});
+    pass_seconds(&m, 2);
+    assert_log("chase@1,2 bite@1,2");
+    qv_emit(m.w, m.ann, Attack, {WEST});
+    assert_int_equal(qv_crowd_count(rats, NULL), 1);
+    assert_int_equal(qv_crowd_count(rats, "asleep"), 1);
+    assert_in_range(qv_get(m.w, m.ann, Score)->points, 3, 9);
+    qv_world_destroy(m.w);
+}
+
+TEST(a_rat_can_be_killed_in_its_sleep) {
+    Match m;
+    face_off(&m, 1, 0);
+    qv_set(m.w, fighter(&m, m.ann), Position, {m.room, 1, 2});
+    qv_emit(m.w, m.ann, Use, {RAGE});
+    assert_int_equal(qv_emit(m.w, m.ann, Attack, {WEST}), QV_OK);
+    assert_int_equal(qv_count(m.w, Monster), 1);
+    assert_log("");
+    qv_world_destroy(m.w);
+}
+
+TEST(rats_wake_to_end_a_match_that_drags_on_and_go_with_it) {
+    Match m;
+    face_off(&m, 1, 0);
+    qv_crowd *rats = qv_crowd_find(m.w, "rats");
+    pass_seconds(&m, 44);
+    assert_int_equal(qv_crowd_count(rats, "asleep"), 2);
+    pass_seconds(&m, 1);
+    assert_int_equal(qv_crowd_count(rats, "chasing"), 2);
+    for (int i = 0; i < 30 && phase(&m) == PLAYING; i++) pass_seconds(&m, 1);
+    assert_int_equal(phase(&m), RESULTS);
+    assert_int_equal(qv_crowd_count(rats, NULL), 0);
+    assert_log("");
+    qv_world_destroy(m.w);
+}
+
 TEST(the_grid_follows_moves) {
     Match m;
     face_off(&m, 1, 0);

@@ -13,6 +13,7 @@
 TEST(the_bots_play_a_whole_match) {
     static const char *const story[] = {
         "#pit phase: countdown", "#pit phase: playing",
+        "a rat wakes",           "a rat is killed by ann",
         "a barrel explodes",     "a barrel explodes",
         "a barrel explodes",     "cy is killed by ann",
         "coins on the floor",    "ann scores",
@@ -108,7 +109,7 @@ TEST(each_mistake_is_explained) {
     assert_refused(fd, "join pit ann", "that name is taken");
     assert_refused(ann, "join attic ann", "you are in a room already");
     assert_refused(ann, "hit n", "you are not in a fight");
-    assert_refused(ann, "hit up", "hit n|e|s|w: strike a fighter or a barrel");
+    assert_refused(ann, "hit up", "hit n|e|s|w: strike a fighter, a rat or a barrel");
     assert_ok(fd, "help");
     close(ann);
     close(fd);

@@ -24,7 +24,7 @@ static void collect(qv_world *w, const qv_notice *n, void *grid) {
 }
 
 void loot_install(qv_world *w, Grid *grid) {
-    qv_observe(w, .on = {qv_on_event(Died)}, .with = QV_TYPES(Fighter), .run = drop_loot);
+    qv_observe(w, .on = {qv_on_event(Died)}, .without = QV_TYPES(Barrel), .run = drop_loot);
     qv_observe(w, .on = {qv_on_add(Position), qv_on_change(Position)}, .run = collect,
                .user = grid);
 }

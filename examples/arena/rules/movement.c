@@ -7,7 +7,7 @@ Position step_toward(Position from, Direction direction) {
     return from;
 }
 
-static bool is_free(qv_world *w, Grid *grid, Position at) {
+bool is_free(qv_world *w, Grid *grid, Position at) {
     if (at.x < 0 || at.x >= FLOOR_WIDTH || at.y < 0 || at.y >= FLOOR_HEIGHT) return false;
     Nearby there = grid_near(grid, at, 0);
     for (size_t i = 0; i < there.count; i++) {

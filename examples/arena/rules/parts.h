@@ -12,6 +12,7 @@ void movement_install(qv_world *w, Grid *grid);
 void combat_install(qv_world *w, Grid *grid, qv_tick tick);
 void buffs_install(qv_world *w);
 void loot_install(qv_world *w, Grid *grid);
+bool monsters_install(qv_world *w, Grid *grid, qv_tick tick);
 
 /* Stops an input event, and tells its player why. */
 void refuse(qv_world *w, const qv_notice *input, const char *reason);
@@ -26,6 +27,7 @@ void place(qv_world *w, qv_entity thing, Position at);
 qv_entity fighter_of(qv_world *w, qv_entity player);
 
 Position step_toward(Position from, Direction direction);
+bool is_free(qv_world *w, Grid *grid, Position at);
 
 void arm(qv_world *w, qv_entity fighter);
 

@@ -14,7 +14,7 @@ bool rules_install(qv_world *w, uint64_t seed) {
     buffs_install(w);
     loot_install(w, grid);
     combat_install(w, grid, tick);
-    return true;
+    return monsters_install(w, grid, tick);
 }
 
 const char *name_of(qv_world *w, qv_entity entity) {

@@ -19,6 +19,8 @@ QV_COMPONENT(Fighter, QV_FIELDS(QV_ENTITY_FIELD(Fighter, player), QV_FIELD(Fight
 QV_COMPONENT(Health, QV_FIELDS(QV_FIELD(Health, hp), QV_ENTITY_FIELD(Health, last_hit_by)));
 QV_COMPONENT(Shield, QV_FIELDS(QV_FIELD(Shield, strength)), .skip_equal = true);
 QV_COMPONENT(Loot, QV_FIELDS(QV_FIELD(Loot, coins)));
+QV_STATE(Mood, QV_CONSTANTS(QV_CONSTANT(ASLEEP), QV_CONSTANT(CHASING), QV_CONSTANT(BITING)));
+QV_TAG(Monster);
 QV_TAG(Barrel);
 QV_TAG(Thorns);
 QV_TAG(Rage);

@@ -1,5 +1,5 @@
 /* The arena's vocabulary. A room's children are its players and, during a match, the fighters,
- * barrels and loot on its floor. Every type has a field list, so tools can read all of it. */
+ * rats, barrels and loot on its floor. Every type has a field list, so tools can read all of it. */
 #ifndef ARENA_TYPES_H
 #define ARENA_TYPES_H
 
@@ -69,6 +69,10 @@ typedef struct {
 } Loot;
 QV_EXTERN(Loot);
 
+typedef enum { ASLEEP, CHASING, BITING } Mood;
+QV_EXTERN(Mood);
+
+QV_EXTERN_TAG(Monster);
 QV_EXTERN_TAG(Barrel);
 QV_EXTERN_TAG(Thorns);
 QV_EXTERN_TAG(Rage);

@@ -93,10 +93,10 @@ static const struct {
     {"join", join, "join ROOM NAME: enter a room, or open a new one"},
     {"ready", ready, "ready: the match starts when two or more are there and all are ready"},
     {"move", move, "move n|e|s|w: take a step; coins beside you are yours"},
-    {"hit", hit, "hit n|e|s|w: strike a fighter or a barrel"},
+    {"hit", hit, "hit n|e|s|w: strike a fighter, a rat or a barrel"},
     {"use", use, "use thorns|rage: reflect hits, or double yours; twice a match"},
     {"say", say, "say TEXT: talk to the room"},
-    {"look", look, "look: show the floor, with 0 for a barrel and $ for coins"},
+    {"look", look, "look: show the floor, with & for a rat, 0 for a barrel and $ for coins"},
     {"help", help, "help: list the commands"},
     {"quit", quit, "quit: leave"},
 };

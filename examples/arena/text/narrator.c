@@ -37,6 +37,7 @@ __attribute__((format(printf, 3, 4))) static void announce(qv_world *w, qv_entit
 
 static char symbol_of(qv_world *w, qv_entity thing) {
     if (qv_has(w, thing, Barrel)) return '0';
+    if (qv_has(w, thing, Monster)) return '&';
     if (qv_has(w, thing, Loot)) return '$';
     return name_of(w, thing)[0];
 }
@@ -127,6 +128,10 @@ static void tell_buff(qv_world *w, const qv_notice *n, void *user) {
     announce(w, n->entity, "%s %s", n->kind == QV_ADD ? "gains" : "loses", n->type->name);
 }
 
+static void tell_waking(qv_world *w, const qv_notice *n, void *user) {
+    if (!qv_dying(w, n->entity)) announce(w, n->entity, "wakes");
+}
+
 static void tell_result(qv_world *w, const qv_notice *n, void *user) {
     qv_entity winner = qv_payload(n, MatchOver)->winner;
     if (winner) {
@@ -153,5 +158,6 @@ void narrator_install(qv_world *w) {
     witness(w, .on = {qv_on_change(Score)}, .run = tell_score);
     witness(w, .on = {qv_on_add(Thorns), qv_on_remove(Thorns), qv_on_add(Rage), qv_on_remove(Rage)},
             .run = tell_buff);
+    witness(w, .on = {qv_on_exit(Mood, QV_IS(Mood, ASLEEP))}, .run = tell_waking);
     witness(w, .on = {qv_on_event(MatchOver)}, .run = tell_result);
 }
