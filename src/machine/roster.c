@@ -2,7 +2,7 @@
 
 #include <quiver/crowd.h>
 
-enum { FEWEST_ROWS_SHIFT = 5, PAGE_BYTES = 32768, CACHE_LINE = 64 };
+enum { FEWEST_ROWS_SHIFT = 6, PAGE_BYTES = 32768, CACHE_LINE = 64 };
 
 void qv__roster_lay_out(roster *r) {
     size_t row_size = r->data_size + r->notes_size + sizeof(timestamp) + 1;
@@ -44,6 +44,7 @@ static bool reserve_pages(roster *r, uint32_t members) {
         if (!RESERVE(r->memory, r->pages, r->page_capacity, r->page_count + 1)) return false;
         char *memory = qv__alloc_aligned(r->memory, r->page_size, CACHE_LINE);
         if (!memory) return false;
+        memset(memory + r->jumps_at, 0, r->mask + 1); /* read a word at a time, past the last row */
         r->pages[r->page_count].memory = memory;
         spare_page(r, r->page_count++);
     }
@@ -104,6 +105,23 @@ void qv__roster_move(roster *r, uint32_t place, uint32_t to) {
     uint32_t new_place = append(r, to);
     copy_row(r, new_place, qv__roster_row(r, new_place), from);
     close_gap(r, place, from);
+}
+
+static ALWAYS_INLINE void prefetch_slot(const roster *r, const timestamp *s) {
+    __builtin_prefetch(entry_of(r, qv__get24(s->slot)), 1);
+}
+
+void qv__roster_prefetch(const roster *r, uint32_t page_index, const uint16_t *rows,
+                         uint32_t count) {
+    cells start = qv__roster_row(r, page_index << r->shift);
+    for (uint32_t i = 0; i < count; i++) {
+        __builtin_prefetch(start.stamp + rows[i], 1);
+        __builtin_prefetch(start.data + rows[i] * r->data_size, 1);
+    }
+    span top = qv__roster_top(r, start.bucket);
+    const timestamp *end = qv__roster_row(r, top.page << r->shift).stamp + top.count;
+    for (uint32_t i = 1; i <= count && i <= top.count; i++) prefetch_slot(r, end - i);
+    for (uint32_t i = 0; i < count; i++) prefetch_slot(r, start.stamp + rows[i]);
 }
 
 static qv_status take_slot(roster *r, uint32_t *slot) {

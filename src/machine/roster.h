@@ -81,6 +81,10 @@ qv_status qv__roster_add(roster *r, uint32_t to, uint32_t *place);
 void qv__roster_remove(roster *r, uint32_t place);
 void qv__roster_move(roster *r, uint32_t place, uint32_t to);
 
+/* A move waits mostly for memory. This asks at once for all that these rows' moves will touch. */
+void qv__roster_prefetch(const roster *r, uint32_t page_index, const uint16_t *rows,
+                         uint32_t count);
+
 /* Lowers the bounds that cover a sleeper. */
 void qv__roster_note_sleeper(roster *r, uint32_t place);
 

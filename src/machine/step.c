@@ -12,34 +12,44 @@ static void prepare(qv_crowd *c, uint32_t place) {
     qv__crowd_store(c);
 }
 
-/* The bound is cleared first, as those that move into the block meanwhile lower it themselves. */
-static void wake_block(qv_crowd *c, span s, uint32_t block) {
-    roster *r = &c->roster;
-    uint32_t first = block * BLOCK_ROWS;
+/* Some rows of one page, in rising order. */
+typedef struct shortlist {
+    uint32_t count;
+    uint16_t rows[MOST_ROWS];
+} shortlist;
+
+static void prepare_listed(qv_crowd *c, span s, const shortlist *list) {
+    if (list->count == 0) return;
+    qv__roster_prefetch(&c->roster, s.page, list->rows, list->count);
+    for (uint32_t i = list->count; i-- > 0;) prepare(c, s.page << c->roster.shift | list->rows[i]);
+}
+
+/* Lists the block's rows that are due, and gives the bound of the rest. */
+static micros find_due(const roster *r, span s, uint32_t first, shortlist *due) {
     micros earliest = NEVER;
-    qv__roster_bounds(r, s.page)[block] = NEVER;
-    for (uint32_t i = s.count < first + BLOCK_ROWS ? s.count : first + BLOCK_ROWS; i-- > first;) {
-        uint32_t place = s.page << r->shift | i;
-        micros due = qv__roster_due(r, qv__roster_row(r, place));
-        if (due <= r->clock) {
-            prepare(c, place);
+    for (uint32_t i = first; i < first + BLOCK_ROWS && i < s.count; i++) {
+        micros when = qv__roster_due(r, qv__roster_row(r, s.page << r->shift | i));
+        if (when <= r->clock) {
+            due->rows[due->count++] = (uint16_t)i;
         } else {
-            earliest = qv__sooner(earliest, due);
+            earliest = qv__sooner(earliest, when);
         }
     }
-    micros *bound = &qv__roster_bounds(r, s.page)[block];
-    *bound = qv__sooner(*bound, earliest);
+    return earliest;
 }
 
 static void wake_page(qv_crowd *c, span s) {
     roster *r = &c->roster;
-    const micros *bounds = qv__roster_bounds(r, s.page);
-    for (uint32_t block = (s.count - 1) / BLOCK_ROWS + 1; block-- > 0;) {
-        if (bounds[block] <= r->clock) wake_block(c, s, block);
-    }
+    micros *bounds = qv__roster_bounds(r, s.page);
     micros earliest = NEVER;
-    for (uint32_t i = 0; i <= r->mask / BLOCK_ROWS; i++) earliest = qv__sooner(earliest, bounds[i]);
+    shortlist due;
+    due.count = 0;
+    for (uint32_t block = 0; block <= r->mask / BLOCK_ROWS; block++) {
+        if (bounds[block] <= r->clock) bounds[block] = find_due(r, s, block * BLOCK_ROWS, &due);
+        earliest = qv__sooner(earliest, bounds[block]);
+    }
     r->pages[s.page].earliest = earliest;
+    prepare_listed(c, s, &due);
 }
 
 /* This ignores the mark, since a bound must cover newcomers too; none of them is due. */
@@ -56,24 +66,34 @@ static void wake_bucket(qv_crowd *c, uint32_t b) {
     r->buckets[b].earliest = earliest;
 }
 
-/* With no transition to poll, only those that have jumped need a look. */
-static void take_jumps(qv_crowd *c, span s) {
-    roster *r = &c->roster;
-    uint32_t first = s.page << r->shift;
-    cells start = qv__roster_row(r, first);
-    uint16_t found[MOST_ROWS];
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < s.count; i++) {
-        found[count] = (uint16_t)i;
-        count += start.jump[i] != 0;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        __builtin_prefetch(start.stamp + found[i], 1);
-        __builtin_prefetch(start.data + found[i] * r->data_size, 1);
-    }
-    while (count > 0) prepare(c, first + found[--count]);
+/* A bit for each of the eight bytes that is not zero, the first byte's being the lowest. */
+static uint64_t nonzero_bytes(const uint8_t *bytes) {
+    const uint64_t low = 0x7F7F7F7F7F7F7F7F;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    return ((((word & low) + low) | word) & ~low) * 0x0002040810204081 >> 56;
 }
 
+/* Few members jump, and a branch for each would be mispredicted at every one that does. */
+static void take_jumps(qv_crowd *c, span s) {
+    const uint8_t *jumps = qv__roster_row(&c->roster, s.page << c->roster.shift).jump;
+    shortlist found;
+    found.count = 0;
+    for (uint32_t first = 0; first < s.count; first += 64) {
+        uint64_t bits = 0;
+        for (uint32_t i = 0; i < 64; i += 8) bits |= nonzero_bytes(jumps + first + i) << i;
+        if (s.count - first < 64) bits &= (UINT64_C(1) << (s.count - first)) - 1;
+        for (; bits; bits &= bits - 1) {
+            found.rows[found.count++] = (uint16_t)(first + (uint32_t)__builtin_ctzll(bits));
+        }
+    }
+    prepare_listed(c, s, &found);
+}
+
+/* Where there is no transition to poll, only those that have jumped need a look. */
 static void prepare_state(qv_crowd *c, const node *leaf) {
     wake_bucket(c, qv__asleep_bucket(leaf));
     EACH_MARKED(s, &c->roster, qv__awake_bucket(leaf)) {

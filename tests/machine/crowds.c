@@ -83,6 +83,7 @@ TEST(sleepers_are_not_visited_until_their_time) {
     for (int step = 0; step <= 300; step++) {
         qv_crowd_step(crowd, 10);
         assert_int_equal(woken, step * 10);
+        assert_true(qv__roster_valid(&crowd->roster));
     }
     assert_int_equal(qv_crowd_timing(crowd, "A").calls, 2 * 3000);
     qv_crowd_destroy(crowd);
