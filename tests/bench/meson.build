@@ -8,6 +8,7 @@ quiver_jobs = files(
   'quiver/entities.c',
   'quiver/events.c',
   'quiver/loop.c',
+  'quiver/machines.c',
 )
 quiver_side = executable('bench-quiver', quiver_jobs, dependencies: [harness_dep, quiver_static_dep])
 executable(
@@ -20,6 +21,7 @@ executable(
 peers = {
   'libuv': [files('libuv/loop.c'), [uv_dep, thread_dep]],
   'plain': [files('plain/store.c'), []],
+  'switch': [files('switch/crowd.c'), []],
 }
 
 flecs_dep = dependency('flecs', method: 'pkg-config', required: false, include_type: 'system')

@@ -33,6 +33,9 @@ WORKLOADS = [
     Workload("memory", 1_000_000, 1, ECS, 1.2, metric="bytes"),
     Workload("cascade", 1_000, 2_000, ECS, 1.0),
     Workload("iterate", 1_000_000, 50, ECS, 0.6),
+    Workload("crowd", 1_000_000, 60, ("switch",), 0.7),
+    Workload("crowd-asleep", 1_000_000, 500, ("switch",), 0.1),
+    Workload("machine", 100_000, 5, ("xstate",), 0.02),
     Workload("timers", 1_000_000, 1, ("libuv",), 0.5),
     Workload("post", 100_000, 20, ("libuv",), 1.0),
 ]
