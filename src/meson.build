@@ -46,3 +46,5 @@ meson.override_dependency('quiver', quiver_dep)
 
 pkgconfig = import('pkgconfig')
 pkgconfig.generate(core, description: 'A reactive runtime: entities, observers and states')
+
+subdir('json')

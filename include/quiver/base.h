@@ -54,7 +54,10 @@ QV_BEGIN_DECLS_
     X(QV_QUEUE_LIMIT, "one tree queued too much memory")                                           \
     X(QV_CLOSED, "the world is being destroyed")                                                   \
     X(QV_FULL, "there is no room left")                                                            \
-    X(QV_SYSTEM, "the operating system refused")
+    X(QV_SYSTEM, "the operating system refused")                                                   \
+    X(QV_INVALID, "the data is malformed, or does not fit this program")                           \
+    X(QV_RESTORING, "the world is being restored")                                                 \
+    X(QV_DIVERGED, "a replay differs from its recording")
 
 #define QV_STATUS_NAME_(name, message) name,
 typedef enum qv_status { QV_STATUS_MAP(QV_STATUS_NAME_) } qv_status;
@@ -62,6 +65,12 @@ typedef enum qv_status { QV_STATUS_MAP(QV_STATUS_NAME_) } qv_status;
 /* "QV_GONE" and its sentence. Both are static strings. */
 QV_API const char *qv_status_name(qv_status status);
 QV_API const char *qv_status_message(qv_status status);
+
+/* Receives one line that says what is wrong with some data, and where. A call that is given none
+ * tells the error handler instead. */
+typedef struct qv_fault {
+    char text[512];
+} qv_fault;
 
 /* The version of the library that is linked, such as "0.1.0". */
 QV_API const char *qv_version(void);
@@ -75,6 +84,9 @@ typedef uint64_t qv_entity;
 
 /* The world's own entity. Its components are the resources and the global states. */
 #define QV_WORLD ((qv_entity)1)
+
+/* Translates a reference between two worlds' ids. It is not asked about QV_NONE. */
+typedef qv_entity qv_remap_fn(qv_entity entity, void *user);
 
 /* Frees, or otherwise ends, a `user` pointer. */
 typedef void qv_release_fn(qv_world *world, void *user);

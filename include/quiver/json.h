@@ -1,0 +1,54 @@
+/* Values as JSON, through their field lists. This is libquiver-json, which is built on Jansson.
+ *
+ * A struct is an object, a tag is {}, an entity is a number and an enum is its constant's name.
+ * What JSON or JavaScript would spoil is written otherwise: an integer beyond 2^53 as a string of
+ * digits, "NaN", "Infinity", "-Infinity", and text that is not UTF-8 as {"hex": "ff00"}. */
+#ifndef QUIVER_JSON_H
+#define QUIVER_JSON_H
+
+#include <quiver/type.h>
+
+QV_BEGIN_DECLS_
+
+struct json_t; /* Jansson's */
+
+#define QV_JSON_LONGEST_TEXT (16 << 20)
+
+typedef struct qv_to_json_desc {
+    qv_value value;
+    qv_remap_fn *remap; /* applied to every entity field */
+    void *user;
+    qv_fault *fault;
+} qv_to_json_desc;
+
+/* qv_to_json(w, qv_value_of(Health, {30})) or qv_to_json(w, {type, data}, .remap = f) gives a new
+ * reference. It gives NULL if there is no memory, a text is too long or a struct lists no field. */
+#define qv_to_json(w, ...)                                                                         \
+    qv_value_to_json(w, &(qv_to_json_desc){.value = __VA_ARGS__}, sizeof(qv_to_json_desc))
+QV_API struct json_t *qv_value_to_json(qv_world *world, const qv_to_json_desc *desc,
+                                       size_t desc_size);
+
+/* Hears of data that the type has no place for, by a path such as Hero.bag[2].weight. */
+typedef void qv_unknown_fn(const char *path, void *user);
+
+typedef struct qv_from_json_desc {
+    const qv_type *type;
+    const void *base;   /* gives the fields that the JSON leaves out; they are zero without it */
+    qv_remap_fn *remap; /* applied to every entity field that the JSON gives */
+    qv_unknown_fn *unknown; /* without it, unknown data is a fault */
+    void *user;
+    qv_fault *fault;
+} qv_from_json_desc;
+
+/* qv_from_json(w, json, &hero, qv_type_of(Hero), .fault = &fault) fills in a value, which the
+ * caller ends with qv_value_destroy. JSON of the wrong kind, or a number or text that does not fit,
+ * gives QV_INVALID and the path to it. On failure there is nothing to destroy. */
+#define qv_from_json(w, json, value, ...)                                                          \
+    qv_value_from_json(w, json, value, &(qv_from_json_desc){.type = __VA_ARGS__},                  \
+                       sizeof(qv_from_json_desc))
+QV_API qv_status qv_value_from_json(qv_world *world, const struct json_t *json, void *value,
+                                    const qv_from_json_desc *desc, size_t desc_size);
+
+QV_END_DECLS_
+
+#endif

@@ -1,0 +1,42 @@
+/* From JSON to values, checked against their field lists. */
+#ifndef QV_JSON_DECODE_H
+#define QV_JSON_DECODE_H
+
+#include <jansson.h>
+#include <quiver/json.h>
+
+#include "json/outcome.h"
+
+typedef struct decoder {
+    outcome *outcome;
+    qv_remap_fn *remap;
+
+    /* Told of data that has no place. Without it, that is a failure. */
+    void (*unknown)(struct decoder *d, const path *at);
+    void *user;
+
+    struct block *blocks; /* what decoded values borrow, other than their JSON */
+    void *room;
+    size_t room_size;
+} decoder;
+
+/* Gives a value that borrows its strings from the JSON and the decoder, or NULL on failure. It
+ * starts as the bytes of `base`, or zeros, and is good until the next value is decoded. */
+const void *qv__decode(decoder *d, const qv_type *type, const json_t *json, const void *base,
+                       const path *at);
+
+/* One element of any kind, into a place that the caller has. */
+bool qv__decode_element(decoder *d, const qv_field *f, const json_t *json, void *place,
+                        const path *at);
+
+bool qv__decode_unknown(decoder *d, const path *at);
+
+/* Fails, saying what was found instead. */
+bool qv__expected(outcome *o, const char *wanted, const json_t *found, const path *at);
+
+/* Zeroed memory that lasts until qv__decoder_forget, or NULL on failure. */
+void *qv__decoder_block(decoder *d, size_t size);
+void qv__decoder_forget(decoder *d);
+void qv__decoder_free(decoder *d);
+
+#endif

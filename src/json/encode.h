@@ -1,0 +1,36 @@
+/* From values to JSON. Nothing here touches a world, so it can run on any thread. */
+#ifndef QV_JSON_ENCODE_H
+#define QV_JSON_ENCODE_H
+
+#include <jansson.h>
+#include <quiver/json.h>
+
+#include "json/outcome.h"
+
+/* Beyond this a double, and so JavaScript, skips integers. */
+#define LARGEST_EXACT ((INT64_C(1) << 53) - 1)
+
+typedef struct encoder {
+    outcome *outcome;
+    qv_remap_fn *remap;
+    void *user;
+    bool needs_all_digits; /* some real would not survive being printed to 15 */
+} encoder;
+
+/* Each gives a new reference, or NULL on failure. */
+json_t *qv__encode(encoder *e, const qv_type *type, const void *value, const path *at);
+json_t *qv__encode_int(int64_t number);
+json_t *qv__encode_uint(uint64_t number);
+json_t *qv__encode_real(encoder *e, double number);
+json_t *qv__encode_text(encoder *e, const char *text, const path *at);
+
+/* Add to a container, taking the member. If either is NULL, both are freed and NULL is given. */
+json_t *qv__with_member(json_t *object, const char *key, json_t *member);
+json_t *qv__with_element(json_t *array, json_t *element);
+
+/* Whether it is a struct that holds data and lists none of it. */
+static inline bool qv__is_opaque(const qv_type *type) {
+    return type->kind == QV_KIND_STRUCT && type->size > 0 && !(type->fields && type->fields->name);
+}
+
+#endif

@@ -1,0 +1,104 @@
+#include "json/outcome.h"
+
+#include <errno.h>
+#include <quiver/reflect.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+__attribute__((format(printf, 2, 0))) static void add_list(qv_fault *f, const char *format,
+                                                           va_list arguments) {
+    char *end = f->text + strlen(f->text);
+    vsnprintf(end, sizeof f->text - (size_t)(end - f->text), format, arguments);
+
+    /* Names come from the data, and must not break the line. */
+    for (; *end; end++) {
+        if ((unsigned char)*end < ' ' || *end == '\x7f') *end = '?';
+    }
+}
+
+__attribute__((format(printf, 2, 3))) static void add(qv_fault *f, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_list(f, format, arguments);
+    va_end(arguments);
+}
+
+static void add_path(qv_fault *f, const path *at) {
+    if (at->outer) add_path(f, at->outer);
+    if (at->name) {
+        add(f, "%s%.80s", at->outer ? "." : "", at->name);
+    } else {
+        add(f, "[%zu]", at->index);
+    }
+}
+
+qv_fault qv__path_text(const path *at) {
+    qv_fault f = {0};
+    add_path(&f, at);
+    return f;
+}
+
+/* So that a message which was cut can itself be sent as JSON. */
+static void replace_broken_characters(char *text) {
+    for (unsigned char *c = (unsigned char *)text; *c; c++) {
+        int wanted = *c >= 0xF0 ? 3 : *c >= 0xE0 ? 2 : *c >= 0xC0;
+        int found = 0;
+        while (found < wanted && (c[found + 1] & 0xC0) == 0x80) found++;
+        if (*c >= 0x80 && (wanted == 0 || found < wanted)) {
+            *c = '?';
+        } else {
+            c += wanted;
+        }
+    }
+}
+
+bool qv__fail(outcome *o, qv_status status, const path *at, const char *format, ...) {
+    if (o->status) return false;
+    o->status = status;
+    o->fault.text[0] = '\0';
+    if (o->file) add(&o->fault, o->line ? "%.200s, " : "%.200s: ", o->file);
+    if (o->line) add(&o->fault, "line %zu: ", o->line);
+    if (at) add(&o->fault, "%s: ", qv__path_text(at).text);
+    va_list arguments;
+    va_start(arguments, format);
+    add_list(&o->fault, format, arguments);
+    va_end(arguments);
+    replace_broken_characters(o->fault.text);
+    return false;
+}
+
+bool qv__fail_for_memory(outcome *o) { return qv__fail(o, QV_NO_MEMORY, NULL, "out of memory"); }
+
+bool qv__fail_for_errno(outcome *o, const char *doing) {
+    qv_status status = errno == ENOENT ? QV_ABSENT : QV_SYSTEM;
+    o->line = 0;
+    return qv__fail(o, status, NULL, "cannot %s: %s", doing, strerror(errno));
+}
+
+qv_status qv__conclude(qv_world *w, const outcome *o, qv_fault *fault) {
+    if (fault) {
+        *fault = o->status ? o->fault : (qv_fault){0};
+    } else if (o->status && o->status != QV_CLOSED) {
+        qv_report(w, o->status, o->fault.text);
+    }
+    return o->status;
+}
+
+bool qv__check_type(qv_world *w, const qv_type *type, outcome *o) {
+    if (!type) return qv__fail(o, QV_MISUSE, NULL, "the type is NULL");
+    qv_status status = qv_register_types(w, (const qv_type *[]){type, NULL});
+    return !status || qv__fail(o, status, NULL, "the type cannot be used in this world");
+}
+
+bool qv__take_descriptor(qv_world *w, void *ours, size_t our_size, const void *given, size_t size) {
+    bool usable = given != NULL;
+    for (size_t i = our_size; usable && i < size; i++) usable = !((const char *)given)[i];
+    if (!usable) {
+        qv_report(w, QV_MISUSE, "a descriptor is NULL, or is from a later version of Quiver");
+        return false;
+    }
+    memset(ours, 0, our_size);
+    memcpy(ours, given, size < our_size ? size : our_size);
+    return true;
+}

@@ -1,0 +1,45 @@
+/* How a job is going: its first failure, in words that say where it was. */
+#ifndef QV_JSON_OUTCOME_H
+#define QV_JSON_OUTCOME_H
+
+#include <quiver/type.h>
+#include <quiver/world.h>
+
+/* One step of the way to a value. Steps are linked on the C stack, and only spelt out on demand. */
+typedef struct path {
+    const struct path *outer;
+    const char *name; /* NULL for an index */
+    size_t index;
+} path;
+
+#define MEMBER(outer, name) (&(const path){outer, name, 0})
+#define ELEMENT(outer, index) (&(const path){outer, NULL, index})
+
+typedef struct outcome {
+    qv_status status;
+    qv_fault fault;
+    const char *file; /* these begin the message, where they are known */
+    size_t line;
+} outcome;
+
+/* Writes "Hero.bag[2].weight". */
+qv_fault qv__path_text(const path *at);
+
+/* Each keeps only the first failure, and gives false. `at` may be NULL. */
+bool qv__fail(outcome *o, qv_status status, const path *at, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+bool qv__fail_for_memory(outcome *o);
+bool qv__fail_for_errno(outcome *o, const char *doing);
+
+#define INVALID(o, at, ...) qv__fail(o, QV_INVALID, at, __VA_ARGS__)
+
+/* Hands any failure to `fault`, or else to the error handler, and gives its status. */
+qv_status qv__conclude(qv_world *w, const outcome *o, qv_fault *fault);
+
+/* Has the world check a caller's type. */
+bool qv__check_type(qv_world *w, const qv_type *type, outcome *o);
+
+/* Copies a caller's descriptor, which may be of another version. Reports one that cannot be. */
+bool qv__take_descriptor(qv_world *w, void *ours, size_t our_size, const void *given, size_t size);
+
+#endif

@@ -1,0 +1,3 @@
+if has_json
+  suites += {'json': [files('sample.c', 'values.c'), [quiver_json_static_dep]]}
+endif

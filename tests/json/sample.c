@@ -1,0 +1,47 @@
+#include "json/sample.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+QV_STATE(Mood, QV_CONSTANTS(QV_CONSTANT(CALM), QV_CONSTANT(ANGRY), QV_CONSTANT(ASLEEP)));
+static QV_PART(Item, QV_FIELDS(QV_FIELD(Item, weight), QV_FIELD(Item, label),
+                               QV_ENTITY_FIELD(Item, maker)));
+QV_COMPONENT(Hero, QV_FIELDS(QV_FIELD(Hero, awake), QV_FIELD(Hero, small), QV_FIELD(Hero, wide),
+                             QV_FIELD(Hero, huge), QV_FIELD(Hero, exact),
+                             QV_ENUM_FIELD(Hero, mood, Mood), QV_CHARS_FIELD(Hero, code),
+                             QV_ENTITY_ARRAY(Hero, friends), QV_STRUCT_ARRAY(Hero, bag, Item)));
+QV_COMPONENT(Health, QV_FIELDS(QV_FIELD(Health, hp)));
+QV_COMPONENT(Opaque);
+QV_EVENT(Hit, QV_FIELDS(QV_FIELD(Hit, damage), QV_ENTITY_FIELD(Hit, from), QV_FIELD(Hit, cry)));
+QV_TAG(Burning);
+
+#define PICK(seed, list) (list)[random_below(seed, sizeof(list) / sizeof(list)[0])]
+
+static uint64_t random_bits(uint64_t *seed) {
+    uint64_t high = random_below(seed, UINT32_MAX);
+    uint64_t bits = high << 32 | random_below(seed, UINT32_MAX);
+    return random_below(seed, 4) ? bits : bits >> random_below(seed, 64);
+}
+
+Hero random_hero(uint64_t *seed) {
+    static const char *const labels[] = {
+        NULL,          "", "NaN", "a \"b\"\\\r\n</script>]}", "caf\xc3\xa9 \xf0\x9f\x8f\xb9",
+        "\xff\xfe\x01"};
+    static const double reals[] = {0.1, -0.0, NAN, INFINITY, -INFINITY, DBL_MAX, 5e-324, 1e22};
+    static const float weights[] = {0.1F, FLT_MAX, 1e-45F, 16777216, NAN, 2.5F};
+    Hero hero = {.code = "a\xff"};
+    hero.awake = random_below(seed, 2);
+    hero.small = (int8_t)random_bits(seed);
+    hero.wide = random_below(seed, 8) ? (int64_t)random_bits(seed) : INT64_MIN;
+    hero.huge = random_below(seed, 8) ? random_bits(seed) : UINT64_MAX;
+    hero.mood = (Mood)random_below(seed, 5);
+    uint64_t bits = random_bits(seed);
+    memcpy(&hero.exact, &bits, sizeof hero.exact);
+    memcpy(&hero.bag[0].weight, &bits, sizeof(float));
+    if (random_below(seed, 2)) hero.exact = PICK(seed, reals);
+    hero.bag[1].weight = PICK(seed, weights);
+    hero.bag[0].label = PICK(seed, labels);
+    hero.bag[1].label = PICK(seed, labels);
+    return hero;
+}
