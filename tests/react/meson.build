@@ -1,1 +1,20 @@
-suites += {'react': [files('game.c', 'order.c', 'reflect.c'), []]}
+game_sources = files('game.c', 'validate.c')
+
+react_sources = files(
+  'events.c',
+  'hooks.c',
+  'library.c',
+  'limits.c',
+  'no_memory.c',
+  'observers.c',
+  'order.c',
+  'random_programs.c',
+  'reference.c',
+  'reflect.c',
+)
+
+suites += {
+  'react': [game_sources + react_sources, []],
+  'shapes': [game_sources + files('shapes.c'), []],
+  'threads': [game_sources + files('threads.c'), []],
+}
