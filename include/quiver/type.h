@@ -50,6 +50,7 @@ typedef struct qv_constant {
 struct qv_type {
     uint32_t number_;
     uint32_t struct_size; /* sizeof(qv_type) */
+    void *home_;
     const char *name;
     qv_role role;
     qv_kind kind;

@@ -174,8 +174,8 @@ static inline subject *qv__known(const qv_world *w, const qv_type *type) {
     if (UNLIKELY(!type)) return NULL;
     uint32_t number = qv__type_number(type);
     if (LIKELY(number < w->number_count)) return w->by_number[number];
-    const subject *s = CONTAINER_OF(type, subject, made_type);
-    return number == RUN_TIME_TYPE && s->world == w ? (subject *)s : NULL;
+    subject *home = type->home_;
+    return home && home->world == w ? home : NULL;
 }
 
 static inline subject *qv__ranked(const qv_world *w, uint32_t rank) {
