@@ -17,6 +17,7 @@ typedef struct job {
     bool in_history, done;
     int since; /* when it joined the history */
     struct job *held_behind;
+    struct job *awaited; /* a part of this job, which finishes before it goes on */
 } job;
 
 static struct world {
@@ -179,15 +180,14 @@ static void step_removal(job *j, int e, int c) {
 }
 
 static void step_despawn(job *j, int e) {
-    if (writable(e) && oldest(e, 0)) {
+    if (!writable(e)) {
+        j->done = true;
+    } else if (oldest(e, 0)) {
         finish(oldest(e, 0));
-        return;
+    } else {
+        j->awaited = w.entities[e].teardown =
+            make_job(TEARDOWN, (heard){.kind = QV_DYING, .entity = e, .despawning = true});
     }
-    j->done = true;
-    if (!writable(e)) return;
-    w.entities[e].teardown =
-        make_job(TEARDOWN, (heard){.kind = QV_DYING, .entity = e, .despawning = true});
-    finish(w.entities[e].teardown);
 }
 
 static void next_notice(job *j, qv_notice_kind kind, int c) {
@@ -198,12 +198,15 @@ static void next_notice(job *j, qv_notice_kind kind, int c) {
     memset(j->told, 0, sizeof j->told);
 }
 
-static bool despawn_a_child(int e) {
+static bool despawn_a_child(job *j, int e) {
     for (int child = 1; child <= w.entity_count; child++) {
         if (!w.entities[child].alive || w.entities[child].parent != e) continue;
         w.entities[child].dying = true;
-        finish(w.entities[child].teardown ? w.entities[child].teardown
-                                          : make_job(DESPAWN, (heard){.entity = child}));
+        if (w.entities[child].teardown) {
+            finish(w.entities[child].teardown);
+        } else {
+            j->awaited = make_job(DESPAWN, (heard){.entity = child});
+        }
         return true;
     }
     return false;
@@ -222,7 +225,7 @@ static void bury(int e) {
 static void step_teardown(job *j, int e) {
     if (tell_next(j)) return;
     if (j->phase == 0) {
-        if (despawn_a_child(e)) return;
+        if (despawn_a_child(j, e)) return;
         j->part = w.met_count;
         j->phase = 1;
     } else if (j->phase == 1 && j->part > 0) {
@@ -246,7 +249,9 @@ static void finish(job *j) {
     int e = j->notice.entity;
     int c = j->notice.subject;
     while (!j->done) {
-        if (j->kind == REMOVAL) {
+        if (j->awaited && !j->awaited->done) {
+            finish(j->awaited);
+        } else if (j->kind == REMOVAL) {
             step_removal(j, e, c);
         } else if (j->kind == DESPAWN) {
             step_despawn(j, e);
