@@ -4,6 +4,7 @@
 #ifndef QV_REACT_AGENDA_H
 #define QV_REACT_AGENDA_H
 
+#include "react/guard.h"
 #include "react/history.h"
 #include "react/registry.h"
 #include "react/report.h"
@@ -17,6 +18,7 @@ static inline void qv__reaction_open(qv_world *w, reaction *r) {
     r->on_entity = older && older->entity == r->entity ? older->on_entity + 1 : 1;
     r->depth = w->cause ? w->cause->depth + 1 : 0;
     r->family = NULL;
+    r->shortcuts = NULL;
     r->family_size = r->observer->open++ == 0; /* with no other open, it heads its own family */
 
     r->step.run = NULL;
@@ -29,7 +31,7 @@ static inline void qv__reaction_open(qv_world *w, reaction *r) {
 static inline void qv__reaction_close(qv_world *w, reaction *r) {
     TABLE_AT(&w->activities, activity, qv__slot(r->entity))->open = r->older;
     r->observer->open--;
-    if (UNLIKELY(r->family)) r->family->family_size--;
+    if (UNLIKELY(r->family || r->shortcuts)) qv__leave_family(w, r);
     qv__list_remove(&r->step.link);
     qv__arena_give_back(&w->arena, qv__allocator(w), r, sizeof *r);
 }
@@ -41,7 +43,7 @@ static ALWAYS_INLINE qv_status qv__lay_floor(qv_world *w) {
         return QV_OK;
     }
     qv_entity e = w->task->notice.entity;
-    if (!TABLE_ENSURE(&w->activities, qv__allocator(w), activity, qv__slot(e))) return QV_NO_MEMORY;
+    if (!qv__borrow(w, &w->activities, qv__slot(e))) return QV_NO_MEMORY;
     reaction *r = qv__arena_take(&w->arena, qv__allocator(w), sizeof *r);
     if (UNLIKELY(!r)) return qv__arena_failure(w);
     r->observer = w->running;

@@ -47,6 +47,7 @@ static NOINLINE qv_status tidy_up(qv_world *w, qv_status status) {
     w->root.born = w->clock;
     qv__guard_reset(w);
     qv__free_retired(w);
+    qv__history_shrink(w);
     if (w->has_wish) {
         qv__selection_start(&w->wish);
         qv__selection_arrange(&w->wish);

@@ -3,26 +3,59 @@
 #include "react/guard.h"
 #include "react/report.h"
 
-enum { SHOWN_LINKS = 12 };
+enum { SHOWN_LINKS = 12, SHORTCUT_SPACING = 32 };
 
-/* The nearest of `r` and its causes that is this observer's on this entity. */
-static reaction *nearest_relative(reaction *r, const observer *o, qv_entity e,
-                                  uint32_t least_depth) {
-    for (; r && r->depth >= least_depth; r = r->step.cause) {
-        if (r->observer == o && r->entity == e) return r;
-    }
-    return NULL;
+/* What a search found from this reaction up, so that a long chain is not walked again. */
+typedef struct shortcut {
+    struct shortcut *next;
+    const observer *observer;
+    qv_entity entity;
+    reaction *relative;
+} shortcut;
+
+static const shortcut *find_shortcut(const reaction *r, const observer *o, qv_entity e) {
+    const shortcut *s = r->shortcuts;
+    while (s && (s->observer != o || s->entity != e)) s = s->next;
+    return s;
 }
 
-static void place_in_family(reaction *r) {
-    r->least_depth = r->depth;
-    if (r->on_entity > 1 && r->older->least_depth < r->depth)
-        r->least_depth = r->older->least_depth;
+/* With no memory for them, the next search is only slower. */
+static void leave_shortcuts(qv_world *w, reaction *from, const reaction *to, shortcut found) {
+    for (reaction *r = from; r != to; r = r->step.cause) {
+        if (r->depth % SHORTCUT_SPACING != SHORTCUT_SPACING - 1) continue;
+        shortcut *s = qv__arena_take(&w->arena, qv__allocator(w), sizeof *s);
+        if (!s) return;
+        *s = found;
+        s->next = r->shortcuts;
+        r->shortcuts = s;
+    }
+}
+
+/* The nearest of `from` and its causes that is this observer's on this entity. */
+static reaction *nearest_relative(qv_world *w, reaction *from, const observer *o, qv_entity e,
+                                  uint32_t least_depth) {
+    reaction *relative = NULL;
+    reaction *r = from;
+    for (; r && r->depth >= least_depth; r = r->step.cause) {
+        const shortcut *known = find_shortcut(r, o, e);
+        if (!known && (r->observer != o || r->entity != e)) continue;
+        relative = known ? known->relative : r;
+        break;
+    }
+    leave_shortcuts(w, from, r, (shortcut){NULL, o, e, relative});
+    return relative;
+}
+
+static reaction *older_on_entity(const reaction *r) { return r->on_entity > 1 ? r->older : NULL; }
+
+static void place_in_family(qv_world *w, reaction *r) {
+    const reaction *older = older_on_entity(r);
+    r->least_depth = older && older->least_depth < r->depth ? older->least_depth : r->depth;
 
     bool known_as_head = r->family_size == 1;
     reaction *relative =
         known_as_head ? NULL
-                      : nearest_relative(r->step.cause, r->observer, r->entity, r->least_depth);
+                      : nearest_relative(w, r->step.cause, r->observer, r->entity, r->least_depth);
     r->family_size = 0;
     r->family = relative ? relative->family : r;
     r->family->family_size++;
@@ -30,16 +63,16 @@ static void place_in_family(reaction *r) {
 
 /* Causes must be placed first, so the unplaced reactions are linked oldest first through `family`.
  */
-static void place_all(reaction *newest) {
+static void place_all(qv_world *w, reaction *newest) {
     reaction *next = NULL;
-    for (reaction *r = newest; r && !r->family; r = r->on_entity > 1 ? r->older : NULL) {
+    for (reaction *r = newest; r && !r->family; r = older_on_entity(r)) {
         r->family = next;
         next = r;
     }
     while (next) {
         reaction *r = next;
         next = r->family;
-        place_in_family(r);
+        place_in_family(w, r);
     }
 }
 
@@ -70,13 +103,22 @@ bool qv__check_family(qv_world *w, const task *t, observer *o, reaction *newest)
     if (o->extras && o->extras->family_limit > limit) limit = o->extras->family_limit;
     if (o->open < limit || newest->entity != e || newest->on_entity < limit) return true;
 
-    place_all(newest);
-    const reaction *relative = nearest_relative(t->step.cause, o, e, newest->least_depth);
+    place_all(w, newest);
+    const reaction *relative = nearest_relative(w, t->step.cause, o, e, newest->least_depth);
     if (!relative || relative->family->family_size < limit) return true;
 
     report_cycle(w, t, relative, limit);
     if (qv__tally(w, o, e)) o->flags |= OBSERVER_MUTED;
     return false;
+}
+
+void qv__leave_family(qv_world *w, reaction *r) {
+    if (r->family) r->family->family_size--;
+    while (r->shortcuts) {
+        shortcut *s = r->shortcuts;
+        r->shortcuts = s->next;
+        qv__arena_give_back(&w->arena, qv__allocator(w), s, sizeof *s);
+    }
 }
 
 bool qv__is_muted(qv_world *w, observer *o, qv_entity e) {

@@ -24,6 +24,7 @@ static inline bool qv__spend(qv_world *w, label next) {
 uint64_t *qv__tally(qv_world *w, const void *key, uint64_t number);
 
 bool qv__check_family(qv_world *w, const task *t, observer *o, reaction *newest);
+void qv__leave_family(qv_world *w, reaction *r);
 bool qv__is_muted(qv_world *w, observer *o, qv_entity e);
 
 /* A family is no larger than the open reactions of its observer, or those on its entity. */

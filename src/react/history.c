@@ -1,5 +1,19 @@
 #include "react/history.h"
 
+enum { FEW_PAGES = 64 };
+
+_Static_assert(sizeof(lane) <= LARGEST_LENT_ENTRY && sizeof(activity) <= LARGEST_LENT_ENTRY,
+               "lent pages must hold them");
+
+bool qv__borrow_page(qv_world *w, table *t, uint32_t slot) {
+    if (w->lender.count >= FEW_PAGES) qv__needs_tidying(w);
+    return qv__lend(&w->lender, qv__allocator(w), t, slot);
+}
+
+void qv__history_shrink(qv_world *w) {
+    if (w->lender.count > FEW_PAGES) qv__lender_recall(&w->lender, qv__allocator(w));
+}
+
 /* Events and transitions hold up a teardown, and have no order among themselves. */
 static bool has_lane(const task *t) {
     const unsigned kinds = WRITE_KINDS | KIND_BIT(QV_MATCH) | KIND_BIT(QV_UNMATCH);
@@ -8,8 +22,8 @@ static bool has_lane(const task *t) {
 
 bool qv__history_reserve(qv_world *w, const task *t) {
     uint32_t slot = qv__slot(t->notice.target);
-    return TABLE_ENSURE(&w->activities, qv__allocator(w), activity, slot) &&
-           (!has_lane(t) || TABLE_ENSURE(&t->subject->lanes, qv__allocator(w), lane, slot));
+    return qv__borrow(w, &w->activities, slot) &&
+           (!has_lane(t) || qv__borrow(w, &t->subject->lanes, slot));
 }
 
 void qv__history_join(qv_world *w, task *t) {

@@ -8,6 +8,16 @@
 
 #include "react/world.h"
 
+bool qv__borrow_page(qv_world *w, table *t, uint32_t slot);
+
+/* Makes sure of an activity or a lane, until the tree ends. */
+static inline bool qv__borrow(qv_world *w, table *t, uint32_t slot) {
+    return LIKELY(qv__table_has(t, slot)) || qv__borrow_page(w, t, slot);
+}
+
+/* At rest, takes back the pages if there are many. */
+void qv__history_shrink(qv_world *w);
+
 /* After this, the task can join without failing. */
 bool qv__history_reserve(qv_world *w, const task *t);
 void qv__history_join(qv_world *w, task *t);

@@ -12,6 +12,7 @@ core_sources += files(
   'guard.c',
   'history.c',
   'hooks.c',
+  'lineup.c',
   'lookup.c',
   'notice.c',
   'observer.c',

@@ -46,9 +46,7 @@ static void complete(qv_world *w, task *t) {
     if (s->traits & TRAIT_HOOKED) qv__run_parting_hook(w, s, HOOK_REMOVE, e, false);
     qv__move_to_limbo(w, s, slot);
     if (s->traits & TRAIT_FILTERED) announce_matches(w, s, e);
-
-    lane *l = qv__flagged(qv__entities(w), slot, ENTITY_OWNER) ? qv__lane(s, slot) : NULL;
-    if (l && l->ties) qv__end_ties(w, &l->ties);
+    qv__end_component_ties(w, s, slot);
     if (s->traits & TRAIT_OWNS_MEMORY) qv__destroy_value(w, s, s->limbo);
 
     qv__history_leave(w, t);

@@ -46,7 +46,6 @@ typedef struct lane {
     list *history; /* unfinished notices, oldest first; or the removal that has begun */
     task *waiting; /* the running callback's latest write, if that waits */
     struct lane *next_waiting;
-    chain *ties;
 } lane;
 
 typedef enum hook_kind {
@@ -74,6 +73,7 @@ struct subject {
     pool pool;
     channel channels[NOTICE_KINDS];
     table lanes;
+    table ties; /* what ends with each component */
     hook_set hooks;
 
     subject **filters; /* those that mention this type, by name */
@@ -115,6 +115,11 @@ bool qv__equal_values(qv_world *w, const subject *s, const void *x, const void *
 
 static inline lane *qv__lane(const subject *s, uint32_t slot) {
     return TABLE_FIND(&s->lanes, lane, slot);
+}
+
+/* NULL if nothing has been tied to the component, or to one near it. */
+static inline chain **qv__component_ties(const subject *s, uint32_t slot) {
+    return TABLE_FIND(&s->ties, chain *, slot);
 }
 
 #endif

@@ -35,6 +35,7 @@ struct reaction {
 
     /* Worked out by the guard, and only when many reactions are open. */
     reaction *family;
+    struct shortcut *shortcuts;
     uint32_t family_size; /* kept in the family's first reaction */
     uint32_t least_depth; /* of the reactions open on the entity, up to this one */
 };

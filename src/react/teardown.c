@@ -112,8 +112,8 @@ void qv__run_parting_hooks(qv_world *w, qv_entity e, hook_kind kind) {
 static void inherit_ties(qv_world *w, uint32_t slot) {
     for (uint32_t rank = NO_RANK;
          (rank = qv__rank_below(qv__entities(w), slot, rank)) != NO_RANK;) {
-        lane *l = qv__lane(qv__ranked(w, rank), slot);
-        if (l && l->ties) qv__move_ties(&l->ties, qv__entity_ties(w, slot));
+        chain **ties = qv__component_ties(qv__ranked(w, rank), slot);
+        if (ties && *ties) qv__move_ties(ties, qv__entity_ties(w, slot));
     }
 }
 

@@ -20,11 +20,12 @@ static qv_status find_component_ties(qv_world *w, const qv_owner *owner, chain *
     if (status) return status;
 
     uint32_t slot = qv__slot(owner->id);
-    lane *l = TABLE_ENSURE(&s->lanes, qv__allocator(w), lane, slot);
-    if (!l) return QV_NO_MEMORY;
-    if (l->waiting ? l->waiting->flags & TASK_REMOVAL : !qv__pool_has(&s->pool, slot))
-        return QV_ABSENT;
-    *ties = l->waiting ? &l->waiting->as.write.ties : &l->ties;
+    const lane *l = qv__lane(s, slot);
+    task *waiting = l ? l->waiting : NULL;
+    if (waiting ? waiting->flags & TASK_REMOVAL : !qv__pool_has(&s->pool, slot)) return QV_ABSENT;
+    *ties = TABLE_ENSURE(&s->ties, qv__allocator(w), chain *, slot);
+    if (!*ties) return QV_NO_MEMORY;
+    if (waiting) *ties = &waiting->as.write.ties;
     return QV_OK;
 }
 

@@ -20,6 +20,11 @@ void qv__end_ties(qv_world *w, chain **ties);
 /* Hands ties to another owner, as its newest. */
 void qv__move_ties(chain **from, chain **to);
 
+static inline void qv__end_component_ties(qv_world *w, const subject *s, uint32_t slot) {
+    chain **ties = qv__component_ties(s, slot);
+    if (ties && *ties) qv__end_ties(w, ties);
+}
+
 /* What ends with the entity, or NULL. */
 static inline chain **qv__entity_ties(qv_world *w, uint32_t slot) {
     return TABLE_FIND(&w->ties, chain *, slot);

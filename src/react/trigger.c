@@ -1,6 +1,6 @@
-/* Checking triggers, and keeping each channel's lists in the order of delivery. */
+/* Checking triggers, and adding them to and dropping them from their channels. */
 #include "react/filter.h"
-#include "react/registry.h"
+#include "react/lineup.h"
 #include "react/report.h"
 #include "store/matcher.h"
 
@@ -68,31 +68,6 @@ static trigger **list_of(channel *c, uint32_t slot) {
     return slot ? TABLE_AT(&c->by_entity, trigger *, slot) : &c->any_entity;
 }
 
-/* The trigger that `t` goes just before, or NULL for the end. It is sought from both ends, as a new
- * observer is nearly always the last or the first of its list. */
-static trigger *successor_of(trigger *first, const trigger *t) {
-    trigger *after_back = NULL;
-    for (trigger *front = first, *back = first->prev;; front = front->next, back = back->prev) {
-        if (!qv__runs_before(t->observer, back->observer)) return after_back;
-        if (qv__runs_before(t->observer, front->observer)) return front;
-        after_back = back;
-    }
-}
-
-static void insert(trigger **head, trigger *t) {
-    trigger *first = *head;
-    trigger *next = first ? successor_of(first, t) : NULL;
-    t->next = next;
-    t->prev = !first ? t : next ? next->prev : first->prev;
-    *(next == first ? head : &t->prev->next) = t;
-    (next ? next : *head)->prev = t;
-}
-
-static void unlink_from(trigger **head, trigger *t) {
-    *(*head == t ? head : &t->prev->next) = t->next;
-    if (*head) (t->next ? t->next : *head)->prev = t->prev;
-}
-
 static bool has_conditions(const qv_trigger *spec) {
     return spec->delivery || spec->aimed || is_state_kind(spec->kind);
 }
@@ -140,7 +115,7 @@ qv_status qv__trigger_add(qv_world *w, observer *o, const qv_trigger *spec, subj
     t->kind = spec->kind & 0xFU;
     t->live = true;
 
-    insert(list_of(c, slot), t);
+    qv__lineup_insert(w, list_of(c, slot), t);
     c->count++;
     s->heard |= KIND_BIT(spec->kind);
     if (slot) {
@@ -153,7 +128,7 @@ qv_status qv__trigger_add(qv_world *w, observer *o, const qv_trigger *spec, subj
 void qv__trigger_drop(qv_world *w, trigger *t) {
     subject *s = w->subjects[t->subject];
     channel *c = &s->channels[t->kind];
-    unlink_from(list_of(c, t->slot), t);
+    qv__lineup_remove(w, list_of(c, t->slot), t);
     if (--c->count == 0) s->heard &= ~KIND_BIT(t->kind);
     qv__chain_remove(&t->watch);
     t->live = false;

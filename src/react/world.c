@@ -42,6 +42,8 @@ static void free_memory(qv_world *w) {
     qv__slab_free(&w->observers, &a);
     qv__slab_free(&w->cleanups, &a);
     qv__table_free(&w->activities, &a);
+    qv__lender_free(&w->lender, &a);
+    qv__map_free(&w->bookmarks, &a);
     qv__table_free(&w->watchers, &a);
     qv__table_free(&w->ties, &a);
     qv__map_free(&w->settled_by_target, &a);

@@ -3,6 +3,7 @@
 #define QV_REACT_WORLD_H
 
 #include "base/arena.h"
+#include "base/lender.h"
 #include "base/slab.h"
 #include "react/subject.h"
 #include "store/selection.h"
@@ -119,7 +120,8 @@ struct qv_world {
     qv_status trouble; /* the first limit to trip in this tree */
 
     table activities;
-    subject any; /* has the any-type triggers, and those for dying and despawn */
+    lender lender; /* of the pages for activities and lanes */
+    subject any;   /* has the any-type triggers, and those for dying and despawn */
     arena arena;
     guard guard;
 
@@ -131,6 +133,7 @@ struct qv_world {
     chain *releases;
     bool releasing;
     table watchers, ties;
+    map bookmarks; /* lineup.c */
 
     subject **subjects;
     uint32_t subject_count, subject_capacity;

@@ -59,12 +59,17 @@ static qv_status drop(qv_world *w, task *t, qv_status status) {
     return status;
 }
 
-static qv_status apply(qv_world *w, task *t, lane *l) {
+static void hand_over_ties(task *t) {
+    if (!t->as.write.ties) return;
+    qv__move_ties(&t->as.write.ties, qv__component_ties(t->subject, qv__slot(t->notice.entity)));
+}
+
+static qv_status apply(qv_world *w, task *t) {
     subject *s = t->subject;
     qv_entity e = t->notice.entity;
     const void *stored = qv__pool_find(&s->pool, qv__slot(e));
     if (changes_nothing(w, t, stored)) {
-        qv__move_ties(&t->as.write.ties, &l->ties);
+        hand_over_ties(t);
         return drop(w, t, QV_OK);
     }
 
@@ -75,7 +80,7 @@ static qv_status apply(qv_world *w, task *t, lane *l) {
         qv__discard_ring(w, &matches);
         return drop(w, t, status);
     }
-    if (t->as.write.ties) qv__move_ties(&t->as.write.ties, &l->ties);
+    hand_over_ties(t);
     qv__write_store(w, t);
     qv__write_announce(w, t);
     if (matches) qv__queue_ring(w, &matches, qv__notice_step);
@@ -138,7 +143,7 @@ static void waiting_step(qv_world *w, task *t) {
 
 qv_status qv__write_submit(qv_world *w, task *t) {
     lane *l = TABLE_AT(&t->subject->lanes, lane, qv__slot(t->notice.entity));
-    if (!qv__must_wait(l)) return apply(w, t, l);
+    if (!qv__must_wait(l)) return apply(w, t);
     qv_status status = qv__write_wait(w, t, waiting_step);
     return status ? drop(w, t, status) : QV_OK;
 }

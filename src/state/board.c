@@ -63,7 +63,7 @@ static void free_board(qv_world *w, tie *t) {
 board *qv__board_create(qv_world *w, qv_entity e) {
     const allocator *a = qv__allocator(w);
     board **entry = TABLE_ENSURE(&qv__states(w)->boards, a, board *, qv__slot(e));
-    if (!entry || !TABLE_ENSURE(&w->activities, a, activity, qv__slot(e))) return NULL;
+    if (!entry) return NULL;
     board *b = qv__alloc_zeroed(a, sizeof *b);
     if (!b || qv__tie(w, &b->tie, free_board, &qv_owned_by(e))) {
         qv__free(a, b);

@@ -150,7 +150,8 @@ static qv_status plan_state(qv_world *w, board *b, state *st) {
 }
 
 qv_status qv__plan(qv_world *w, board *b) {
-    qv_status status = add_derived_states(w, b);
+    qv_status status = qv__borrow(w, &w->activities, qv__slot(b->entity)) ? add_derived_states(w, b)
+                                                                          : QV_NO_MEMORY;
     sort_by_depth(b);
     for (uint32_t i = 0; i < b->count && !status; i++) status = plan_state(w, b, b->states[i]);
     for (uint32_t i = 0; i < b->count; i++) {

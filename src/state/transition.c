@@ -57,8 +57,7 @@ static void store_all(qv_world *w, board *b) {
     qv__run_due_hooks(w);
     for (uint32_t i = 0; i < b->count; i++) {
         const state *st = b->states[i];
-        if (st->changing && !st->next)
-            qv__end_ties(w, &qv__lane(st->subject, qv__slot(b->entity))->ties);
+        if (st->changing && !st->next) qv__end_component_ties(w, st->subject, qv__slot(b->entity));
     }
 }
 

@@ -109,6 +109,28 @@ SHAPE(many_observers_of_one_entity_are_revoked_in_any_order, MANY + MANY / 2) {
     qv_emit(w, e, Ping);
 }
 
+static int last_priority;
+
+OBSERVER(count_if_in_order) {
+    int priority = *(int16_t *)user;
+    qv_quiet_edit(w, n->entity, Mana)->n += priority <= last_priority;
+    last_priority = priority;
+}
+
+SHAPE(many_observers_are_registered_with_random_priorities, MANY) {
+    static int16_t priorities[MANY];
+    uint64_t seed = 1;
+    qv_set(w, QV_WORLD, Mana);
+    for (int i = 0; i < MANY; i++) {
+        priorities[i] = (int16_t)((int)random_below(&seed, 1 << 16) + INT16_MIN);
+        qv_observe(w, .on = {qv_on_event(Ping)}, .run = count_if_in_order, .user = &priorities[i],
+                   .priority = priorities[i]);
+    }
+    last_priority = INT16_MAX;
+    qv_emit(w, QV_WORLD, Ping);
+    *tally = qv_get(w, QV_WORLD, Mana)->n;
+}
+
 SHAPE(one_observer_watches_many_entities_that_despawn_one_by_one, MANY + 1) {
     qv_observer watcher = qv_observe(w, .run = count, .user = tally);
     qv_entity first = QV_WORLD + 1;
