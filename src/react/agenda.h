@@ -6,7 +6,7 @@
 
 #include "react/guard.h"
 #include "react/history.h"
-#include "react/registry.h"
+#include "react/relay.h"
 #include "react/report.h"
 
 /* The entity's activity must exist. */
@@ -36,22 +36,27 @@ static inline void qv__reaction_close(qv_world *w, reaction *r) {
     qv__arena_give_back(&w->arena, qv__allocator(w), r, sizeof *r);
 }
 
+static ALWAYS_INLINE qv_status qv__floor_with_reaction(qv_world *w, observer *o, subject *s,
+                                                       qv_entity e) {
+    if (!qv__borrow(w, &w->activities, qv__slot(e))) return QV_NO_MEMORY;
+    reaction *r = qv__arena_take(&w->arena, qv__allocator(w), sizeof *r);
+    if (UNLIKELY(!r)) return qv__arena_failure(w);
+    r->observer = o;
+    r->subject = s;
+    r->entity = e;
+    w->floor = w->agenda.next;
+    qv__reaction_open(w, r);
+    return QV_OK;
+}
+
 static ALWAYS_INLINE qv_status qv__lay_floor(qv_world *w) {
     w->stirred = true;
     if (!w->running) {
         w->floor = w->agenda.next;
         return QV_OK;
     }
-    qv_entity e = w->task->notice.entity;
-    if (!qv__borrow(w, &w->activities, qv__slot(e))) return QV_NO_MEMORY;
-    reaction *r = qv__arena_take(&w->arena, qv__allocator(w), sizeof *r);
-    if (UNLIKELY(!r)) return qv__arena_failure(w);
-    r->observer = w->running;
-    r->subject = w->task->subject;
-    r->entity = e;
-    w->floor = w->agenda.next;
-    qv__reaction_open(w, r);
-    return QV_OK;
+    if (UNLIKELY(w->relay.count)) qv__relay_land(w);
+    return qv__floor_with_reaction(w, w->running, w->task->subject, w->task->notice.entity);
 }
 
 /* Comes before queueing a task or looking at the history. It cannot fail in a step that is running

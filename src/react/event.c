@@ -139,6 +139,17 @@ static NOINLINE qv_status send_nested(qv_world *w, subject *s, const void *paylo
     return QV_OK;
 }
 
+static NOINLINE qv_status send_from_callback(qv_world *w, subject *s, const void *payload,
+                                             qv_entity target) {
+    trigger *first;
+    if (!qv__relay_is_open(w) || !qv__sole_list(w, s, QV_EMIT, target, &first))
+        return send_nested(w, s, payload, target);
+    if (first)
+        qv__copy_bytes(qv__relay_hand_on(w, s, QV_EMIT, target, first)->after, payload,
+                       s->pool.size);
+    return QV_OK;
+}
+
 static ALWAYS_INLINE qv_status send_one(qv_world *w, const qv_type *type, const void *payload,
                                         qv_entity target, bool broadcast) {
     subject *s = qv__known(w, type);
@@ -146,7 +157,7 @@ static ALWAYS_INLINE qv_status send_one(qv_world *w, const qv_type *type, const 
         UNLIKELY(!broadcast && !qv__entity_lacks(qv__entities(w), target, UNREACHABLE))) {
         return send_in_full(w, type, payload, target, broadcast);
     }
-    if (w->depth > 0) return send_nested(w, s, payload, target);
+    if (w->depth > 0) return send_from_callback(w, s, payload, target);
 
     trigger *first;
     if (UNLIKELY(!qv__sole_list(w, s, QV_EMIT, target, &first))) {
@@ -154,7 +165,7 @@ static ALWAYS_INLINE qv_status send_one(qv_world *w, const qv_type *type, const 
     }
     w->root.notice.tree++;
     if (!first) return QV_OK;
-    qv__copy_bytes(w->root_after, payload, s->pool.size);
+    qv__copy_bytes(w->values[0].after, payload, s->pool.size);
     return qv__deliver_at_root(w, s, QV_EMIT, target, first);
 }
 

@@ -31,6 +31,7 @@ static inline void run_agenda(qv_world *w) {
         top->run(w, w->task);
         if (w->stirred) qv__end_callback(w);
     }
+    w->root.step.cause = NULL;
     work_for(w, &w->root);
 }
 
@@ -78,20 +79,4 @@ qv_status qv__finish_tree(qv_world *w, qv_status status) {
         qv__arena_free(&w->arena, qv__allocator(w));
     }
     return UNLIKELY(w->untidy) ? tidy_up(w, status) : status;
-}
-
-qv_status qv__resume_at_root(qv_world *w, trigger *next, uint32_t ran) {
-    task *t = &w->root;
-    t->last_heard_by = w->running;
-    t->cursors[0] = next;
-    t->cursor_count = next && !(t->flags & TASK_STOPPED);
-    t->phase = NOTICE_UNDER_WAY;
-    t->step.run = qv__notice_step;
-    if (ran == 0) w->lone = t;
-    w->fuel -= ran < w->fuel ? ran : w->fuel;
-
-    /* It is older than anything that its observers have queued. */
-    if (w->floor == &w->agenda) w->floor = &t->step.link;
-    qv__list_insert_before(&w->agenda, &t->step.link);
-    return qv__finish_tree(w, QV_OK);
 }

@@ -13,7 +13,7 @@ void qv__guard_init(qv_world *w, const qv_world_desc *desc) {
     g->family_limit = desc->family_limit ? desc->family_limit : 100;
     g->repeat_limit = desc->repeat_limit ? desc->repeat_limit : 100;
     g->callback_limit = desc->callback_limit ? desc->callback_limit : 10000000;
-    uint64_t unsampled = g->callback_limit / 16;
+    uint64_t unsampled = (g->callback_limit - 1) / 16 + 1;
     g->first_fuel = unsampled < MOST_FIRST_FUEL ? (uint32_t)unsampled : MOST_FIRST_FUEL;
     g->budget = g->callback_limit - g->first_fuel;
     w->fuel = g->first_fuel;
@@ -34,6 +34,11 @@ void qv__guard_exhaust(qv_world *w) {
     w->guard.exhausted = true;
     w->fuel = 0;
     qv__needs_tidying(w);
+}
+
+void qv__guard_give_up(qv_world *w, qv_status why) {
+    if (!w->guard.exhausted) qv__dropped(w, why, "the rest of", "the tree");
+    qv__guard_exhaust(w);
 }
 
 static bool same_label(label x, label y) { return x.name == y.name && x.site == y.site; }
@@ -86,8 +91,7 @@ uint64_t *qv__tally(qv_world *w, const void *key, uint64_t number) {
     qv__needs_tidying(w);
     map_value *count = qv__map_ensure(&w->guard.tallies, qv__allocator(w), qv__key(key, number));
     if (count) return &count->number;
-    if (!w->guard.exhausted) qv__dropped(w, QV_NO_MEMORY, "the rest of", "the tree");
-    qv__guard_exhaust(w);
+    qv__guard_give_up(w, QV_NO_MEMORY);
     return NULL;
 }
 

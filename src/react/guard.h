@@ -10,6 +10,9 @@ void qv__guard_reset(qv_world *w);
 /* No more callbacks run in this tree. */
 void qv__guard_exhaust(qv_world *w);
 
+/* The same, when the guard cannot get the memory that it needs to do its job. */
+void qv__guard_give_up(qv_world *w, qv_status why);
+
 bool qv__refuel(qv_world *w, label next);
 
 /* Counts a callback that is about to run. Gives false past the limit, or in a doomed world. */

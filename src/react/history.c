@@ -1,5 +1,7 @@
 #include "react/history.h"
 
+#include "react/relay.h"
+
 enum { FEW_PAGES = 64 };
 
 _Static_assert(sizeof(lane) <= LARGEST_LENT_ENTRY && sizeof(activity) <= LARGEST_LENT_ENTRY,
@@ -38,6 +40,7 @@ void qv__history_join(qv_world *w, task *t) {
 }
 
 bool qv__history_admit_lone(qv_world *w) {
+    if (qv__baton_is_in_the_air(w)) qv__relay_land(w);
     if (!qv__history_reserve(w, w->lone)) return false;
     qv__history_join(w, w->lone);
     w->lone = NULL;

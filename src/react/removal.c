@@ -112,8 +112,47 @@ static qv_status request(qv_world *w, qv_entity e, const qv_type *type) {
     return submit(w, t);
 }
 
-qv_status qv_remove_value(qv_world *w, qv_entity e, const qv_type *type) {
+static NOINLINE qv_status remove_in_full(qv_world *w, qv_entity e, const qv_type *type) {
     qv_status status = qv__begin(w);
     if (!status) status = request(w, e, type);
     return qv__end(w, status);
+}
+
+static bool is_plain(const subject *s) {
+    return !(s->traits & (uint32_t)TRAITS_OF_SLOW_COMPONENT) && !s->ties.pages;
+}
+
+static qv_status remove_heard_at_root(qv_world *w, qv_entity e, subject *s, const void *value,
+                                      trigger *first) {
+    task *t = &w->root;
+    qv__aim(t, s, QV_REMOVE, e);
+    t->notice.before = value;
+    t->notice.after = NULL;
+    t->flags = TASK_REMOVAL;
+    t->as.removal.held = NULL;
+    t->as.removal.holder = NULL;
+    w->depth = 1;
+
+    uint32_t fuel = w->guard.first_fuel;
+    trigger *rest = qv__run_in_place(w, first, &fuel, true);
+    if (UNLIKELY(rest || w->stirred || !is_plain(s)))
+        return qv__resume_at_root(w, rest, fuel, removal_step);
+    qv__store_erase(&w->store, &s->pool, qv__slot(e));
+    t->flags = 0;
+    w->lone = NULL;
+    return qv__come_to_rest(w);
+}
+
+qv_status qv_remove_value(qv_world *w, qv_entity e, const qv_type *type) {
+    subject *s = qv__known(w, type);
+    trigger *first;
+    if (w->depth > 0 || !s || !is_plain(s) || !qv__entity_alive(qv__entities(w), e) ||
+        !qv__sole_list(w, s, QV_REMOVE, e, &first)) {
+        return remove_in_full(w, e, type);
+    }
+    w->root.notice.tree++;
+    const void *value = qv__pool_find(&s->pool, qv__slot(e));
+    if (value && first) return remove_heard_at_root(w, e, s, value, first);
+    if (value) qv__store_erase(&w->store, &s->pool, qv__slot(e));
+    return QV_OK;
 }

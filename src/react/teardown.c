@@ -256,8 +256,31 @@ static qv_status request(qv_world *w, qv_entity e) {
     return QV_OK;
 }
 
-qv_status qv_despawn(qv_world *w, qv_entity e) {
+static NOINLINE qv_status despawn_in_full(qv_world *w, qv_entity e) {
     qv_status status = qv__begin(w);
     if (!status) status = request(w, e);
     return qv__end(w, status);
+}
+
+/* Whether no callback could tell its teardown from the erasing of its values. */
+static bool goes_unnoticed(qv_world *w, qv_entity e) {
+    const uint32_t kinds = KIND_BIT(QV_DYING) | KIND_BIT(QV_DESPAWN) | KIND_BIT(QV_REMOVE);
+    if (!qv__entity_lacks(qv__entities(w), e, ENTITY_FLAGS) || e == QV_WORLD ||
+        w->any.heard & kinds || w->any.traits & TRAIT_TRACKED) {
+        return false;
+    }
+    for (uint64_t bits = qv__inline_ranks(qv__entities(w), qv__slot(e)); bits; bits &= bits - 1) {
+        const subject *s = qv__ranked(w, (uint32_t)__builtin_ctzll(bits));
+        if (s->traits & (uint32_t)TRAITS_OF_SLOW_COMPONENT || s->heard & kinds) return false;
+    }
+    return true;
+}
+
+qv_status qv_despawn(qv_world *w, qv_entity e) {
+    if (w->depth > 0 || !goes_unnoticed(w, e)) return despawn_in_full(w, e);
+    w->root.notice.tree++;
+    for (uint64_t bits = qv__inline_ranks(qv__entities(w), qv__slot(e)); bits; bits &= bits - 1)
+        qv__pool_erase(w->store.ranked[__builtin_ctzll(bits)], qv__slot(e));
+    qv__entity_recycle(qv__entities(w), qv__allocator(w), qv__slot(e));
+    return QV_OK;
 }

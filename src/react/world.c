@@ -42,6 +42,7 @@ static void free_memory(qv_world *w) {
     qv__slab_free(&w->observers, &a);
     qv__slab_free(&w->cleanups, &a);
     qv__table_free(&w->activities, &a);
+    qv__free(&a, w->relay.legs);
     qv__lender_free(&w->lender, &a);
     qv__map_free(&w->bookmarks, &a);
     qv__table_free(&w->watchers, &a);

@@ -78,6 +78,28 @@ typedef struct activity {
     reaction *open; /* the newest open reaction */
 } activity;
 
+/* A reaction of a relay; see relay.h. */
+typedef struct leg {
+    observer *observer;
+    subject *subject;
+    uint32_t slot;
+} leg;
+
+typedef struct relay {
+    leg *legs;
+    uint32_t count, capacity, revisits;
+    trigger *listeners; /* of the baton, until it lands */
+    task baton;
+} relay;
+
+typedef struct small_values {
+    _Alignas(max_align_t) char before[SMALL_VALUE];
+    _Alignas(max_align_t) char after[SMALL_VALUE];
+} small_values;
+
+/* Whatever else stirs the world overwrites this with true. */
+enum { STIRRED_BY_BATON = 2 };
+
 struct qv_world {
     subject **by_number; /* by the type's number */
     uint32_t number_count;
@@ -85,7 +107,7 @@ struct qv_world {
     uint32_t depth;    /* calls, callbacks and batches in progress; 0 at rest */
     qv_status refusal; /* why writes fail just now */
     uint32_t fuel;     /* callbacks that may run before the guard takes a look */
-    bool stirred;      /* the callback did something that needs seeing to when it returns */
+    uint8_t stirred;   /* the callback did something that needs seeing to when it returns */
     bool untidy;       /* the tree did something that needs seeing to when it ends */
 
     observer *running;
@@ -103,8 +125,8 @@ struct qv_world {
     /* The root call's own task, which needs no memory. Its notice holds the tree's number and the
      * root's origin tag. */
     task root;
-    _Alignas(max_align_t) char root_before[SMALL_VALUE];
-    _Alignas(max_align_t) char root_after[SMALL_VALUE];
+    small_values values[2]; /* its own, then a relay's by turns */
+    relay relay;
 
     /* The running callback's loose ends. */
     lane *waiting;

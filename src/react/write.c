@@ -206,6 +206,19 @@ static NOINLINE qv_status set_nested(qv_world *w, qv_entity e, subject *s, const
     return QV_OK;
 }
 
+static NOINLINE qv_status set_from_callback(qv_world *w, qv_entity e, subject *s,
+                                            const void *value) {
+    trigger *first;
+    void *place = qv__relay_is_open(w) && qv__entity_alive(qv__entities(w), e)
+                      ? qv__pool_find(&s->pool, qv__slot(e))
+                      : NULL;
+    if (!place || !qv__sole_list(w, s, QV_CHANGE, e, &first) || !first || s->pool.size == 0)
+        return set_nested(w, e, s, value);
+    small_values *kept = qv__relay_hand_on(w, s, QV_CHANGE, e, first);
+    qv__exchange_bytes(place, value, kept->before, kept->after, s->pool.size);
+    return QV_OK;
+}
+
 static NOINLINE qv_status add_at_root(qv_world *w, qv_entity e, subject *s, const void *value) {
     trigger *first;
     void *place = qv__sole_list(w, s, QV_ADD, e, &first)
@@ -215,7 +228,7 @@ static NOINLINE qv_status add_at_root(qv_world *w, qv_entity e, subject *s, cons
     w->root.notice.tree++;
     qv__copy_bytes(place, value, s->pool.size);
     if (!first) return QV_OK;
-    qv__copy_bytes(w->root_after, value, s->pool.size);
+    qv__copy_bytes(w->values[0].after, value, s->pool.size);
     return qv__deliver_at_root(w, s, QV_ADD, e, first);
 }
 
@@ -226,7 +239,7 @@ static NOINLINE qv_status change_at_root(qv_world *w, qv_entity e, subject *s, c
         return set_in_full(w, e, s->type, value);
     }
     w->root.notice.tree++;
-    qv__exchange_bytes(place, value, w->root_before, w->root_after, s->pool.size);
+    qv__exchange_bytes(place, value, w->values[0].before, w->values[0].after, s->pool.size);
     return first ? qv__deliver_at_root(w, s, QV_CHANGE, e, first) : QV_OK;
 }
 
@@ -235,7 +248,7 @@ qv_status qv_set_value(qv_world *w, qv_entity e, const qv_type *type, const void
     if (UNLIKELY(!s || s->traits & (uint32_t)TRAITS_OF_SLOW_COMPONENT || !value)) {
         return set_in_full(w, e, type, value);
     }
-    if (w->depth > 0) return set_nested(w, e, s, value);
+    if (w->depth > 0) return set_from_callback(w, e, s, value);
     if (UNLIKELY(!qv__entity_alive(qv__entities(w), e))) return set_in_full(w, e, type, value);
 
     void *place = qv__pool_find(&s->pool, qv__slot(e));

@@ -14,6 +14,7 @@ enum {
     ENTITY_GATED = 1 << 6,    /* has used a type whose writes go through a gate */
     ENTITY_RELATED = 1 << 7,  /* has been a parent or a child */
     ENTITY_OVERFLOW = 1 << 8, /* has an entry in `overflow` */
+    ENTITY_RELAYED = 1 << 9,  /* a leg of the relay is about it */
 
     ENTITY_FLAG_BITS = 11,
     ENTITY_FLAGS = (1 << ENTITY_FLAG_BITS) - 1,
@@ -110,14 +111,18 @@ static inline void qv__rank_remove(entities *es, uint32_t slot, uint32_t rank) {
     }
 }
 
+/* A bit for each of the entity's ranks, unless it has ENTITY_OVERFLOW. */
+static inline uint64_t qv__inline_ranks(const entities *es, uint32_t slot) {
+    return (uint64_t)es->records[slot].ranks[1] << 32 | es->records[slot].ranks[0];
+}
+
 /* The entity's highest rank below `bound`, or NO_RANK. Start from NO_RANK to walk them all. */
 static inline uint32_t qv__rank_below(const entities *es, uint32_t slot, uint32_t bound) {
-    const entity_record *record = &es->records[slot];
-    if (UNLIKELY(record->stamp & ENTITY_OVERFLOW)) {
+    if (UNLIKELY(qv__flagged(es, slot, ENTITY_OVERFLOW))) {
         uint32_t rank = qv__overflow_below(es, slot, bound);
         if (rank != NO_RANK) return rank;
     }
-    uint64_t bits = (uint64_t)record->ranks[1] << 32 | record->ranks[0];
+    uint64_t bits = qv__inline_ranks(es, slot);
     if (bound < INLINE_RANKS) bits &= (UINT64_C(1) << bound) - 1;
     return bits ? 63 - (uint32_t)__builtin_clzll(bits) : NO_RANK;
 }

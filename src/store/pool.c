@@ -48,6 +48,7 @@ static void swap_bytes(char *x, char *y, size_t size) {
 
 void qv__pool_swap(pool *p, uint32_t first, uint32_t second) {
     if (first == second) return;
+    p->moves++;
     uint32_t first_slot = p->slots[first];
     uint32_t second_slot = p->slots[second];
     p->slots[first] = second_slot;

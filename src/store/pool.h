@@ -19,6 +19,14 @@ typedef struct pool {
     uint32_t align;
     uint32_t slot_capacity, page_capacity;
     const struct pool_index *index; /* for the built-in components */
+    uint64_t moves;                 /* erasures and swaps so far */
+
+    /* This many rows were found to be of the same entities as another pool's. */
+    struct {
+        const struct pool *pool;
+        uint64_t moves; /* of both, at the time */
+        uint32_t rows;
+    } twin;
 } pool;
 
 void qv__pool_init(pool *p, uint32_t size, uint32_t align);
@@ -67,6 +75,7 @@ static inline void qv__pool_erase(pool *p, uint32_t slot) {
     uint32_t row = *entry - 1;
     uint32_t last = --p->count;
     *entry = 0;
+    p->moves++;
     if (row == last) return;
     uint32_t moved = p->slots[last];
     p->slots[row] = moved;

@@ -47,6 +47,16 @@ static bool is_member(selection *s, uint32_t slot) {
     return true;
 }
 
+static uint32_t length_in_step(const pool *leader, pool *p, uint32_t limit) {
+    uint64_t moves = leader->moves + p->moves;
+    uint32_t known = p->twin.pool == leader && p->twin.moves == moves ? p->twin.rows : 0;
+    if (known >= limit) return limit;
+    p->twin.pool = leader;
+    p->twin.moves = moves;
+    p->twin.rows = known + common_length(leader->slots + known, p->slots + known, limit - known);
+    return p->twin.rows;
+}
+
 static uint32_t length_in_place(const selection *s) {
     const uint32_t *slots = qv__selection_slots(s);
     uint32_t length = s->end;
@@ -54,7 +64,7 @@ static uint32_t length_in_place(const selection *s) {
         const selection_term *t = &s->terms[i];
         if (t->presence == EXCLUDED) length = absent_length(t, slots, length);
         if (t->presence == REQUIRED && i != s->leader) {
-            length = common_length(slots, t->pool->slots, length);
+            length = length_in_step(s->terms[s->leader].pool, t->pool, length);
         }
     }
     return length;

@@ -20,8 +20,8 @@ static void validate_store(qv_world *w) {
     size_t values = 0;
     for (uint32_t slot = 0; slot < es->count; slot++) {
         if (qv__flagged(es, slot, ENTITY_DEAD)) continue;
-        assert_false(
-            qv__flagged(es, slot, ENTITY_DYING | ENTITY_FROZEN | ENTITY_DEAF | ENTITY_BUSY));
+        assert_false(qv__flagged(
+            es, slot, ENTITY_DYING | ENTITY_FROZEN | ENTITY_DEAF | ENTITY_BUSY | ENTITY_RELAYED));
         for (uint32_t rank = NO_RANK; (rank = qv__rank_below(es, slot, rank)) != NO_RANK;
              values++) {
             const pool *p = w->store.ranked[rank];
@@ -64,6 +64,7 @@ static void validate_subject(qv_world *w, const subject *s) {
 void validate_world(qv_world *w) {
     assert_true(w->depth == 0 && !w->refusal && !w->pending_tiers && !w->trouble);
     assert_true(!w->lone && !w->floor && !w->running && !w->edits && !w->due && !w->retired);
+    assert_true(!w->stirred && !w->cause && !w->relay.count && !w->root.flags);
     assert_true(qv__list_empty(&w->agenda) && qv__list_empty(&w->settled));
     assert_true(w->root.born == w->clock && w->fuel == w->guard.first_fuel);
     validate_store(w);

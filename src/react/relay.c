@@ -1,0 +1,49 @@
+#include "react/relay.h"
+
+#include "react/delivery.h"
+
+void qv__relay_finish(qv_world *w) {
+    relay *r = &w->relay;
+    for (const leg *l = r->legs; l < r->legs + r->count; l++)
+        qv__unflag(qv__entities(w), l->slot, ENTITY_RELAYED);
+    r->count = r->revisits = 0;
+}
+
+static qv_status land_legs(qv_world *w) {
+    qv_status status = QV_OK;
+    for (uint32_t i = 0; i < w->relay.count && !status; i++) {
+        const leg *l = &w->relay.legs[i];
+        qv_entity e = qv__entity_at(qv__entities(w), l->slot);
+        status = qv__floor_with_reaction(w, l->observer, l->subject, e);
+    }
+    w->root.step.cause = w->cause;
+    w->floor = NULL;
+    qv__relay_finish(w);
+    return status;
+}
+
+static qv_status land_baton(qv_world *w) {
+    task *t = &w->relay.baton;
+    qv_notice handed = t->notice;
+    qv__task_init(w, t, handed.kind, t->subject, handed.entity);
+    t->notice.before = handed.before;
+    t->notice.after = handed.after;
+
+    /* Nothing had been stirred when it was made. */
+    t->notice.origin = w->root.notice.origin;
+    t->born = w->root.born;
+
+    qv_status status =
+        qv__floor_with_reaction(w, w->running, w->root.subject, w->root.notice.entity);
+    if (status) w->floor = w->agenda.next;
+    qv__queue(w, t, qv__notice_step);
+    w->relay.listeners = NULL;
+    return status;
+}
+
+void qv__relay_land(qv_world *w) {
+    w->stirred = true;
+    qv_status legs = w->relay.count ? land_legs(w) : QV_OK;
+    qv_status baton = qv__baton_is_in_the_air(w) ? land_baton(w) : QV_OK;
+    if (legs || baton) qv__guard_give_up(w, legs ? legs : baton);
+}
