@@ -2,13 +2,16 @@
 #ifndef QUIVER_QUIVER_H
 #define QUIVER_QUIVER_H
 
+#include <quiver/binding.h>
 #include <quiver/crowd.h>
 #include <quiver/entity.h>
 #include <quiver/event.h>
 #include <quiver/hook.h>
+#include <quiver/list.h>
 #include <quiver/loop.h>
 #include <quiver/machine.h>
 #include <quiver/observer.h>
+#include <quiver/pace.h>
 #include <quiver/query.h>
 #include <quiver/reflect.h>
 #include <quiver/signal.h>

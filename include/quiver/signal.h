@@ -68,6 +68,12 @@ QV_API const qv_type *qv_signal_type(qv_world *world, qv_signal signal);
 /* Ends it, and wakes its readers. Gives QV_STALE if it has ended already. */
 QV_API qv_status qv_signal_dispose(qv_world *world, qv_signal signal);
 
+/* qv_observe(w, .on = {qv_on_signal(w, count)}, ...) hears a QV_CHANGE for each change of a signal,
+ * in order; of a computed, among the effects, once it has settled. The notice's entity stands for
+ * the signal, and despawns with it. Triggers on any entity or any type do not hear these changes.
+ */
+QV_API qv_trigger qv_on_signal(qv_world *world, qv_signal signal);
+
 typedef void qv_tracked_fn(qv_world *world, void *user);
 
 typedef struct qv_computed_desc {

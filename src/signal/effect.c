@@ -4,12 +4,6 @@
 #include "signal/computed.h"
 #include "signal/edge.h"
 
-static node *find(const qv_world *w, qv_effect handle) {
-    const graph *g = qv__graph(w);
-    node *n = g ? qv__slab_find(&g->effects, handle.id) : NULL;
-    return n && !(n->flags & NODE_ENDED) ? n : NULL;
-}
-
 /* A hook is no part of the effect whose write set it off. */
 static node *running_effect(const qv_world *w) {
     const graph *g = qv__graph(w);
@@ -110,7 +104,7 @@ static qv_status start(qv_world *w, graph *g, node *n, const qv_effect_desc *des
     qv_status status =
         qv__node_adopt(w, n, &desc->owner, (label){desc->name, desc->site}, desc->release);
     if (status) return status;
-    if (qv__owning_effect(w)) return run_inner(w, g, n);
+    if (qv__owning_effect(w) && !(n->flags & NODE_BUILT_IN)) return run_inner(w, g, n);
     qv__effect_wake(w, n);
     return QV_OK;
 }
@@ -129,6 +123,16 @@ qv_status qv__effect_create(qv_world *w, const qv_effect_desc *desc, unsigned fl
     return QV_OK;
 }
 
+qv_status qv__serve(qv_world *w, node *served, qv_tracked_fn *run, void *user, const char *name,
+                    node **out) {
+    qv_effect_desc desc = {.run = run, .user = user, .name = name};
+    qv_status status = qv__effect_create(w, &desc, NODE_BUILT_IN, out);
+    if (status) return status;
+    status = qv__node_tie_to(w, *out, served);
+    if (status) qv__node_end(w, *out);
+    return status;
+}
+
 qv_effect qv_effect_create(qv_world *w, const qv_effect_desc *given, size_t size) {
     qv_effect_desc spare;
     const qv_effect_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
@@ -141,16 +145,16 @@ qv_effect qv_effect_create(qv_world *w, const qv_effect_desc *given, size_t size
 }
 
 qv_status qv_effect_dispose(qv_world *w, qv_effect handle) {
-    node *n = find(w, handle);
+    node *n = qv__find_effect(w, handle);
     if (!n) return QV_STALE;
     qv_status status = qv__begin_ending(w);
     if (!status) qv__node_end(w, n);
     return qv__end(w, status);
 }
 
-bool qv_effect_alive(qv_world *w, qv_effect handle) { return find(w, handle) != NULL; }
+bool qv_effect_alive(qv_world *w, qv_effect handle) { return qv__find_effect(w, handle) != NULL; }
 
 qv_effect qv_effect_self(qv_world *w) {
-    const node *n = running_effect(w);
+    const node *n = qv__owning_effect(w);
     return (qv_effect){n ? qv__slab_id(&n->item) : 0};
 }

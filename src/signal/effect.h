@@ -4,6 +4,7 @@
 
 #include "react/agenda.h"
 #include "react/guard.h"
+#include "signal/edge.h"
 #include "signal/queue.h"
 
 bool qv__run_next_effect(qv_world *w);
@@ -24,6 +25,24 @@ static inline void qv__effect_wake(qv_world *w, node *effect) {
     qv__request_effects(w);
 }
 
+/* For a change that no edge stands for. */
+static inline void qv__invalidate(qv_world *w, node *reader) {
+    bool told = reader->flags & NODE_TOLD;
+    reader->flags |= NODE_OUT_OF_DATE;
+    if (told) return;
+    if (reader->flags & NODE_EFFECT) {
+        qv__effect_wake(w, reader);
+    } else {
+        qv__mark_readers(w, reader);
+    }
+}
+
+static inline node *qv__find_effect(const qv_world *w, qv_effect handle) {
+    const graph *g = qv__graph(w);
+    node *n = g ? qv__slab_find(&g->effects, handle.id) : NULL;
+    return n && !(n->flags & NODE_ENDED) ? n : NULL;
+}
+
 /* The effect that owns what is made just now, or NULL. */
 node *qv__owning_effect(const qv_world *w);
 
@@ -31,6 +50,10 @@ qv_status qv__find_effect_ties(qv_world *w, uint64_t id, chain ***ties);
 
 /* Inside a call. On failure the caller runs `.release`. */
 qv_status qv__effect_create(qv_world *w, const qv_effect_desc *desc, unsigned flags, node **out);
+
+/* Inside a call, makes a built-in effect that ends with the node that it works for. */
+qv_status qv__serve(qv_world *w, node *served, qv_tracked_fn *run, void *user, const char *name,
+                    node **out);
 
 /* The guard keeps names for its reports, and a node's may be freed before the tree ends. */
 void qv__forget_name(qv_world *w, const char *name);

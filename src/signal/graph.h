@@ -149,6 +149,11 @@ static inline qv_signal qv__signal_handle(const node *n) {
     return (qv_signal){qv__slab_id(&n->item)};
 }
 
+/* What `user` points at, if the node is of the kind that has this release function. */
+static inline void *qv__node_details(const node *n, qv_release_fn *release) {
+    return n && n->flags & NODE_EXTRAS && n->extras->release == release ? n->user : NULL;
+}
+
 /* Makes the graph on first use. Gives NULL if there is no memory. */
 node *qv__node_create(qv_world *w, unsigned flags);
 node_extras *qv__node_extras(qv_world *w, node *n);

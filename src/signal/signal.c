@@ -4,6 +4,7 @@
 #include "signal/cell.h"
 #include "signal/computed.h"
 #include "signal/edge.h"
+#include "signal/watch.h"
 
 static qv_status create(qv_world *w, const qv_signal_desc *desc, uint64_t *id) {
     node *n;
@@ -49,7 +50,7 @@ static COLD qv_status wrong_type(qv_world *w, const node *n, const qv_type *type
 
 static COLD qv_status not_writable(qv_world *w, const node *n) {
     if (n->flags & NODE_ROW)
-        return qv__mistake(w, "qv_signal_set: that is a list's row; use qv_list_put");
+        return qv__mistake(w, "qv_signal_set: that is a list's row; use qv_list_update");
     message name = {0};
     qv__add_source(&name, qv__node_label(n));
     return qv__mistake(w, "qv_signal_set: %s is derived; set its sources instead", name.text);
@@ -57,7 +58,8 @@ static COLD qv_status not_writable(qv_world *w, const node *n) {
 
 qv_status qv__signal_store(qv_world *w, node *n, const void *value) {
     if (qv__cell_equals(w, n, value)) return QV_OK;
-    qv_status status = qv__cell_replace(w, n, value);
+    qv_status status = UNLIKELY(n->flags & NODE_WATCHED) ? qv__replace_and_announce(w, n, value)
+                                                         : qv__cell_replace(w, n, value);
     if (!status) qv__mark_readers(w, n);
     return status;
 }
@@ -84,6 +86,17 @@ qv_status qv__make_current(qv_world *w, node *n) {
     qv_status status = qv__refresh(w, n);
     w->pending_tiers &= ~(1U << TIER_EFFECTS);
     return qv__end(w, status);
+}
+
+const void *qv__follow_signal(qv_world *w, node *n) {
+    qv_status status = qv__make_current(w, n);
+    qv__track_if_following(w, n);
+    return status ? NULL : qv__cell_value(n);
+}
+
+void qv__end_signal(qv_world *w, qv_signal handle) {
+    node *n = qv__find_signal(w, handle);
+    if (n) qv__node_end(w, n);
 }
 
 static const void *no_value(qv_world *w, const qv_type *type, unsigned flags) {

@@ -7,6 +7,12 @@
 /* Inside a call. Unless the value is equal, stores it and tells readers and observers. */
 qv_status qv__signal_store(qv_world *w, node *n, const void *value);
 
+/* Reads a signal as the running effect. Gives NULL if it has no current value. */
+const void *qv__follow_signal(qv_world *w, node *n);
+
+/* Ends a node that the library made for itself, unless the world's closing has done so. */
+void qv__end_signal(qv_world *w, qv_signal handle);
+
 /* Brings a computed up to date, inside a call or at the root. */
 qv_status qv__make_current(qv_world *w, node *n);
 

@@ -1,1 +1,16 @@
-suites += {'signal': [files('effects.c', 'nodes.c', 'store.c', 'values.c'), []]}
+signal_sources = files(
+  'bindings.c',
+  'effects.c',
+  'lists.c',
+  'live_lists.c',
+  'no_memory.c',
+  'nodes.c',
+  'pace.c',
+  'random_graphs.c',
+  'replica.c',
+  'store.c',
+  'validate.c',
+  'values.c',
+  'watching.c',
+)
+suites += {'signal': [signal_sources, []]}

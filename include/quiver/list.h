@@ -1,0 +1,143 @@
+/* Keyed lists. Each item has a key, and keeps its row for as long as that key is in the list.
+ * Watchers hear of inserts, removes, moves and updates, so a row can keep its widget.
+ *
+ * Reads are current at once, and tracked. A call that takes or gives an index costs O(log n). */
+#ifndef QUIVER_LIST_H
+#define QUIVER_LIST_H
+
+#include <quiver/signal.h>
+
+QV_BEGIN_DECLS_
+
+#define QV_MAX_ROWS 100000000
+
+/* The index after the last row; and that of a key that is not there. */
+#define QV_LIST_END SIZE_MAX
+
+typedef struct qv_list {
+    uint64_t id;
+} qv_list;
+
+typedef struct qv_list_desc {
+    const qv_type *type;
+
+    /* The name of a listed field that is an integer, an enum, an entity or text. Without one the
+     * items must be such values, and are their own keys. */
+    const char *key;
+
+    qv_owner owner;
+    const char *name; /* for reports */
+} qv_list_desc;
+
+/* qv_list_new(w, Song, .key = "id") */
+#define qv_list_new(w, ...) QV_LIST_NEW_(w, __VA_ARGS__, )
+#define QV_LIST_NEW_(w, T, ...)                                                                    \
+    qv_list_create(w, &(qv_list_desc){.type = qv_type_of(T), __VA_ARGS__}, sizeof(qv_list_desc))
+QV_API qv_list qv_list_create(qv_world *world, const qv_list_desc *desc, size_t desc_size);
+
+/* Neither may change the world. What they read is tracked. */
+typedef bool qv_filter_fn(qv_world *world, qv_entity entity, void *user);
+typedef int qv_compare_fn(qv_world *world, qv_entity a, qv_entity b, void *user);
+
+typedef struct qv_live_list_desc {
+    const qv_type *const *with, *const *without; /* QV_TYPES(...); `with` names at least one */
+    qv_filter_fn *filter;
+    qv_compare_fn *compare; /* negative if `a` goes first; ties go by id */
+    void *user;
+    qv_release_fn *release; /* called once, never during a run, even if creating fails */
+    qv_owner owner;
+    const char *name; /* for reports */
+} qv_live_list_desc;
+
+/* qv_live_list_new(w, .with = QV_TYPES(Todo), .filter = is_shown) is a list of qv_entity that keeps
+ * itself. Writing a component in `.with`, or one that the functions read from the entities that
+ * they are given, looks again at that entity alone, and updates its row. A change to anything else
+ * that they read looks again at all. */
+#define qv_live_list_new(w, ...)                                                                   \
+    qv_live_list_create(w, &(qv_live_list_desc){__VA_ARGS__}, sizeof(qv_live_list_desc))
+QV_API qv_list qv_live_list_create(qv_world *world, const qv_live_list_desc *desc,
+                                   size_t desc_size);
+
+/* Ends it, its rows and its watchers. It then reads as empty, and writes give QV_STALE. */
+QV_API qv_status qv_list_dispose(qv_world *world, qv_list list);
+
+/* A reader of these two depends on which rows there are and on their order, not on their items. */
+QV_API size_t qv_list_count(qv_world *world, qv_list list);
+
+/* qv_list_find(w, songs, Song, {.id = 7}) gives the index of the item with that key, or
+ * QV_LIST_END. */
+#define qv_list_find(w, list, ...) qv_list_find_value(w, list, QV_TYPED_(__VA_ARGS__, ))
+QV_API size_t qv_list_find_value(qv_world *world, qv_list list, const qv_type *type,
+                                 const void *item);
+
+/* A row is a read-only signal that holds its item; past the end it is a zero handle. It ends once
+ * the watchers have heard of its removal, so a key that is put back before then keeps its row. */
+QV_API qv_signal qv_list_row(qv_world *world, qv_list list, size_t index);
+#define qv_list_get(w, list, index, T) qv_signal_get(w, qv_list_row(w, list, index), T)
+
+/* The writes copy their items, and change nothing if they fail. A duplicate key, an index past the
+ * end, or a live list is a mistake. */
+
+/* qv_list_insert(w, songs, QV_LIST_END, Song, {.id = 7, .title = "Blue"}) */
+#define qv_list_insert(w, list, index, ...)                                                        \
+    qv_list_insert_value(w, list, index, QV_TYPED_(__VA_ARGS__, ))
+QV_API qv_status qv_list_insert_value(qv_world *world, qv_list list, size_t index,
+                                      const qv_type *type, const void *item);
+
+/* Replaces the item that has the same key, or gives QV_ABSENT. */
+#define qv_list_update(w, list, ...) qv_list_update_value(w, list, QV_TYPED_(__VA_ARGS__, ))
+QV_API qv_status qv_list_update_value(qv_world *world, qv_list list, const qv_type *type,
+                                      const void *item);
+
+/* QV_LIST_END, which a failed find gives, is QV_ABSENT here and is not reported. */
+QV_API qv_status qv_list_remove(qv_world *world, qv_list list, size_t index);
+
+/* `to` is the row's index afterwards; QV_LIST_END makes it the last. `from` is as for a remove. */
+QV_API qv_status qv_list_move(qv_world *world, qv_list list, size_t from, size_t to);
+
+/* Makes the list hold just these items. Watchers hear the fewest moves that give the order. */
+#define qv_list_assign(w, list, T, items, count)                                                   \
+    qv_list_assign_values(w, list, qv_type_of(T), 1 ? (items) : (const T *)0, count)
+QV_API qv_status qv_list_assign_values(qv_world *world, qv_list list, const qv_type *type,
+                                       const void *items, size_t count);
+
+typedef enum qv_diff_kind {
+    QV_ROW_REMOVED,
+    QV_ROW_INSERTED,
+    QV_ROW_MOVED,
+    QV_ROW_UPDATED,
+} qv_diff_kind;
+
+/* Its indexes hold once the diffs before it have been applied. */
+typedef struct qv_diff {
+    qv_diff_kind kind;
+    size_t index; /* for a move, the row's index afterwards */
+    size_t from;  /* for a move; otherwise the same as `index` */
+    qv_signal row;
+} qv_diff;
+
+/* Removes come first, from the back; then inserts and moves; then updates. It may make any call,
+ * and its reads are not tracked. */
+typedef void qv_diffs_fn(qv_world *world, const qv_diff *diffs, size_t count, void *user);
+
+typedef struct qv_list_watch_desc {
+    qv_list list;
+    qv_diffs_fn *run;
+    void *user;
+    qv_release_fn *release; /* called once, never during a run, even if watching fails */
+    qv_owner owner;
+    const char *site; /* QV_SITE; not copied */
+} qv_list_watch_desc;
+
+/* qv_list_watch(w, songs, .run = patch_rows) first hears an insert for each row, and then the net
+ * changes. A list's watchers run in turn, in the place of an effect as old as the list. */
+#define qv_list_watch(w, list_, ...)                                                               \
+    qv_list_watch_create(                                                                          \
+        w, &(qv_list_watch_desc){.list = list_, .site = QV_SITE(__VA_ARGS__), __VA_ARGS__},        \
+        sizeof(qv_list_watch_desc))
+QV_API qv_effect qv_list_watch_create(qv_world *world, const qv_list_watch_desc *desc,
+                                      size_t desc_size);
+
+QV_END_DECLS_
+
+#endif

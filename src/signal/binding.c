@@ -1,0 +1,215 @@
+/* A binding is an effect that remembers which value of the model the view stands for. */
+#include <quiver/binding.h>
+
+#include "react/report.h"
+#include "signal/cell.h"
+#include "signal/computed.h"
+#include "signal/convert.h"
+#include "signal/effect.h"
+#include "signal/signal.h"
+#include "store/value.h"
+
+typedef struct binding {
+    qv_binding_desc desc;
+    node *effect;
+    subject *model, *view;
+    qv_signal valid;
+    box *in_view;  /* a value of the model's type, or NULL if the view must be given one */
+    uint64_t seen; /* the model's stamp at the time */
+    bool showing;
+} binding;
+
+/* Gives QV_ABSENT if the value does not convert. */
+static qv_status convert(qv_world *w, const binding *b, qv_convert_fn *custom, qv_value from,
+                         const subject *to, box **out) {
+    bool copies = !custom && from.type == to->type;
+    qv_status status = qv__box_create(w, to, copies ? from.data : NULL, out);
+    if (status || copies) return status;
+    if (custom) {
+        aside saved = qv__aside_begin(w, QV_MISUSE);
+        status = custom(w, from.data, qv__box_value(*out), b->desc.user) ? QV_OK : QV_ABSENT;
+        qv__aside_end(w, saved);
+    } else {
+        status = qv__convert(w, from, to->type, qv__box_value(*out));
+    }
+    if (status) qv__box_discard(w, *out);
+    return status;
+}
+
+static void remember(qv_world *w, binding *b, box *value) {
+    if (b->in_view) qv__box_discard(w, b->in_view);
+    b->in_view = value;
+}
+
+static qv_status set_valid(qv_world *w, const binding *b, bool valid) {
+    node *n = qv__find_signal(w, b->valid);
+    return n ? qv__signal_store(w, n, &valid) : QV_STALE;
+}
+
+static bool is_in_view(qv_world *w, const binding *b, const node *model) {
+    if (!b->in_view) return false;
+    if (!qv__type_comparable(b->model->type)) return model->stamp == b->seen;
+    return qv__cell_equals(w, model, qv__box_value(b->in_view));
+}
+
+static void hand_over(qv_world *w, const binding *b, qv_take_fn *take, box *value) {
+    aside saved = qv__aside_begin(w, QV_OK);
+    take(w, qv__box_value(value), b->desc.user);
+    qv__aside_end(w, saved);
+}
+
+static qv_status show(qv_world *w, binding *b, const node *model) {
+    qv_value value = {b->model->type, qv__cell_value(model)};
+    box *copy, *converted;
+    remember(w, b, NULL);
+    qv_status status = qv__box_create(w, b->model, value.data, &copy);
+    if (status) return status;
+    status = convert(w, b, b->desc.to_view, value, b->view, &converted);
+    if (status) {
+        qv__box_discard(w, copy);
+        return status;
+    }
+    qv__box_discard(w, converted);
+    remember(w, b, copy);
+    b->seen = model->stamp;
+    b->showing = true;
+    hand_over(w, b, b->desc.show, converted);
+    b->showing = false;
+    return set_valid(w, b, true);
+}
+
+static void follow_model(qv_world *w, void *user) {
+    binding *b = user;
+    node *model = qv__find_signal(w, b->desc.model);
+    if (!model) {
+        qv__node_end(w, b->effect);
+    } else if (qv__follow_signal(w, model) && !is_in_view(w, b, model)) {
+        qv_status status = show(w, b, model);
+        if (status == QV_NO_MEMORY) qv__run_lacks_memory(w);
+        if (status == QV_ABSENT && !b->desc.to_view) {
+            qv__mistake(w, "%s: this %s does not fit in a %s; give the binding a .to_view",
+                        qv__node_label(b->effect).name, b->model->name, b->view->name);
+        }
+    }
+}
+
+static void free_binding(qv_world *w, void *user) {
+    binding *b = user;
+    remember(w, b, NULL);
+    qv__end_signal(w, b->valid);
+    qv__release(w, b->desc.release, b->desc.user);
+    qv__free(qv__allocator(w), b);
+}
+
+static binding *find(const qv_world *w, qv_binding handle) {
+    return qv__node_details(qv__find_effect(w, (qv_effect){handle.id}), free_binding);
+}
+
+static qv_status check_conversion(qv_world *w, const subject *from, const subject *to,
+                                  qv_convert_fn *custom, const char *option) {
+    if (custom || from == to || (qv__convertible(from->type) && qv__convertible(to->type)))
+        return QV_OK;
+    return qv__mistake(w, "a binding cannot turn %s into %s; give it a .%s", from->name, to->name,
+                       option);
+}
+
+static qv_status start(qv_world *w, binding *b) {
+    node *valid;
+    qv_status status =
+        qv__cell_create(w, NODE_READ_ONLY, qv_value_of(bool, true), "qv_bind", &valid);
+    if (status) return status;
+    b->valid = qv__signal_handle(valid);
+    qv_effect_desc effect = {follow_model, b, free_binding, b->desc.owner,
+                             .name = b->desc.name ? b->desc.name : "a binding"};
+    status = qv__effect_create(w, &effect, NODE_BUILT_IN, &b->effect);
+    if (status) qv__node_end(w, valid);
+    return status;
+}
+
+static qv_status create(qv_world *w, const qv_binding_desc *desc, uint64_t *id) {
+    if (!desc->show) return qv__mistake(w, "qv_bind: .show is NULL");
+    const node *model = qv__find_signal(w, desc->model);
+    if (!model) return QV_STALE;
+    binding made = {.desc = *desc, .model = qv__cell_subject(w, model)};
+    const qv_type *view = desc->view ? desc->view : made.model->type;
+    qv_status status = qv__subject_for(w, view, 0, "qv_bind", &made.view);
+    if (!status) status = check_conversion(w, made.model, made.view, desc->to_view, "to_view");
+    if (status) return status;
+
+    binding *b = qv__alloc(qv__allocator(w), sizeof *b);
+    if (!b) return QV_NO_MEMORY;
+    *b = made;
+    status = start(w, b);
+    if (status) {
+        qv__free(qv__allocator(w), b);
+        return status;
+    }
+    *id = qv__slab_id(&b->effect->item);
+    return QV_OK;
+}
+
+qv_binding qv_binding_create(qv_world *w, const qv_binding_desc *given, size_t size) {
+    qv_binding_desc spare;
+    const qv_binding_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
+    uint64_t id = 0;
+    qv_status status = qv__begin(w);
+    if (!status) status = desc ? create(w, desc, &id) : qv__bad_descriptor(w, "qv_bind");
+    if (status && desc) qv__release(w, desc->release, desc->user);
+    return (qv_binding){qv__end_with_handle(w, status, id)};
+}
+
+static qv_status write_model(qv_world *w, binding *b, box *value) {
+    if (!b->desc.write)
+        return qv_signal_write(w, b->desc.model, b->model->type, qv__box_value(value));
+    hand_over(w, b, b->desc.write, value);
+    return QV_OK;
+}
+
+static qv_status take_input(qv_world *w, binding *b, qv_value input) {
+    if (input.type != b->view->type || !input.data) {
+        return qv__mistake(w, "qv_binding_input: the view holds %s, not %s", b->view->name,
+                           input.type && input.data ? input.type->name : "NULL");
+    }
+    if (b->showing) return QV_OK;
+    box *value;
+    qv_status status = check_conversion(w, b->view, b->model, b->desc.to_model, "to_model");
+    if (!status) status = convert(w, b, b->desc.to_model, input, b->model, &value);
+    if (status) return status == QV_ABSENT ? set_valid(w, b, false) : status;
+
+    /* The effect looks even if the model stays as it was, for then the view is wrong. */
+    remember(w, b, value);
+    qv__invalidate(w, b->effect);
+    status = write_model(w, b, value);
+    node *model = qv__find_signal(w, b->desc.model);
+    if (model && !qv__make_current(w, model)) b->seen = model->stamp;
+    return status ? status : set_valid(w, b, true);
+}
+
+qv_status qv_binding_input_value(qv_world *w, qv_binding handle, const qv_type *type,
+                                 const void *value) {
+    binding *b = find(w, handle);
+    if (!b) return QV_STALE;
+    qv_status status = qv__begin(w);
+    if (!status) status = take_input(w, b, (qv_value){type, value});
+    return qv__end(w, status);
+}
+
+qv_signal qv_binding_valid(qv_world *w, qv_binding handle) {
+    const binding *b = find(w, handle);
+    return b ? b->valid : (qv_signal){0};
+}
+
+qv_status qv_binding_refresh(qv_world *w, qv_binding handle) {
+    binding *b = find(w, handle);
+    if (!b) return QV_STALE;
+    qv_status status = qv__begin(w);
+    if (!status) {
+        remember(w, b, NULL);
+        qv__invalidate(w, b->effect);
+    }
+    return qv__end(w, status);
+}
+
+qv_status qv_binding_dispose(qv_world *w, qv_binding handle) {
+    return find(w, handle) ? qv_effect_dispose(w, (qv_effect){handle.id}) : QV_STALE;
+}

@@ -1,0 +1,257 @@
+/* Lists that a query feeds. The list's node is a computed, whose sources are what the filter and
+ * the order read from anywhere but the entities that they are given. For those, the list follows
+ * whole types, and hears which entity each write was to. */
+#include "react/report.h"
+#include "react/write.h"
+#include "signal/computed.h"
+#include "signal/effect.h"
+#include "signal/rows.h"
+#include "signal/signal.h"
+
+typedef struct feed feed;
+
+typedef enum need { NEEDED, FORBIDDEN, ONLY_READ } need;
+
+typedef struct followed {
+    follower follower;
+    feed *feed;
+    subject *subject;
+    need need;
+    struct followed *next;
+} followed;
+
+struct feed {
+    row_list *list;
+    followed *types;
+    qv_filter_fn *filter;
+    qv_compare_fn *compare;
+    void *user;
+    qv_release_fn *release;
+
+    qv_entity *touched; /* since the last update; may repeat */
+    uint32_t touched_count, touched_capacity;
+    bool rescan;
+    qv_entity given[2]; /* to the function that is running */
+};
+
+static const pool *smallest_needed(const feed *f) {
+    const pool *smallest = NULL;
+    for (const followed *t = f->types; t; t = t->next) {
+        if (t->need == NEEDED && (!smallest || t->subject->pool.count < smallest->count))
+            smallest = &t->subject->pool;
+    }
+    return smallest;
+}
+
+static bool remember(qv_world *w, feed *f, qv_entity e) {
+    if (f->touched_count && f->touched[f->touched_count - 1] == e) return true;
+    if (!RESERVE(qv__allocator(w), f->touched, f->touched_capacity, f->touched_count + (size_t)1))
+        return false;
+    f->touched[f->touched_count++] = e;
+    return true;
+}
+
+static bool has_needed(const qv_world *w, const feed *f, uint32_t slot) {
+    for (const followed *t = f->types; t; t = t->next) {
+        if (t->need == NEEDED && !qv__visible(w, t->subject, slot)) return false;
+    }
+    return true;
+}
+
+static void on_touched(qv_world *w, follower *self, qv_entity e) {
+    feed *f = CONTAINER_OF(self, followed, follower)->feed;
+    row_list *l = f->list;
+    if (l->node->flags & NODE_ENDED) return;
+    row *r = qv__find_row(w, l, &e);
+    if (!r && !has_needed(w, f, qv__slot(e))) return;
+    if (r) {
+        r->updated = true;
+        qv__row_note(l, r);
+    }
+    if (!remember(w, f, e)) f->rescan = true;
+    qv__invalidate(w, l->node);
+    qv__invalidate(w, l->publisher);
+}
+
+static qv_status follow(qv_world *w, feed *f, subject *s, need how) {
+    for (const followed *t = f->types; t && how == ONLY_READ; t = t->next) {
+        if (t->subject == s) return QV_OK;
+    }
+    followed *t = qv__alloc(qv__allocator(w), sizeof *t);
+    if (!t) return QV_NO_MEMORY;
+    *t = (followed){{.touched = on_touched}, f, s, how, f->types};
+    if (!qv__follow(w, s, &t->follower)) {
+        qv__free(qv__allocator(w), t);
+        return QV_NO_MEMORY;
+    }
+    f->types = t;
+    return QV_OK;
+}
+
+static void on_read(qv_world *w, qv_entity e, const qv_type *type) {
+    const row_list *l = qv__graph(w)->frame->reader->user;
+    feed *f = l->feed;
+    if (e == QV_NONE || (e != f->given[0] && e != f->given[1])) {
+        qv__probe_read(w, e, type);
+        return;
+    }
+    subject *s = &w->any;
+    qv_status status = type ? qv__subject_for(w, type, 0, "qv_get", &s) : QV_OK;
+    if (!status) status = follow(w, f, s, ONLY_READ);
+    if (status == QV_NO_MEMORY) qv__run_lacks_memory(w);
+}
+
+/* Either function may turn tracking off for itself. */
+static void give(qv_world *w, feed *f, qv_entity a, qv_entity b) {
+    f->given[0] = a;
+    f->given[1] = b;
+    w->on_read = qv__graph(w)->frame->on_read = on_read;
+}
+
+static bool belongs(qv_world *w, feed *f, qv_entity e) {
+    if (!qv__entity_alive(qv__entities(w), e)) return false;
+    for (const followed *t = f->types; t; t = t->next) {
+        if (t->need == ONLY_READ) continue;
+        if ((qv__visible(w, t->subject, qv__slot(e)) != NULL) != (t->need == NEEDED)) return false;
+    }
+    give(w, f, e, e);
+    return !f->filter || f->filter(w, e, f->user);
+}
+
+static qv_entity entity_of(const qv_world *w, const place *p) {
+    return qv__find_signal(w, qv__listed_row(p)->item)->stamp;
+}
+
+static uint32_t sorted_index(qv_world *w, feed *f, qv_entity e) {
+    uint32_t index = 0;
+    for (const place *p = f->list->listed.root; p;) {
+        qv_entity other = entity_of(w, p);
+        give(w, f, e, other);
+        int order = f->compare ? f->compare(w, e, other, f->user) : 0;
+        bool after = order ? order > 0 : e > other;
+        if (after) index += qv__place_size(p->child[0]) + 1;
+        p = p->child[after];
+    }
+    return index;
+}
+
+/* Keeps the sources while it looks, as an update of a few entities would not read them all. */
+static bool sources_changed(qv_world *w, const node *n) {
+    for (const edge *e = n->sources; e; e = e->next) {
+        if (qv__make_current(w, e->source) || e->seen != e->source->stamp) return true;
+    }
+    for (const edge *e = n->sources; e; e = e->next) qv__track(w, e->source);
+    return false;
+}
+
+static bool remember_all(qv_world *w, feed *f) {
+    for (const place *p = qv__sequence_at(&f->list->listed, 0); p; p = qv__place_next(p)) {
+        if (!remember(w, f, entity_of(w, p))) return false;
+    }
+    const pool *candidates = smallest_needed(f);
+    for (uint32_t i = 0; i < candidates->count; i++) {
+        qv_entity e = qv__entity_at(qv__entities(w), candidates->slots[i]);
+        if (!qv__is_listed(qv__find_row(w, f->list, &e)) && !remember(w, f, e)) return false;
+    }
+    return true;
+}
+
+/* All come out before any goes back, since none can be compared with a row that is out of order. */
+static void take_out_touched(const qv_world *w, const feed *f) {
+    for (uint32_t i = 0; i < f->touched_count; i++) {
+        row *r = qv__find_row(w, f->list, &f->touched[i]);
+        if (r) r->was = qv__row_index(r);
+    }
+    for (uint32_t i = 0; i < f->touched_count; i++) {
+        row *r = qv__find_row(w, f->list, &f->touched[i]);
+        if (qv__is_listed(r)) qv__row_unlist(f->list, r);
+    }
+}
+
+static bool put_back(qv_world *w, feed *f, qv_entity e) {
+    row *r = qv__find_row(w, f->list, &e);
+    if (qv__is_listed(r) || !belongs(w, f, e)) return true;
+    if (!r && qv__row_create(w, f->list, &e, &r)) return false;
+    qv__row_list(f->list, r, sorted_index(w, f, e));
+    return true;
+}
+
+static bool order_differs(const qv_world *w, const feed *f) {
+    for (uint32_t i = 0; i < f->touched_count; i++) {
+        const row *r = qv__find_row(w, f->list, &f->touched[i]);
+        if (r && r->was != qv__row_index(r)) return true;
+    }
+    return false;
+}
+
+static void update(qv_world *w, void *user) {
+    row_list *l = user;
+    feed *f = l->feed;
+    bool has_memory = !(f->rescan || sources_changed(w, l->node)) || remember_all(w, f);
+    if (has_memory) {
+        take_out_touched(w, f);
+        for (uint32_t i = 0; i < f->touched_count; i++) has_memory &= put_back(w, f, f->touched[i]);
+        if (order_differs(w, f)) l->node->stamp++;
+    }
+    if (!has_memory) qv__run_lacks_memory(w);
+    f->touched_count = 0;
+    f->rescan = qv__graph(w)->failure != QV_OK;
+}
+
+static void free_feed(qv_world *w, void *user) {
+    feed *f = user;
+    for (followed *t = f->types, *next; t; t = next) {
+        next = t->next;
+        qv__chain_remove(&t->follower.link);
+        qv__free(qv__allocator(w), t);
+    }
+    qv__release(w, f->release, f->user);
+    qv__free(qv__allocator(w), f->touched);
+    qv__free(qv__allocator(w), f);
+}
+
+static qv_status follow_all(qv_world *w, feed *f, const qv_type *const *types, need how) {
+    qv_status status = QV_OK;
+    for (; types && *types && !status; types++) {
+        subject *s;
+        status = qv__subject_for(w, *types, TRAIT_NO_COMPONENT, "qv_live_list_new", &s);
+        if (!status) status = follow(w, f, s, how);
+    }
+    return status;
+}
+
+static qv_status attach_feed(qv_world *w, row_list *l, const qv_live_list_desc *desc) {
+    feed *f = qv__alloc(qv__allocator(w), sizeof *f);
+    if (!f) return QV_NO_MEMORY;
+    *f = (feed){l, NULL, desc->filter, desc->compare, desc->user, .rescan = true};
+    l->feed = f;
+    l->free_feed = free_feed;
+    l->node->run = update;
+    qv_status status = follow_all(w, f, desc->with, NEEDED);
+    if (!status) status = follow_all(w, f, desc->without, FORBIDDEN);
+    if (!status) f->release = desc->release;
+    return status;
+}
+
+static qv_status create(qv_world *w, const qv_live_list_desc *desc, uint64_t *id) {
+    if (!desc->with || !desc->with[0])
+        return qv__mistake(w, "qv_live_list_new: .with names no component");
+    qv_list_desc plain = {qv_type_of(qv_entity), NULL, desc->owner, desc->name};
+    row_list *l;
+    qv_status status = qv__rows_create(w, &plain, NODE_COMPUTED | NODE_OUT_OF_DATE, &l);
+    if (status) return status;
+    *id = qv__slab_id(&l->node->item);
+    status = attach_feed(w, l, desc);
+    if (status) qv__node_end(w, l->node);
+    return status;
+}
+
+qv_list qv_live_list_create(qv_world *w, const qv_live_list_desc *given, size_t size) {
+    qv_live_list_desc spare;
+    const qv_live_list_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
+    uint64_t id = 0;
+    qv_status status = qv__begin(w);
+    if (!status) status = desc ? create(w, desc, &id) : qv__bad_descriptor(w, "qv_live_list_new");
+    if (status && desc) qv__release(w, desc->release, desc->user);
+    return (qv_list){qv__end_with_handle(w, status, id)};
+}

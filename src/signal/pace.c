@@ -1,0 +1,111 @@
+/* Debounce and throttle. */
+#include <quiver/pace.h>
+#include <quiver/timer.h>
+
+#include "react/report.h"
+#include "signal/cell.h"
+#include "signal/effect.h"
+#include "signal/signal.h"
+
+typedef struct pace {
+    qv_signal source;
+    node *output;
+    qv_time interval;
+    qv_timer timer;
+    uint64_t seen; /* the source's stamp */
+    bool throttles;
+    bool behind; /* the output lacks a change */
+} pace;
+
+static void catch_up(qv_world *w, pace *p) {
+    node *source = qv__find_signal(w, p->source);
+    if (!source || qv__make_current(w, source)) return;
+    p->behind = false;
+    qv_status status = qv__signal_store(w, p->output, qv__cell_value(source));
+    if (status) qv__dropped(w, status, "the new value of", qv__node_label(p->output).name);
+}
+
+static void on_time(qv_world *w, const qv_timer_call *call, void *user) {
+    pace *p = user;
+    if (!p->behind) return;
+    if (p->throttles) qv_timer_restart(w, p->timer, p->interval);
+    catch_up(w, p);
+}
+
+/* With no timer, nothing is held back. */
+static void wait_afresh(qv_world *w, pace *p) {
+    if (qv_timer_restart(w, p->timer, p->interval) != QV_STALE) return;
+    p->timer = qv_timer_start(w, .after = p->interval, .run = on_time, .user = p);
+    if (!p->timer.id && p->behind) catch_up(w, p);
+}
+
+static void on_change(qv_world *w, void *user) {
+    pace *p = user;
+    node *source = qv__find_signal(w, p->source);
+    if (!source) {
+        qv__node_end(w, p->output);
+        return;
+    }
+    if (!qv__follow_signal(w, source) || source->stamp == p->seen) return;
+    p->seen = source->stamp;
+    p->behind = true;
+    if (p->throttles && qv_timer_alive(w, p->timer)) return;
+    if (p->throttles) catch_up(w, p);
+    wait_afresh(w, p);
+}
+
+static void free_pace(qv_world *w, void *user) {
+    qv_timer_cancel(w, ((pace *)user)->timer);
+    qv__free(qv__allocator(w), user);
+}
+
+static qv_status start(qv_world *w, node *output, const qv_pace_desc *desc, pace model) {
+    pace *p = qv__alloc(qv__allocator(w), sizeof *p);
+    if (!p) return QV_NO_MEMORY;
+    *p = model;
+    output->user = p;
+    label name = {.name = desc->name ? desc->name : p->throttles ? "a throttle" : "a debounce"};
+    qv_status status = qv__node_adopt(w, output, &desc->owner, name, free_pace);
+    if (status) {
+        qv__free(qv__allocator(w), p);
+        return status;
+    }
+    node *effect;
+    return qv__serve(w, output, on_change, p, name.name, &effect);
+}
+
+static qv_status create(qv_world *w, const qv_pace_desc *desc, bool throttles, uint64_t *id) {
+    const char *call = throttles ? "qv_throttle" : "qv_debounce";
+    if (!desc) return qv__bad_descriptor(w, call);
+    if (desc->interval < 0) return qv__mistake(w, "%s: the interval is negative", call);
+    node *source = qv__find_signal(w, desc->source);
+    qv_status status = source ? qv__make_current(w, source) : QV_STALE;
+    if (status) return status;
+
+    node *output;
+    qv_value now = {qv__cell_subject(w, source)->type, qv__cell_value(source)};
+    status = qv__cell_create(w, NODE_READ_ONLY, now, call, &output);
+    if (status) return status;
+    *id = qv__slab_id(&output->item);
+    pace p = {desc->source, output, desc->interval, .seen = source->stamp, .throttles = throttles};
+    status = start(w, output, desc, p);
+    if (status) qv__node_end(w, output);
+    return status;
+}
+
+static qv_signal create_paced(qv_world *w, const qv_pace_desc *given, size_t size, bool throttles) {
+    qv_pace_desc spare;
+    uint64_t id = 0;
+    qv_status status = qv__begin(w);
+    if (!status)
+        status = create(w, qv__descriptor(given, size, &spare, sizeof spare), throttles, &id);
+    return (qv_signal){qv__end_with_handle(w, status, id)};
+}
+
+qv_signal qv_debounce_create(qv_world *w, const qv_pace_desc *desc, size_t size) {
+    return create_paced(w, desc, size, false);
+}
+
+qv_signal qv_throttle_create(qv_world *w, const qv_pace_desc *desc, size_t size) {
+    return create_paced(w, desc, size, true);
+}

@@ -1,0 +1,129 @@
+#include "signal/watch.h"
+
+#include <quiver/entity.h>
+
+#include "react/delivery.h"
+#include "signal/cell.h"
+#include "signal/computed.h"
+#include "signal/effect.h"
+#include "signal/signal.h"
+
+/* A signal is no component, so only the triggers on its own entity hear. */
+static void notice_step(qv_world *w, task *t) {
+    if (t->phase == NOTICE_QUEUED) {
+        if (qv__give_way_in_lane(w, t)) return;
+        t->phase = NOTICE_UNDER_WAY;
+        t->cursor_count = 0;
+        t->last_heard_by = NULL;
+        const channel *c = &t->subject->channels[QV_CHANGE];
+        qv__add_cursor(t, qv__watching(c, qv__slot(t->notice.entity)));
+    }
+    qv__notice_step(w, t);
+}
+
+static qv_status keep_before(qv_world *w, task *t, const void *value) {
+    char *before = qv__task_values(t) + t->subject->pool.size;
+    qv_status status = qv__copy_value(w, t->subject, before, value);
+    if (status) return status;
+    t->notice.before = before;
+    if (t->flags & TASK_OWNS_AFTER) t->flags |= TASK_OWNS_BEFORE;
+    return QV_OK;
+}
+
+qv_status qv__replace_and_announce(qv_world *w, node *n, const void *value) {
+    qv_entity e = n->extras->entity;
+    if (!qv__entity_writable(qv__entities(w), e)) return qv__cell_replace(w, n, value);
+    subject *s = qv__cell_subject(w, n);
+    task *t;
+    qv_status status = qv__task_create(w, QV_CHANGE, s, e, s->pool.size, &t);
+    if (!status) status = qv__task_keep_value(w, t, value);
+    if (status) return status;
+
+    status = keep_before(w, t, qv__cell_value(n));
+    if (!status) status = qv__cell_replace(w, n, value);
+    if (status) {
+        qv__task_discard(w, t);
+        return status;
+    }
+    qv__history_join(w, t);
+    qv__queue(w, t, notice_step);
+    return QV_OK;
+}
+
+/* What a watched node holds. A computed or a row is not written as a signal is, so it has a mirror:
+ * a signal that an effect keeps equal to it, and that makes the notices. */
+typedef struct stand_in {
+    tie tie;
+    qv_entity entity;
+    node *source, *mirror;
+    uint64_t mirrored; /* the source's stamp */
+} stand_in;
+
+static void end_stand_in(qv_world *w, tie *t) {
+    stand_in *s = CONTAINER_OF(t, stand_in, tie);
+    if (s->entity) qv_despawn(w, s->entity);
+    qv__free(qv__allocator(w), s);
+}
+
+static void update_mirror(qv_world *w, void *user) {
+    stand_in *s = user;
+    const void *value = qv__follow_signal(w, s->source);
+    if (!value || s->source->stamp == s->mirrored) return;
+    s->mirrored = s->source->stamp;
+    if (qv__signal_store(w, s->mirror, value)) qv__run_lacks_memory(w);
+}
+
+static qv_status add_mirror(qv_world *w, stand_in *s) {
+    qv_status status = qv__make_current(w, s->source);
+    if (status) return status;
+    qv_value now = {qv__cell_subject(w, s->source)->type, qv__cell_value(s->source)};
+    node *mirror, *effect;
+    status = qv__cell_create(w, NODE_READ_ONLY, now, "qv_on_signal", &mirror);
+    if (status) return status;
+    status = qv__node_tie_to(w, mirror, s->source);
+    if (!status) status = qv__serve(w, mirror, update_mirror, s, "a watched computed", &effect);
+    if (status) {
+        qv__node_end(w, mirror);
+        return status;
+    }
+    s->mirror = mirror;
+    s->mirrored = s->source->stamp;
+    return QV_OK;
+}
+
+static stand_in *stand_in_for(qv_world *w, node *n) {
+    if (!qv__node_extras(w, n)) return NULL;
+    for (chain *c = n->extras->ties; c; c = c->next) {
+        tie *t = CONTAINER_OF(c, tie, link);
+        if (t->end == end_stand_in) return CONTAINER_OF(t, stand_in, tie);
+    }
+    stand_in *s = qv__alloc(qv__allocator(w), sizeof *s);
+    if (!s) return NULL;
+    *s = (stand_in){.tie.end = end_stand_in, .source = n};
+    qv__chain_push(&n->extras->ties, &s->tie.link);
+    return s;
+}
+
+/* Clearing the world despawns the entity, and the next observer gets a new one. */
+static qv_status watch(qv_world *w, node *n, qv_entity *entity) {
+    stand_in *s = stand_in_for(w, n);
+    if (!s) return QV_NO_MEMORY;
+    if (n->flags & (NODE_COMPUTED | NODE_ROW) && !s->mirror) {
+        qv_status status = add_mirror(w, s);
+        if (status) return status;
+    }
+    if (!qv__entity_writable(qv__entities(w), s->entity)) s->entity = qv_spawn(w);
+    if (!s->entity) return w->last_status;
+    node *announcer = s->mirror ? s->mirror : n;
+    announcer->flags |= NODE_WATCHED;
+    *entity = announcer->extras->entity = s->entity;
+    return QV_OK;
+}
+
+qv_trigger qv_on_signal(qv_world *w, qv_signal signal) {
+    qv_trigger spec = {.kind = QV_CHANGE, .type = qv_signal_type(w, signal)};
+    qv_entity entity = QV_NONE;
+    qv_status status = qv__begin(w);
+    if (!status) status = spec.type ? watch(w, qv__find_signal(w, signal), &entity) : QV_STALE;
+    return qv_at(qv__end_with_handle(w, status, entity), spec);
+}
