@@ -25,6 +25,12 @@
 #define QV_API
 #endif
 
+#ifdef __GNUC__
+#define QV_COLD_ __attribute__((cold))
+#else
+#define QV_COLD_
+#endif
+
 #ifdef __cplusplus
 #define QV_BEGIN_DECLS_ extern "C" {
 #define QV_END_DECLS_ }

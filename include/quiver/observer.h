@@ -41,7 +41,7 @@ typedef struct qv_notice {
 #define qv_after(n, T) ((const T *)qv_notice_value_(n, qv_type_of(T), (n)->after))
 #define qv_payload(n, T) qv_after(n, T)
 
-QV_API const void *qv_notice_mismatch(const qv_notice *notice, const qv_type *asked);
+QV_API QV_COLD_ const void *qv_notice_mismatch(const qv_notice *notice, const qv_type *asked);
 
 static inline const void *qv_notice_value_(const qv_notice *n, const qv_type *type, const void *v) {
     return n->type == type ? v : qv_notice_mismatch(n, type);

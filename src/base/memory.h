@@ -37,16 +37,18 @@ static inline void *qv__align_up(void *pointer, size_t align) {
     return (char *)pointer + (-(uintptr_t)pointer & (align - 1));
 }
 
-/* Most values are a word or two, and a call to memmove costs more than the rest of a write. */
+/* Most values are a few words, and a call to memmove costs more than the rest of a write. */
 static ALWAYS_INLINE void qv__copy_bytes(void *to, const void *from, size_t size) {
-    if (size == 8) {
-        memmove(to, from, 8);
-    } else if (size == 4) {
+    if (LIKELY(size == 4)) {
         memmove(to, from, 4);
-    } else if (size == 12) {
-        memmove(to, from, 12);
-    } else if (size == 16) {
-        memmove(to, from, 16);
+    } else if (LIKELY(size == 8)) {
+        memmove(to, from, 8);
+    } else if (size - 8 <= 8) {
+        uint64_t ends[2];
+        memcpy(&ends[0], from, 8);
+        memcpy(&ends[1], (const char *)from + size - 8, 8);
+        memcpy(to, &ends[0], 8);
+        memcpy((char *)to + size - 8, &ends[1], 8);
     } else if (size > 0) {
         memmove(to, from, size);
     }

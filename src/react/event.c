@@ -150,6 +150,17 @@ static NOINLINE qv_status send_from_callback(qv_world *w, subject *s, const void
     return QV_OK;
 }
 
+static ALWAYS_INLINE qv_status send_at_root(qv_world *w, subject *s, const void *payload,
+                                            qv_entity target, trigger *first) {
+    qv__copy_bytes(w->values[0].after, payload, s->pool.size);
+    return qv__deliver_at_root(w, s, QV_EMIT, target, first);
+}
+
+static NOINLINE qv_status send_odd_size(qv_world *w, subject *s, const void *payload,
+                                        qv_entity target, trigger *first) {
+    return send_at_root(w, s, payload, target, first);
+}
+
 static ALWAYS_INLINE qv_status send_one(qv_world *w, const qv_type *type, const void *payload,
                                         qv_entity target, bool broadcast) {
     subject *s = qv__known(w, type);
@@ -165,8 +176,11 @@ static ALWAYS_INLINE qv_status send_one(qv_world *w, const qv_type *type, const 
     }
     w->root.notice.tree++;
     if (!first) return QV_OK;
-    qv__copy_bytes(w->values[0].after, payload, s->pool.size);
-    return qv__deliver_at_root(w, s, QV_EMIT, target, first);
+
+    /* Keeping memmove out of this function spares it the saving of registers. */
+    if (UNLIKELY(s->pool.size != 4 && s->pool.size != 8))
+        return send_odd_size(w, s, payload, target, first);
+    return send_at_root(w, s, payload, target, first);
 }
 
 qv_status qv_emit_value(qv_world *w, qv_entity target, const qv_type *type, const void *payload) {

@@ -4,6 +4,10 @@
 
 enum { PAGE_BYTES = 16 * 1024, LARGEST_PAGE_SHIFT = 10, CACHE_LINE = 64 };
 
+static uint32_t block_length(uint32_t first_page) {
+    return first_page < PAGES_IN_A_BLOCK ? 1 : PAGES_IN_A_BLOCK;
+}
+
 void qv__pool_init(pool *p, uint32_t size, uint32_t align) {
     uint32_t shift = LARGEST_PAGE_SHIFT;
     while (shift > 0 && (uint64_t)size << shift > PAGE_BYTES) shift--;
@@ -17,7 +21,8 @@ void qv__pool_init(pool *p, uint32_t size, uint32_t align) {
 }
 
 void qv__pool_free(pool *p, const allocator *a) {
-    for (uint32_t i = 0; i < p->room >> p->page_shift; i++) qv__free_aligned(a, p->pages[i]);
+    for (uint32_t i = 0; i < p->room >> p->page_shift; i += block_length(i))
+        qv__free_aligned(a, p->pages[i]);
     qv__free(a, p->pages);
     qv__free(a, p->slots);
     qv__table_free(&p->rows, a);
@@ -25,13 +30,16 @@ void qv__pool_free(pool *p, const allocator *a) {
 
 bool qv__pool_grow(pool *p, const allocator *a) {
     uint32_t page = p->room >> p->page_shift;
-    uint32_t rows = p->page_mask + 1;
+    uint32_t length = block_length(page);
+    uint32_t rows = length << p->page_shift;
     if (!RESERVE(a, p->slots, p->slot_capacity, (size_t)p->room + rows) ||
-        !RESERVE(a, p->pages, p->page_capacity, page + 1)) {
+        !RESERVE(a, p->pages, p->page_capacity, page + length)) {
         return false;
     }
-    p->pages[page] = qv__alloc_aligned(a, (size_t)rows * p->size, p->align);
-    if (!p->pages[page]) return false;
+    char *block = qv__alloc_aligned(a, (size_t)rows * p->size, p->align);
+    if (!block) return false;
+    for (uint32_t i = 0; i < length; i++)
+        p->pages[page + i] = block + ((size_t)i << p->page_shift) * p->size;
     p->room += rows;
     return true;
 }

@@ -7,6 +7,9 @@
 /* Being the largest number, it fails every comparison with a count. */
 #define NO_ROW UINT32_MAX
 
+/* A large pool takes its pages many at a time, so that a query streams through memory. */
+enum { PAGES_IN_A_BLOCK = 32 };
+
 typedef struct pool {
     table rows;      /* slot -> row + 1 */
     uint32_t *slots; /* row -> slot */
@@ -53,7 +56,9 @@ static inline void *qv__pool_find(const pool *p, uint32_t slot) {
 
 /* How many rows from this one on are contiguous. */
 static inline uint32_t qv__pool_page_rest(const pool *p, uint32_t row) {
-    return p->page_mask + 1 - (row & p->page_mask);
+    uint32_t block = (uint32_t)PAGES_IN_A_BLOCK << p->page_shift;
+    uint32_t contiguous = row < block ? p->page_mask + 1 : block;
+    return contiguous - (row & (contiguous - 1));
 }
 
 static inline bool qv__pool_reserve(pool *p, const allocator *a, uint32_t slot) {
