@@ -118,8 +118,8 @@ enum { PUSH = 1, ANNOUNCE = 2, AS_CHANGE = PUSH | ANNOUNCE };
 static void move(qv_machine *m, const node *source, const node *target, unsigned how) {
     stage *s = m->stage;
     const node *from = m->enabled ? m->state : NULL;
-    unsigned kept = from ? levels_kept(source, target) : 0;
-    if (from) exit_levels(m, kept);
+    unsigned kept = m->enabled ? levels_kept(source, target) : 0;
+    if (m->enabled) exit_levels(m, kept);
 
     const node *to = target->first_child ? qv__machine_leaf_for(m, target) : target;
     if (from && (how & ANNOUNCE)) m->previous = from;

@@ -255,7 +255,7 @@ qv_status qv_crowd_restore(qv_crowd *crowd, qv_entity entity, const char *state,
     if (s->busy) return qv__host_report(&s->host, QV_MISUSE, "its own callbacks cannot restore");
     if (state && !n) return qv__stage_no_such_state(s, state);
     if (!(time >= 0)) return qv__host_report(&s->host, QV_MISUSE, "the time in state is %g", time);
-    qv_member member;
+    qv_member member = {0};
     qv_status status = add_member(crowd, entity, data, &member);
     if (status != QV_OK) return status;
 

@@ -246,8 +246,9 @@ qv_status qv_routine_fork(qv_routine *routine, qv_join join, const qv_body *chil
     qv_status status = check_running(routine);
     if (status != QV_OK) return status;
     if (!children || count == 0 || count > MOST_STARTS) {
-        status = qv__host_report(routine->turn->host, QV_MISUSE,
-                                 "a routine forks from 1 to %d children", MOST_STARTS);
+        qv__host_report(routine->turn->host, QV_MISUSE, "a routine forks from 1 to %d children",
+                        MOST_STARTS);
+        status = QV_MISUSE;
     }
     for (size_t i = 0; i < count && status == QV_OK; i++) status = add_child(routine, &children[i]);
     if (status != QV_OK) {

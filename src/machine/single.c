@@ -108,7 +108,7 @@ qv_machine *qv_machine_create_sized(const qv_machine_desc *desc, size_t desc_siz
     qv_machine *m = &one->machine;
     *m = (qv_machine){.stage = &one->stage, .data = d->data, .notes = one->notes};
     m->jump = &one->jump;
-    m->state = qv__machine_leaf_for(m, d->chart->nodes);
+    m->state = qv__machine_leaf_for(m, one->stage.options.chart->nodes);
     one->stage.running = m;
 
     qv__stage_open(&one->stage);
