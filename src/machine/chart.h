@@ -48,6 +48,9 @@ struct node {
     /* These cover its ancestors and the any-transitions too. */
     bool follows, updates, has_bodies;
     micros wake; /* the age at which it needs an update, going by no parent's age or routine */
+
+    bool silent; /* a leaf that is entered and left with no callback, and not left at once */
+    const node *timeout; /* where it goes at `wake`, if that is its one transition to follow */
 };
 
 enum { NAME_BUCKETS = 512 };

@@ -56,6 +56,25 @@ static void summarise(qv_chart *chart, node *n) {
     }
 }
 
+static bool is_silent(const qv_chart *chart, const node *n) {
+    if (chart->enter || chart->exit || chart->changed || chart->has_bodies) return false;
+    for (const node *level = n; level; level = level->parent) {
+        for (const state_part *p = level->parts; p < level->parts + level->part_count; p++) {
+            if (p->does.enter || p->does.exit) return false;
+        }
+    }
+    return !n->first_child && (!n->follows || n->wake > 0);
+}
+
+static const node *timeout_of(const qv_chart *chart, const node *n) {
+    uint32_t count = chart->any.followed.count;
+    for (const node *above = n->parent; above; above = above->parent) {
+        count += above->exits.followed.count;
+    }
+    const edges *own = &n->exits.followed;
+    return count == 0 && own->count == 1 && !own->first->guard ? own->first->to : NULL;
+}
+
 static size_t count_bodies(const node *n) {
     size_t count = 0;
     for (uint32_t i = 0; i < n->part_count; i++) count += n->parts[i].does.body.run != NULL;
@@ -112,6 +131,10 @@ qv_status qv__chart_lay_out(qv_chart *chart, const edge *given, uint32_t count) 
     if (!chart->edges) return qv__host_fail(h, QV_NO_MEMORY, "there is no memory to build it");
     sort_edges(chart, given, count);
     for (uint32_t i = 0; i < chart->node_count; i++) summarise(chart, &chart->nodes[i]);
+    for (node *n = chart->nodes; n < chart->nodes + chart->node_count; n++) {
+        n->silent = is_silent(chart, n);
+        n->timeout = timeout_of(chart, n);
+    }
 
     size_t size = place_notes(chart);
     if (size > QV_MAX_MACHINE_DATA) {

@@ -1,8 +1,8 @@
 /* The calls that single machines and members both answer. */
 #include "machine/engine.h"
 
-static qv_status ask(qv_machine *m, call c) {
-    return m && !m->ended ? m->stage->kind->ask(m, &c) : QV_STALE;
+static qv_status ask(qv_machine *m, call *c) {
+    return m && !m->ended ? m->stage->kind->ask(m, c) : QV_STALE;
 }
 
 static qv_status ask_about(qv_machine *m, verb what, const char *state) {
@@ -12,7 +12,7 @@ static qv_status ask_about(qv_machine *m, verb what, const char *state) {
     if (!c.state) return qv__stage_no_such_state(s, state);
 
     /* Its own jump only names a successor, so it need not wait. */
-    if (what != CALL_JUMP || s->running != m) return ask(m, c);
+    if (what != CALL_JUMP || s->running != m) return ask(m, &c);
     qv__machine_perform(m, &c);
     return QV_OK;
 }
@@ -31,7 +31,7 @@ qv_status qv_machine_jump(qv_machine *machine, const char *state) {
 
 qv_status qv_machine_update(qv_machine *machine, double dt) {
     qv_status status = machine ? qv__stage_check_dt(machine->stage, dt) : QV_STALE;
-    return status == QV_OK ? ask(machine, (call){.verb = CALL_UPDATE, .dt = dt}) : status;
+    return status == QV_OK ? ask(machine, &(call){.verb = CALL_UPDATE, .dt = dt}) : status;
 }
 
 qv_status qv_machine_send_value(qv_machine *machine, const qv_type *event, const void *payload) {
@@ -40,31 +40,35 @@ qv_status qv_machine_send_value(qv_machine *machine, const qv_type *event, const
         qv_status status = qv__stage_check_send(machine->stage, event, payload);
         if (status != QV_OK) return status;
     }
-    return ask(machine, (call){.verb = CALL_SEND, .event = event, .payload = payload});
+    return ask(machine, &(call){.verb = CALL_SEND, .event = event, .payload = payload});
 }
 
-qv_status qv_machine_destroy(qv_machine *machine) { return ask(machine, (call){.verb = CALL_END}); }
-qv_status qv_machine_back(qv_machine *machine) { return ask(machine, (call){.verb = CALL_BACK}); }
-qv_status qv_machine_pause(qv_machine *machine) { return ask(machine, (call){.verb = CALL_PAUSE}); }
+qv_status qv_machine_destroy(qv_machine *machine) {
+    return ask(machine, &(call){.verb = CALL_END});
+}
+qv_status qv_machine_back(qv_machine *machine) { return ask(machine, &(call){.verb = CALL_BACK}); }
+qv_status qv_machine_pause(qv_machine *machine) {
+    return ask(machine, &(call){.verb = CALL_PAUSE});
+}
 
 qv_status qv_machine_resume(qv_machine *machine) {
-    return ask(machine, (call){.verb = CALL_RESUME});
+    return ask(machine, &(call){.verb = CALL_RESUME});
 }
 
 qv_status qv_machine_restart(qv_machine *machine) {
-    return ask(machine, (call){.verb = CALL_RESTART});
+    return ask(machine, &(call){.verb = CALL_RESTART});
 }
 
 qv_status qv_machine_clear_history(qv_machine *machine) {
-    return ask(machine, (call){.verb = CALL_CLEAR_HISTORY});
+    return ask(machine, &(call){.verb = CALL_CLEAR_HISTORY});
 }
 
 qv_status qv_machine_enable(qv_machine *machine) {
-    return ask(machine, (call){.verb = CALL_ENABLE});
+    return ask(machine, &(call){.verb = CALL_ENABLE});
 }
 
 qv_status qv_machine_disable(qv_machine *machine) {
-    return ask(machine, (call){.verb = CALL_DISABLE});
+    return ask(machine, &(call){.verb = CALL_DISABLE});
 }
 
 static const node *current(const qv_machine *m) { return m && m->enabled ? m->state : NULL; }

@@ -28,10 +28,6 @@ void qv__roster_free(roster *r) {
     qv__table_free(&r->slots, r->memory);
 }
 
-static slot_entry *entry_of(const roster *r, uint32_t slot) {
-    return TABLE_AT(&r->slots, slot_entry, slot);
-}
-
 static void spare_page(roster *r, uint32_t index) {
     r->pages[index].below = r->first_spare;
     r->first_spare = index;
@@ -86,7 +82,7 @@ static ALWAYS_INLINE void copy_row(roster *r, uint32_t place, cells to, cells fr
     *to.jump = *from.jump;
     qv__copy_bytes(to.data, from.data, r->data_size);
     if (r->notes_size) qv__copy_bytes(to.notes, from.notes, r->notes_size);
-    qv__put24(entry_of(r, qv__get24(from.stamp->slot))->place, place);
+    qv__put24(qv__roster_entry(r, qv__get24(from.stamp->slot))->place, place);
     if (r->buckets[to.bucket].asleep) note_sleeper(r, place, to);
 }
 
@@ -100,34 +96,17 @@ static ALWAYS_INLINE void close_gap(roster *r, uint32_t place, cells gap) {
     spare_page(r, top);
 }
 
-void qv__roster_move(roster *r, uint32_t place, uint32_t to) {
+void qv__roster_move(roster *restrict r, uint32_t place, uint32_t to) {
     cells from = qv__roster_row(r, place);
     uint32_t new_place = append(r, to);
     copy_row(r, new_place, qv__roster_row(r, new_place), from);
     close_gap(r, place, from);
 }
 
-static ALWAYS_INLINE void prefetch_slot(const roster *r, const timestamp *s) {
-    __builtin_prefetch(entry_of(r, qv__get24(s->slot)), 1);
-}
-
-void qv__roster_prefetch(const roster *r, uint32_t page_index, const uint16_t *rows,
-                         uint32_t count) {
-    cells start = qv__roster_row(r, page_index << r->shift);
-    for (uint32_t i = 0; i < count; i++) {
-        __builtin_prefetch(start.stamp + rows[i], 1);
-        __builtin_prefetch(start.data + rows[i] * r->data_size, 1);
-    }
-    span top = qv__roster_top(r, start.bucket);
-    const timestamp *end = qv__roster_row(r, top.page << r->shift).stamp + top.count;
-    for (uint32_t i = 1; i <= count && i <= top.count; i++) prefetch_slot(r, end - i);
-    for (uint32_t i = 0; i < count; i++) prefetch_slot(r, start.stamp + rows[i]);
-}
-
 static qv_status take_slot(roster *r, uint32_t *slot) {
     if (r->first_free) {
         *slot = r->first_free - 1;
-        r->first_free = qv__get24(entry_of(r, *slot)->place);
+        r->first_free = qv__get24(qv__roster_entry(r, *slot)->place);
         return QV_OK;
     }
     if (r->slot_count == (1U << PLACE_BITS) - 1) return QV_FULL;
@@ -145,8 +124,8 @@ qv_status qv__roster_add(roster *r, uint32_t to, uint32_t *place) {
 
     r->count++;
     *place = append(r, to);
-    entry_of(r, slot)->generation++;
-    qv__put24(entry_of(r, slot)->place, *place);
+    qv__roster_entry(r, slot)->generation++;
+    qv__put24(qv__roster_entry(r, slot)->place, *place);
     cells at = qv__roster_row(r, *place);
     memset(at.data, 0, r->data_size);
     memset(at.notes, 0, r->notes_size);
@@ -163,7 +142,7 @@ void qv__roster_remove(roster *r, uint32_t place) {
     r->count--;
 
     /* A slot whose generations have run out is retired, so no stale handle comes back to life. */
-    slot_entry *entry = entry_of(r, slot);
+    slot_entry *entry = qv__roster_entry(r, slot);
     if (++entry->generation == 0) return;
     qv__put24(entry->place, r->first_free);
     r->first_free = slot + 1;
@@ -180,12 +159,12 @@ void qv__roster_mark(roster *r) {
 }
 
 uint64_t qv__roster_id(const roster *r, uint32_t slot) {
-    return (uint64_t)entry_of(r, slot)->generation << 32 | slot;
+    return (uint64_t)qv__roster_entry(r, slot)->generation << 32 | slot;
 }
 
 uint32_t qv__roster_find(const roster *r, uint64_t id) {
     if ((uint32_t)id >= r->slot_count) return NO_PLACE;
-    const slot_entry *entry = entry_of(r, (uint32_t)id);
+    const slot_entry *entry = qv__roster_entry(r, (uint32_t)id);
     bool alive = (entry->generation & 1) && entry->generation == id >> 32;
     return alive ? qv__get24(entry->place) : NO_PLACE;
 }

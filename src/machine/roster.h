@@ -81,10 +81,6 @@ qv_status qv__roster_add(roster *r, uint32_t to, uint32_t *place);
 void qv__roster_remove(roster *r, uint32_t place);
 void qv__roster_move(roster *r, uint32_t place, uint32_t to);
 
-/* A move waits mostly for memory. This asks at once for all that these rows' moves will touch. */
-void qv__roster_prefetch(const roster *r, uint32_t page_index, const uint16_t *rows,
-                         uint32_t count);
-
 /* Lowers the bounds that cover a sleeper. */
 void qv__roster_note_sleeper(roster *r, uint32_t place);
 
@@ -133,6 +129,10 @@ static inline void qv__put24(uint8_t *at, uint32_t value) {
     at[2] = (uint8_t)(value >> 16);
 }
 
+static inline slot_entry *qv__roster_entry(const roster *r, uint32_t slot) {
+    return TABLE_AT(&r->slots, slot_entry, slot);
+}
+
 static inline bool qv__stamp_paused(const timestamp *s) { return s->time_high & PAUSED_BIT; }
 
 static inline micros qv__roster_age(const roster *r, const timestamp *s) {
@@ -151,6 +151,12 @@ static inline micros qv__roster_due(const roster *r, cells at) {
     if (r->wake_at != SIZE_MAX) memcpy(&wake, at.notes + r->wake_at, sizeof wake);
     if (qv__stamp_paused(at.stamp) || wake >= NEVER) return NEVER;
     return r->clock - qv__roster_age(r, at.stamp) + wake;
+}
+
+/* The place of the last row of a bucket that is not empty. */
+static inline uint32_t qv__roster_last(const roster *r, uint32_t of) {
+    const bucket *b = &r->buckets[of];
+    return b->top << r->shift | ((b->count - 1) & r->mask);
 }
 
 /* `count` is 0 past the bottom of the bucket. */

@@ -12,25 +12,64 @@ static void prepare(qv_crowd *c, uint32_t place) {
     qv__crowd_store(c);
 }
 
-/* Some rows of one page, in rising order. */
+/* For a member of `leaf` that has jumped, or else is due. With no notes to keep and no callback to
+ * run, its move is only a change of bucket. */
+static ALWAYS_INLINE bool move_silently(qv_crowd *c, const node *leaf, uint32_t place) {
+    roster *r = &c->roster;
+    if (!leaf->silent || r->notes_size > 0) return false;
+    cells at = qv__roster_row(r, place);
+    const node *to = *at.jump ? &c->stage.options.chart->nodes[*at.jump - 1] : leaf->timeout;
+    if (!to || !to->silent || to == leaf) return false;
+    *at.jump = 0;
+    qv__roster_set_age(r, at.stamp, 0, false);
+    qv__roster_move(r, place, to->updates ? qv__awake_bucket(to) : qv__asleep_bucket(to));
+    return true;
+}
+
+/* Places in one bucket, from the top down, so that no move disturbs those that come later. */
 typedef struct shortlist {
     uint32_t count;
-    uint16_t rows[MOST_ROWS];
+    uint32_t places[2 * MOST_ROWS];
 } shortlist;
 
-static void prepare_listed(qv_crowd *c, span s, const shortlist *list) {
-    if (list->count == 0) return;
-    qv__roster_prefetch(&c->roster, s.page, list->rows, list->count);
-    for (uint32_t i = list->count; i-- > 0;) prepare(c, s.page << c->roster.shift | list->rows[i]);
+static ALWAYS_INLINE void prefetch_row(const roster *r, uint32_t place) {
+    cells at = qv__roster_row(r, place);
+    __builtin_prefetch(at.stamp, 1);
+    __builtin_prefetch(at.data, 1);
+}
+
+static ALWAYS_INLINE void prefetch_slot(const roster *r, uint32_t place) {
+    __builtin_prefetch(qv__roster_entry(r, qv__get24(qv__roster_row(r, place).stamp->slot)), 1);
+}
+
+/* A move waits mostly for memory: its row, the row that fills its gap, and the slot of each. These
+ * are asked for a few moves ahead, and not all at once, as a processor drops a burst. */
+static void prepare_listed(qv_crowd *c, const node *leaf, uint32_t b, shortlist *listed) {
+    enum { SLOTS_AHEAD = 4, ROWS_AHEAD = 2 * SLOTS_AHEAD };
+    const roster *r = &c->roster;
+    for (uint32_t i = 0; i < listed->count; i++) {
+        if (i + ROWS_AHEAD < listed->count) {
+            prefetch_row(r, listed->places[i + ROWS_AHEAD]);
+            prefetch_slot(r, listed->places[i + SLOTS_AHEAD]);
+            uint32_t last = qv__roster_last(r, b);
+            if ((last & r->mask) >= ROWS_AHEAD) {
+                prefetch_row(r, last - ROWS_AHEAD);
+                prefetch_slot(r, last - SLOTS_AHEAD);
+            }
+        }
+        if (!move_silently(c, leaf, listed->places[i])) prepare(c, listed->places[i]);
+    }
+    listed->count = 0;
 }
 
 /* Lists the block's rows that are due, and gives the bound of the rest. */
 static micros find_due(const roster *r, span s, uint32_t first, shortlist *due) {
     micros earliest = NEVER;
-    for (uint32_t i = first; i < first + BLOCK_ROWS && i < s.count; i++) {
-        micros when = qv__roster_due(r, qv__roster_row(r, s.page << r->shift | i));
+    for (uint32_t i = s.count < first + BLOCK_ROWS ? s.count : first + BLOCK_ROWS; i-- > first;) {
+        uint32_t place = s.page << r->shift | i;
+        micros when = qv__roster_due(r, qv__roster_row(r, place));
         if (when <= r->clock) {
-            due->rows[due->count++] = (uint16_t)i;
+            due->places[due->count++] = place;
         } else {
             earliest = qv__sooner(earliest, when);
         }
@@ -38,26 +77,27 @@ static micros find_due(const roster *r, span s, uint32_t first, shortlist *due) 
     return earliest;
 }
 
-static void wake_page(qv_crowd *c, span s) {
+static void wake_page(qv_crowd *c, const node *leaf, span s) {
     roster *r = &c->roster;
     micros *bounds = qv__roster_bounds(r, s.page);
     micros earliest = NEVER;
     shortlist due;
     due.count = 0;
-    for (uint32_t block = 0; block <= r->mask / BLOCK_ROWS; block++) {
+    for (uint32_t block = (r->mask + 1) / BLOCK_ROWS; block-- > 0;) {
         if (bounds[block] <= r->clock) bounds[block] = find_due(r, s, block * BLOCK_ROWS, &due);
         earliest = qv__sooner(earliest, bounds[block]);
     }
     r->pages[s.page].earliest = earliest;
-    prepare_listed(c, s, &due);
+    prepare_listed(c, leaf, qv__asleep_bucket(leaf), &due);
 }
 
 /* This ignores the mark, since a bound must cover newcomers too; none of them is due. */
-static void wake_bucket(qv_crowd *c, uint32_t b) {
+static void wake_sleepers(qv_crowd *c, const node *leaf) {
     roster *r = &c->roster;
+    uint32_t b = qv__asleep_bucket(leaf);
     if (r->buckets[b].earliest > r->clock) return;
     for (span s = qv__roster_top(r, b); s.count > 0; s = qv__roster_below(r, s)) {
-        if (r->pages[s.page].earliest <= r->clock) wake_page(c, s);
+        if (r->pages[s.page].earliest <= r->clock) wake_page(c, leaf, s);
     }
     micros earliest = NEVER;
     for (uint32_t p = r->buckets[b].top; p != NO_PAGE; p = r->pages[p].below) {
@@ -78,29 +118,43 @@ static uint64_t nonzero_bytes(const uint8_t *bytes) {
 }
 
 /* Few members jump, and a branch for each would be mispredicted at every one that does. */
-static void take_jumps(qv_crowd *c, span s) {
-    const uint8_t *jumps = qv__roster_row(&c->roster, s.page << c->roster.shift).jump;
-    shortlist found;
-    found.count = 0;
-    for (uint32_t first = 0; first < s.count; first += 64) {
+static void find_jumps(const roster *r, span s, shortlist *found) {
+    const uint32_t base = s.page << r->shift;
+    const uint8_t *jumps = qv__roster_row(r, base).jump;
+    uint32_t count = found->count;
+    for (uint32_t word = (s.count + 63) / 64; word-- > 0;) {
+        uint32_t first = 64 * word;
         uint64_t bits = 0;
         for (uint32_t i = 0; i < 64; i += 8) bits |= nonzero_bytes(jumps + first + i) << i;
         if (s.count - first < 64) bits &= (UINT64_C(1) << (s.count - first)) - 1;
-        for (; bits; bits &= bits - 1) {
-            found.rows[found.count++] = (uint16_t)(first + (uint32_t)__builtin_ctzll(bits));
+        while (bits) {
+            uint32_t highest = 63 - (uint32_t)__builtin_clzll(bits);
+            found->places[count++] = base + first + highest;
+            bits ^= UINT64_C(1) << highest;
         }
     }
-    prepare_listed(c, s, &found);
+    found->count = count;
+}
+
+static void take_jumps(qv_crowd *c, const node *leaf) {
+    uint32_t b = qv__awake_bucket(leaf);
+    shortlist found;
+    found.count = 0;
+    EACH_MARKED(s, &c->roster, b) {
+        find_jumps(&c->roster, s, &found);
+        if (found.count > MOST_ROWS) prepare_listed(c, leaf, b, &found);
+    }
+    prepare_listed(c, leaf, b, &found);
 }
 
 /* Where there is no transition to poll, only those that have jumped need a look. */
 static void prepare_state(qv_crowd *c, const node *leaf) {
-    wake_bucket(c, qv__asleep_bucket(leaf));
+    wake_sleepers(c, leaf);
+    if (!leaf->follows) {
+        take_jumps(c, leaf);
+        return;
+    }
     EACH_MARKED(s, &c->roster, qv__awake_bucket(leaf)) {
-        if (!leaf->follows) {
-            take_jumps(c, s);
-            continue;
-        }
         for (uint32_t i = s.count; i-- > 0;) prepare(c, s.page << c->roster.shift | i);
     }
 }

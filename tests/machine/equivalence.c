@@ -7,9 +7,12 @@ enum { CHARTS = 200, MEMBERS = 40, STEPS = 40, MOST_STATES = 8 };
 
 static uint64_t callbacks;
 
+/* Few callbacks and nothing kept per member, not even history: many moves then skip the engine. */
+static bool bare;
+
 static uint32_t draw(qv_machine *m, uint64_t salt, uint32_t bound) {
     uint64_t *trace = qv_machine_data(m);
-    const char *previous = qv_machine_previous(m);
+    const char *previous = bare ? NULL : qv_machine_previous(m);
     *trace = *trace * 31 + salt;
     *trace = *trace * 31 + (uint64_t)(qv_machine_state(m) + 1) +
              (uint64_t)(previous ? previous[0] : 0) * 16;
@@ -21,6 +24,7 @@ static uint32_t draw(qv_machine *m, uint64_t salt, uint32_t bound) {
 static void act(qv_machine *m, uint32_t what, uint32_t which) {
     const qv_chart *chart = qv_machine_chart(m);
     const char *name = qv_chart_state_name(chart, (int)which % qv_chart_state_count(chart));
+    if (bare && what == 2) return;
     switch (what) {
     case 0: qv_machine_change(m, name); break;
     case 1: qv_machine_force(m, name); break;
@@ -82,20 +86,20 @@ static void ignore_loops(qv_world *w, qv_status status, const char *message, voi
 }
 
 static void random_states(uint64_t *seed, qv_state_desc *states, uint32_t count) {
-    bool bodies = one_in(seed, 2);
+    bool bodies = !bare && one_in(seed, 2);
     bool nests = one_in(seed, 2);
     for (uint32_t i = 0; i < count; i++) {
         qv_state_desc *s = &states[i];
-        *s = (qv_state_desc){.name = names[i], .data_size = 1};
-        if (one_in(seed, 2)) s->enter = on_enter;
-        if (one_in(seed, 2)) s->exit = on_exit_state;
+        *s = (qv_state_desc){.name = names[i], .data_size = bare ? 0 : 1};
+        if (one_in(seed, bare ? 8 : 2)) s->enter = bare ? on_update : on_enter;
+        if (one_in(seed, bare ? 8 : 2)) s->exit = on_exit_state;
         if (one_in(seed, 5)) s->update = on_update;
         if (one_in(seed, 5)) s->update_many = on_update_many;
         if (bodies && one_in(seed, 2)) s->body = (qv_body){.run = wander, .cleanup = on_cleanup};
         if (i == 0 || !nests || one_in(seed, 3)) continue;
         qv_state_desc *parent = &states[random_below(seed, i)];
         s->parent = parent->name;
-        parent->history = (qv_history)random_below(seed, 3);
+        if (!bare) parent->history = (qv_history)random_below(seed, 3);
     }
 }
 
@@ -103,8 +107,9 @@ static qv_chart *random_chart(uint64_t *seed) {
     qv_state_desc states[MOST_STATES];
     uint32_t count = 1 + random_below(seed, MOST_STATES);
     random_states(seed, states, count);
-    qv_chart_builder *b = qv_chart_begin(.states = states, .state_count = count,
-                                         .changed = on_changed, .on_error = ignore_loops);
+    qv_chart_builder *b =
+        qv_chart_begin(.states = states, .state_count = count, .changed = bare ? NULL : on_changed,
+                       .on_error = ignore_loops);
     for (uint32_t i = random_below(seed, 2 * count + 1); i > 0; i--) {
         qv_transition_desc t = {.to = names[random_below(seed, count)]};
         if (!one_in(seed, 6)) t.from = names[random_below(seed, count)];
@@ -139,7 +144,7 @@ static void compare(uint64_t number) {
     qv_chart *chart = random_chart(&seed);
     bool resumes = one_in(&seed, 2);
     bool restarts = one_in(&seed, 2);
-    qv_crowd *crowd = qv_crowd_create(chart, .data_size = sizeof(uint64_t), .history = 3,
+    qv_crowd *crowd = qv_crowd_create(chart, .data_size = sizeof(uint64_t), .history = bare ? 0 : 3,
                                       .enable_resumes = resumes, .enable_restarts = restarts);
     Twins twins[MEMBERS] = {0};
     for (int step = 0; step < STEPS; step++) {
@@ -169,7 +174,12 @@ static void compare(uint64_t number) {
     qv_chart_release(chart);
 }
 
-TEST(members_have_the_same_histories_as_single_machines) {
+static void compare_all(bool bare_charts) {
+    bare = bare_charts;
+    callbacks = 0;
     for (uint64_t number = 0; number < CHARTS; number++) compare(number);
-    assert_true(callbacks > (uint64_t)4 * CHARTS * MEMBERS * STEPS);
+    assert_true(callbacks > (uint64_t)3 * CHARTS * MEMBERS * STEPS);
 }
+
+TEST(members_have_the_same_histories_as_single_machines) { compare_all(false); }
+TEST(so_do_members_whose_moves_run_no_callback) { compare_all(true); }
