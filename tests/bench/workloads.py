@@ -35,6 +35,8 @@ WORKLOADS = [
     Workload("iterate", 1_000_000, 50, ECS, 0.6),
     Workload("crowd", 1_000_000, 60, ("switch",), 0.7),
     Workload("crowd-asleep", 1_000_000, 500, ("switch",), 0.1),
+    # 16 bytes of each member are its own data.
+    Workload("crowd-memory", 1_000_000, 1, ("switch",), limit=32, metric="bytes"),
     Workload("machine", 100_000, 5, ("xstate",), 0.02),
     Workload("timers", 1_000_000, 1, ("libuv",), 0.5),
     Workload("post", 100_000, 20, ("libuv",), 1.0),

@@ -19,28 +19,42 @@ MOOD(all_sing, sing, SING)
 
 static void tally(qv_machine *m, void *data, void *user) { tally_critter(data); }
 
-static void measure(qv_chart *chart, uint32_t size, uint32_t rounds, uint32_t first_stay,
-                    uint32_t warm_up) {
+static qv_crowd *populate(qv_chart *chart, uint32_t size, uint32_t first_stay) {
     qv_crowd *crowd = qv_crowd_create(chart, .data_size = sizeof(Critter));
+    qv_chart_release(chart);
     uint32_t seed = 0;
     for (uint32_t i = 0; i < size; i++) {
         Critter critter = new_critter(&seed, first_stay);
         qv_crowd_join(crowd, &critter);
     }
+    return crowd;
+}
+
+static void measure(qv_chart *chart, uint32_t size, uint32_t rounds, uint32_t first_stay,
+                    uint32_t warm_up) {
+    qv_crowd *crowd = populate(chart, size, first_stay);
     for (uint32_t i = 0; i < warm_up; i++) qv_crowd_step(crowd, 1);
     bench_start();
     for (uint32_t i = 0; i < rounds; i++) qv_crowd_step(crowd, 1);
     bench_stop((uint64_t)size * rounds);
     qv_crowd_destroy(crowd);
-    qv_chart_release(chart);
 }
 
-JOB(crowd, "crowd") {
-    qv_chart *chart = qv_chart_create(QV_STATES(
+static qv_chart *chart_moods(void) {
+    return qv_chart_create(QV_STATES(
         {.name = "idle", .update_many = all_idle, .destroy = tally},
         {.name = "walk", .update_many = all_walk}, {.name = "run", .update_many = all_run},
         {.name = "eat", .update_many = all_eat}, {.name = "sing", .update_many = all_sing}));
-    measure(chart, size, rounds, LONGEST_MOOD, MIXING_STEPS);
+}
+
+JOB(crowd, "crowd") { measure(chart_moods(), size, rounds, LONGEST_MOOD, MIXING_STEPS); }
+
+JOB(crowd_memory, "crowd-memory") {
+    bench_start();
+    qv_crowd *crowd = populate(chart_moods(), size, LONGEST_MOOD);
+    for (int i = 0; i < LONGEST_MOOD; i++) qv_crowd_step(crowd, 1);
+    bench_stop(size);
+    qv_crowd_destroy(crowd);
 }
 
 enum { AWAKE, ASLEEP };

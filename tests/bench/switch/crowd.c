@@ -36,11 +36,16 @@ static void step_sleepers(Machine *all, uint32_t count) {
     }
 }
 
-static void measure(void (*step)(Machine *, uint32_t), uint32_t size, uint32_t rounds,
-                    uint32_t first_stay, uint32_t warm_up) {
+static Machine *populate(uint32_t size, uint32_t first_stay) {
     Machine *all = bench_array(size, sizeof *all);
     uint32_t seed = 0;
     for (uint32_t i = 0; i < size; i++) all[i].critter = new_critter(&seed, first_stay);
+    return all;
+}
+
+static void measure(void (*step)(Machine *, uint32_t), uint32_t size, uint32_t rounds,
+                    uint32_t first_stay, uint32_t warm_up) {
+    Machine *all = populate(size, first_stay);
     for (uint32_t i = 0; i < warm_up; i++) step(all, size);
     bench_start();
     for (uint32_t i = 0; i < rounds; i++) step(all, size);
@@ -50,3 +55,11 @@ static void measure(void (*step)(Machine *, uint32_t), uint32_t size, uint32_t r
 
 JOB(crowd, "crowd") { measure(step_moods, size, rounds, LONGEST_MOOD, MIXING_STEPS); }
 JOB(crowd_asleep, "crowd-asleep") { measure(step_sleepers, size, rounds, DAY, DAY); }
+
+JOB(crowd_memory, "crowd-memory") {
+    bench_start();
+    Machine *all = populate(size, LONGEST_MOOD);
+    for (int i = 0; i < LONGEST_MOOD; i++) step_moods(all, size);
+    bench_stop(size);
+    for (uint32_t i = 0; i < size; i++) tally_critter(&all[i].critter);
+}
