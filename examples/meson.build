@@ -7,10 +7,16 @@ subdir('arena')
 examples += {'arena': [arena_sources, [arena_rules_dep, uv_dep]]}
 # A card duel: amending and stopping events, and deaths that resolve together.
 examples += {'cards': [files('cards.c'), []]}
+# A million creatures as one crowd, with a live histogram of their states.
+examples += {'critters': [files('critters.c'), []]}
 # The first program: an event, a component and two observers.
 examples += {'first': [files('first.c'), []]}
+# A guard who patrols, chases and attacks, as coroutine states.
+examples += {'guard': [files('guard.c'), []]}
 # A game's screens as states.
 examples += {'menu': [files('menu.c'), []]}
+# Menus with a back button, and a tween as a routine.
+examples += {'wizard': [files('wizard.c'), []]}
 
 example_programs = {}
 foreach name, example : examples
@@ -20,6 +26,6 @@ endforeach
 
 # The tests compare what each of these prints with tests/examples/NAME.txt.
 small_examples = []
-foreach name : ['cards', 'first', 'menu']
+foreach name : ['cards', 'critters', 'first', 'guard', 'menu', 'wizard']
   small_examples += example_programs[name]
 endforeach
