@@ -61,6 +61,24 @@ TEST(a_member_hears_its_entitys_events_and_its_moves_are_notices) {
     assert_log("destroy released:crowd");
 }
 
+static void say_temper(qv_world *w, void *orc) {
+    const Temper *temper = qv_get(w, *(qv_entity *)orc, Temper);
+    note("temper:%d", temper ? (int)*temper : -1);
+}
+
+TEST(an_effect_follows_a_members_state) {
+    qv_world *w = open_world();
+    qv_crowd *crowd = open_crowd(w, (qv_owner){0});
+    qv_entity orc = spawn_orc(w, crowd);
+    qv_effect_new(w, .run = say_temper, .user = &orc);
+    qv_emit(w, orc, Pong);
+    qv_crowd_step(crowd, 1);
+    qv_machine_disable(machine_of(crowd, orc));
+    assert_log("temper:0 temper:1 exit:1 temper:0 temper:-1");
+    close_world(w);
+    assert_log("destroy released:crowd");
+}
+
 TEST(a_member_leaves_with_its_entity_while_that_is_whole) {
     qv_world *w = open_world();
     qv_crowd *crowd = open_crowd(w, (qv_owner){0});
