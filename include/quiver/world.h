@@ -59,6 +59,12 @@ QV_API void qv_free(qv_world *world, void *block);
  * Returns `status`. For libraries built on this one. */
 QV_API qv_status qv_report(qv_world *world, qv_status status, const char *message);
 
+/* The same, followed by the chain of reactions that led to the running callback. */
+QV_API qv_status qv_report_with_causes(qv_world *world, qv_status status, const char *message);
+
+/* The number of the tree that is running or being batched, as in its notices; 0 at rest. */
+QV_API uint64_t qv_current_tree(const qv_world *world);
+
 QV_END_DECLS_
 
 #endif

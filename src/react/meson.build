@@ -3,6 +3,7 @@ core_sources += files(
   'bubble.c',
   'call.c',
   'catch_up.c',
+  'causes.c',
   'delivery.c',
   'edit.c',
   'event.c',

@@ -18,7 +18,7 @@ const qv_type *qv_next_type(qv_world *w, const qv_type *after) {
     const subject *last = qv__known(w, after);
     if (after && !last) return NULL;
     for (uint32_t i = last ? last->index + 1 : 0; i < w->subject_count; i++) {
-        if (w->subjects[i]->type) return w->subjects[i]->type;
+        if (w->subjects[i]->type && !w->subjects[i]->hidden) return w->subjects[i]->type;
     }
     return NULL;
 }
@@ -28,6 +28,16 @@ const qv_type *qv_find_type(qv_world *w, const char *name) {
         if (strcmp(type->name, name) == 0) return type;
     }
     return NULL;
+}
+
+void qv_hide_type(qv_world *w, const qv_type *type, bool hidden) {
+    subject *s = qv__known(w, type);
+    if (s) s->hidden = hidden;
+}
+
+bool qv_has_hooks(qv_world *w, const qv_type *type) {
+    const subject *s = qv__known(w, type);
+    return s && s->traits & TRAIT_HOOKED;
 }
 
 qv_entity qv_next_entity(qv_world *w, qv_entity after) {

@@ -88,6 +88,7 @@ struct subject {
 
     qv_type made_type; /* `type`, if that was made at run time */
     void *made_lists;
+    bool hidden; /* from reflection */
 };
 
 void qv__subject_init(qv_world *w, subject *s, const char *name);
