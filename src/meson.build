@@ -23,6 +23,7 @@ subdir('state')
 subdir('signal')
 subdir('loop')
 subdir('machine')
+subdir('trace')
 
 core = library(
   'quiver',

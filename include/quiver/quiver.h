@@ -20,6 +20,7 @@
 #include <quiver/thread.h>
 #include <quiver/tick.h>
 #include <quiver/timer.h>
+#include <quiver/trace.h>
 #include <quiver/world.h>
 
 #endif

@@ -7,4 +7,5 @@ core_sources += files(
   'slab.c',
   'status.c',
   'table.c',
+  'text.c',
 )

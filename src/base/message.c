@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
+
 static const char ellipsis[] = "...";
 enum { ESCAPE_SIZE = sizeof "\\x00", FULL = MESSAGE_CAPACITY - ESCAPE_SIZE - sizeof ellipsis };
 
@@ -10,15 +12,7 @@ void qv__message_add_list(message *m, const char *format, va_list arguments) {
     char raw[MESSAGE_CAPACITY];
     if (m->length >= FULL || vsnprintf(raw, sizeof raw, format, arguments) < 0) return;
 
-    for (const char *c = raw; *c && m->length < FULL; c++) {
-        unsigned char byte = (unsigned char)*c;
-        if (byte >= ' ' && byte != 0x7F) {
-            m->text[m->length++] = *c;
-        } else {
-            m->length += (size_t)snprintf(m->text + m->length, ESCAPE_SIZE, "\\x%02X", byte);
-        }
-    }
-    m->text[m->length] = '\0';
+    m->length += qv__copy_as_line(m->text + m->length, FULL + ESCAPE_SIZE - 1 - m->length, raw);
     if (m->length >= FULL) memcpy(m->text + m->length, ellipsis, sizeof ellipsis);
 }
 

@@ -14,6 +14,12 @@ typedef struct message {
     char text[MESSAGE_CAPACITY];
 } message;
 
+/* Cheaper than zeroing it. */
+static inline void qv__message_clear(message *m) {
+    m->length = 0;
+    m->text[0] = '\0';
+}
+
 void qv__message_add(message *m, const char *format, ...) PRINTF_LIKE(2, 3);
 void qv__message_add_list(message *m, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 

@@ -2,6 +2,7 @@
 
 #include "loop/tick.h"
 #include "react/filter.h"
+#include "react/witness.h"
 #include "store/matcher.h"
 
 static tick_system *system_at(list *link) { return CONTAINER_OF(link, tick_system, link); }
@@ -42,7 +43,10 @@ static void run_system(event_loop *l, tick_system *s, const qv_frame *frame) {
     if (may_run(w, &s->when)) {
         aside saved = qv__aside_begin_callback(w, (label){.site = s->site});
         s->running = true;
+        witnessing run =
+            qv__witness_begin(w, (sighting){.kind = SEEN_SYSTEM, .label = {.site = s->site}});
         s->run(w, frame, s->user);
+        qv__witness_end(w, run);
         s->running = false;
         qv__aside_end(w, saved);
         if (s->ended) free_system(l, s);

@@ -1,5 +1,7 @@
 #include "loop/timer.h"
 
+#include "react/witness.h"
+
 #include <quiver/entity.h>
 
 #include "loop/turn.h"
@@ -39,7 +41,10 @@ static void set_next_repeat(event_loop *l, timer *t) {
 
 static void call_back(qv_world *w, timer *t) {
     aside saved = qv__aside_begin_callback(w, (label){.site = t->site});
+    witnessing run = qv__witness_begin(
+        w, (sighting){.kind = SEEN_TIMER, .label = {.site = t->site}, .entity = t->parcel.target});
     t->run(w, &(qv_timer_call){{qv__slab_id(&t->item)}, t->parcel.target}, t->user);
+    qv__witness_end(w, run);
     qv__aside_end(w, saved);
 }
 
@@ -47,11 +52,13 @@ static void fire(event_loop *l, timer *t) {
     if (t->every) set_next_repeat(l, t);
     t->running = true;
     qv__enter(l->world);
+    qv__recall_reason(l->world, t);
     if (t->run) {
         call_back(l->world, t);
     } else {
         qv__parcel_send(l->world, &t->parcel, "a delayed");
     }
+    l->world->reason = 0;
     qv__loop_end_tree(l);
     t->running = false;
 }
@@ -105,6 +112,7 @@ static qv_status start(event_loop *l, const qv_timer_desc *desc, uint64_t *id) {
         return status;
     }
     t->release = desc->release;
+    qv__remember_reason(w, t);
     qv__alarm_set_after(l, &t->alarm, desc->after ? desc->after : desc->every);
     *id = qv__slab_id(&t->item);
     return QV_OK;
@@ -144,6 +152,7 @@ qv_status qv_timer_restart(qv_world *w, qv_timer handle, qv_time after) {
         event_loop *l = qv__loop_of(w);
         qv__schedule_unset(&l->schedule, &t->alarm);
         qv__alarm_set_after(l, &t->alarm, after);
+        qv__remember_reason(w, t);
     }
     return qv__end(w, status);
 }

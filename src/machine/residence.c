@@ -5,7 +5,7 @@
 #include <quiver/state.h>
 
 #include "machine/crowd.h"
-#include "react/world.h"
+#include "react/witness.h"
 
 QV_EVENT(qv_moved,
          QV_FIELDS(QV_FIELD(qv_moved, crowd), QV_FIELD(qv_moved, from), QV_FIELD(qv_moved, to)));
@@ -104,10 +104,16 @@ static void announce(qv_machine *m, const node *from, const node *to) {
     host *h = &m->stage->host;
     const residence *r = qv_machine_crowd(m)->residence;
     if (!m->entity) return;
+    witnessing move = qv__witness_begin(h->world, (sighting){.kind = SEEN_MACHINE,
+                                                             .label = {.name = r->name},
+                                                             .entity = m->entity,
+                                                             .before = from ? from->name : NULL,
+                                                             .after = to ? to->name : NULL});
     qv_status shown = r->state ? publish(h->world, m->entity, r->state, to) : QV_OK;
     qv_status told =
         qv_emit(h->world, m->entity, qv_moved,
                 {r->name, from ? from->index : QV_NO_STATE, to ? to->index : QV_NO_STATE});
+    qv__witness_end(h->world, move);
     if (shown == QV_NO_MEMORY || told == QV_NO_MEMORY) {
         qv__host_fail(h, QV_NO_MEMORY, "there is no memory to tell an entity of its member's move");
     }

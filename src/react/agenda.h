@@ -75,6 +75,7 @@ static inline void qv__task_init(qv_world *w, task *t, qv_notice_kind kind, subj
     };
     t->subject = s;
     t->born = w->clock;
+    t->reason = t->entry = w->reason;
     t->flags = 0;
     t->phase = 0;
 }

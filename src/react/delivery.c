@@ -59,9 +59,20 @@ static ALWAYS_INLINE void react(qv_world *w, task *t, observer *o, const trigger
     /* A notice that is with its last observer can hold nothing up. */
     if (w->lone == t && t->cursor_count == 0 && !(t->flags & TASK_REMOVAL)) w->lone = NULL;
     w->running = o;
-    o->run(w, &t->notice, o->user);
+    if (UNLIKELY(w->witness)) {
+        w->witness->run_observer(w, t, o, false);
+    } else {
+        o->run(w, &t->notice, o->user);
+    }
     if (w->stirred) qv__end_callback(w);
     w->running = NULL;
+}
+
+/* The steps of a teardown or a transition that nobody hears would only crowd the record. */
+void qv__witness_notice(qv_world *w, task *t) {
+    bool matters = WITNESSED_KINDS & KIND_BIT(t->notice.kind) ||
+                   (t->notice.kind == QV_REMOVE && !t->notice.despawning);
+    if ((matters || t->cursor_count > 0) && !(t->flags & TASK_SEEN)) w->witness->see_notice(w, t);
 }
 
 void qv__deliver_to(qv_world *w, task *t, observer *o, const trigger *via) {

@@ -30,12 +30,15 @@ static inline void qv__add_cursors(task *t, const subject *s) {
     qv__add_cursor(t, qv__watching(c, qv__slot(t->notice.entity)));
 }
 
+void qv__witness_notice(qv_world *w, task *t);
+
 /* Finds who listens for the notice as it now stands. */
 static inline void qv__start_delivery(qv_world *w, task *t) {
     t->cursor_count = 0;
     t->last_heard_by = NULL;
     qv__add_cursors(t, t->subject);
     if (t->subject != &w->any) qv__add_cursors(t, &w->any);
+    if (UNLIKELY(w->witness)) qv__witness_notice(w, t);
 }
 
 /* For a task that makes several notices in turn: the next, made now. */

@@ -15,13 +15,14 @@ void qv__end_edit(qv_world *w, task *edit) {
     subject *s = edit->subject;
     const void *stored = qv__pool_find(&s->pool, qv__slot(edit->notice.entity));
     edit->flags &= (uint16_t)~TASK_OPEN_EDIT;
-    qv__touch(w, s, qv__slot(edit->notice.entity));
     if (s->traits & TRAIT_SKIPS_EQUAL && qv__equal_values(w, s, edit->notice.before, stored)) {
+        qv__touch(w, s, qv__slot(edit->notice.entity));
         qv__history_leave(w, edit);
         edit->step.run = cancelled_step;
         return;
     }
     qv__copy_bytes(qv__task_values(edit), stored, s->pool.size);
+    qv__witness_write(w, edit);
     qv__hooks_fall_due(w, edit);
     qv__run_due_hooks(w);
 }

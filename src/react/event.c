@@ -142,11 +142,9 @@ static NOINLINE qv_status send_nested(qv_world *w, subject *s, const void *paylo
 static NOINLINE qv_status send_from_callback(qv_world *w, subject *s, const void *payload,
                                              qv_entity target) {
     trigger *first;
-    if (!qv__relay_is_open(w) || !qv__sole_list(w, s, QV_EMIT, target, &first))
+    if (!qv__relay_is_open(w) || !qv__sole_list(w, s, QV_EMIT, target, &first) || !first)
         return send_nested(w, s, payload, target);
-    if (first)
-        qv__copy_bytes(qv__relay_hand_on(w, s, QV_EMIT, target, first)->after, payload,
-                       s->pool.size);
+    qv__copy_bytes(qv__relay_hand_on(w, s, QV_EMIT, target, first)->after, payload, s->pool.size);
     return QV_OK;
 }
 
@@ -171,7 +169,7 @@ static ALWAYS_INLINE qv_status send_one(qv_world *w, const qv_type *type, const 
     if (w->depth > 0) return send_from_callback(w, s, payload, target);
 
     trigger *first;
-    if (UNLIKELY(!qv__sole_list(w, s, QV_EMIT, target, &first))) {
+    if (UNLIKELY(!qv__sole_list(w, s, QV_EMIT, target, &first) || (!first && w->witness))) {
         return send_in_full(w, type, payload, target, broadcast);
     }
     w->root.notice.tree++;

@@ -18,6 +18,7 @@ static inline void work_for(qv_world *w, task *t) {
     w->task = t;
     w->cause = t->step.cause;
     w->origin = w->inherited_origin = t->notice.origin;
+    w->reason = t->reason;
 }
 
 static inline void run_agenda(qv_world *w) {
@@ -32,6 +33,7 @@ static inline void run_agenda(qv_world *w) {
         if (w->stirred) qv__end_callback(w);
     }
     w->root.step.cause = NULL;
+    w->root.reason = 0;
     work_for(w, &w->root);
 }
 

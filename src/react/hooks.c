@@ -3,6 +3,7 @@
 #include "react/call.h"
 #include "react/guard.h"
 #include "react/report.h"
+#include "react/witness.h"
 
 enum { SHOWN_LINKS = 12 };
 
@@ -63,11 +64,18 @@ static void count_run(qv_world *w, const task *write, hook_kind kind, uint32_t c
 }
 
 static void call_hook(qv_world *w, const subject *s, hook_kind kind, hook_call call,
-                      uint64_t origin, bool muted) {
-    aside saved = qv__aside_begin_callback(w, (label){hook_names[kind], s->hooks.site});
+                      const task *write, bool muted) {
+    label name = {hook_names[kind], s->hooks.site};
+    aside saved = qv__aside_begin_callback(w, name);
     if (muted && !w->refusal) w->refusal = QV_LOOP;
-    w->origin = origin;
+    if (write) w->origin = write->notice.origin;
+    witnessing run = qv__witness_begin(w, (sighting){.kind = SEEN_HOOK,
+                                                     .cause = write ? write->entry : 0,
+                                                     .label = name,
+                                                     .entity = call.public.entity,
+                                                     .subject = s});
     s->hooks.run[kind](w, &call.public, s->hooks.user);
+    qv__witness_end(w, run);
     qv__aside_end(w, saved);
 }
 
@@ -76,7 +84,7 @@ static void run_write_hook(qv_world *w, const task *write, hook_kind kind, uint3
     if (!s->hooks.run[kind]) return;
     const void *value = kind == HOOK_REPLACE ? write->notice.before : write->notice.after;
     hook_call about = {{write->notice.entity, s->type, value, false}, w};
-    call_hook(w, s, kind, about, write->notice.origin, is_muted(w, write, kind, call));
+    call_hook(w, s, kind, about, write, is_muted(w, write, kind, call));
 
     /* The usual call, whose one write sets off nothing more, needs no counting. */
     if (w->due || write->as.write.set_off_by) count_run(w, write, kind, call);
@@ -99,7 +107,7 @@ void qv__run_parting_hook(qv_world *w, subject *s, hook_kind kind, qv_entity e, 
     if (!s->hooks.run[kind]) return;
     hook_call about = {{e, s->type, qv__pool_find(&s->pool, qv__slot(e)), despawning}, w};
     w->hooking = &w->root; /* no write set it off */
-    call_hook(w, s, kind, about, w->origin, false);
+    call_hook(w, s, kind, about, NULL, false);
     qv__drain_hooks(w);
 }
 

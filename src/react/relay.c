@@ -25,7 +25,9 @@ static qv_status land_legs(qv_world *w) {
 static qv_status land_baton(qv_world *w) {
     task *t = &w->relay.baton;
     qv_notice handed = t->notice;
+    uint64_t reason = t->reason;
     qv__task_init(w, t, handed.kind, t->subject, handed.entity);
+    t->reason = reason;
     t->notice.before = handed.before;
     t->notice.after = handed.after;
 

@@ -22,6 +22,7 @@ static ALWAYS_INLINE small_values *qv__relay_hand_on(qv_world *w, subject *s, qv
     r->baton.notice.entity = e;
     r->baton.notice.before = kind == QV_CHANGE ? values->before : NULL;
     r->baton.notice.after = values->after;
+    r->baton.reason = w->reason;
     r->listeners = listeners;
     w->lone = &r->baton;
     w->stirred = STIRRED_BY_BATON;

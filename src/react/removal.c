@@ -77,6 +77,7 @@ static bool begin(qv_world *w, task *t) {
     t->born = w->clock;
     t->as.removal.held = NULL;
     t->as.removal.holder = NULL;
+    t->notice.before = qv__pool_find(&t->subject->pool, slot);
     qv__start_delivery(w, t);
     return true;
 }
@@ -134,7 +135,7 @@ static qv_status remove_heard_at_root(qv_world *w, qv_entity e, subject *s, cons
     w->depth = 1;
 
     uint32_t fuel = w->guard.first_fuel;
-    trigger *rest = qv__run_in_place(w, first, &fuel, true);
+    trigger *rest = qv__run_in_place(w, first, &fuel, AS_REMOVAL);
     if (UNLIKELY(rest || w->stirred || !is_plain(s)))
         return qv__resume_at_root(w, rest, fuel, removal_step);
     qv__store_erase(&w->store, &s->pool, qv__slot(e));
@@ -146,7 +147,7 @@ static qv_status remove_heard_at_root(qv_world *w, qv_entity e, subject *s, cons
 qv_status qv_remove_value(qv_world *w, qv_entity e, const qv_type *type) {
     subject *s = qv__known(w, type);
     trigger *first;
-    if (w->depth > 0 || !s || !is_plain(s) || !qv__entity_alive(qv__entities(w), e) ||
+    if (w->depth > 0 || w->witness || !s || !is_plain(s) || !qv__entity_alive(qv__entities(w), e) ||
         !qv__sole_list(w, s, QV_REMOVE, e, &first)) {
         return remove_in_full(w, e, type);
     }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "react/call.h"
+#include "react/witness.h"
 
 enum { MOST_REPORTS_PER_TREE = 16 };
 
@@ -45,6 +46,7 @@ qv_status qv__bad_descriptor(qv_world *w, const char *call) {
 qv_status qv__trouble(qv_world *w, qv_status status, const message *m) {
     qv__needs_tidying(w);
     if (!w->trouble) w->trouble = status;
+    qv__witness_end(w, qv__witness_begin(w, (sighting){.kind = SEEN_TROUBLE, .after = m->text}));
 
     /* A million entities caught in one loop should not make a million lines. */
     uint32_t earlier = w->guard.reports;
@@ -95,11 +97,16 @@ void qv__add_name(message *m, label l) {
     qv__message_add(m, "%.*s", (int)strcspn(run, ","), run);
 }
 
-void qv__add_source(message *m, label l) {
-    qv__add_name(m, l);
+void qv__add_place(message *m, label l) {
     if (!l.site) return;
     const char *end = strstr(l.site, ": ");
-    qv__message_add(m, " at %.*s", (int)(end ? (size_t)(end - l.site) : strlen(l.site)), l.site);
+    qv__message_add(m, "%.*s", (int)(end ? (size_t)(end - l.site) : strlen(l.site)), l.site);
+}
+
+void qv__add_source(message *m, label l) {
+    qv__add_name(m, l);
+    if (l.site) qv__message_add(m, " at ");
+    qv__add_place(m, l);
 }
 
 static void add_link(qv_world *w, message *m, const culprit *link) {

@@ -21,7 +21,8 @@ qv_status qv__arena_failure(qv_world *w);
 
 void qv__add_entity(qv_world *w, message *m, qv_entity e);
 void qv__add_name(message *m, label l);
-void qv__add_source(message *m, label l);
+void qv__add_place(message *m, label l);  /* game.c:10 */
+void qv__add_source(message *m, label l); /* heal at game.c:10 */
 
 /* `heal(Health, orc) -> ...; heal at game.c:10, ...`, with `omitted` links after the first. */
 void qv__add_cycle(qv_world *w, message *m, const culprit *links, size_t count, size_t omitted);

@@ -23,16 +23,31 @@ qv_status qv__resume_at_root(qv_world *w, trigger *rest, uint32_t fuel, step_fn 
     return qv__finish_tree(w, QV_OK);
 }
 
-qv_status qv__deliver_to_several(qv_world *w, trigger *first) {
-    uint32_t fuel = w->guard.first_fuel;
-    trigger *rest = qv__run_in_place(w, first, &fuel, false);
-    return UNLIKELY(rest || w->stirred) ? qv__carry_on(w, rest, fuel) : qv__come_to_rest(w);
+static ALWAYS_INLINE qv_status carry_on(qv_world *w, trigger *rest, uint32_t fuel,
+                                        in_place_mode mode) {
+    while (w->stirred == STIRRED_BY_BATON && qv__relay_take_baton(w)) {
+        if (mode == WITNESSED) w->root.reason = w->relay.baton.reason;
+        rest = qv__run_in_place(w, w->relay.listeners, &fuel, mode);
+    }
+    if (rest || w->stirred) return qv__resume_at_root(w, rest, fuel, qv__notice_step);
+    if (mode == WITNESSED) w->reason = w->root.reason = 0;
+    qv__relay_finish(w);
+    return qv__come_to_rest(w);
 }
 
 qv_status qv__carry_on(qv_world *w, trigger *rest, uint32_t fuel) {
-    while (w->stirred == STIRRED_BY_BATON && qv__relay_take_baton(w))
-        rest = qv__run_in_place(w, w->relay.listeners, &fuel, false);
-    if (rest || w->stirred) return qv__resume_at_root(w, rest, fuel, qv__notice_step);
-    qv__relay_finish(w);
-    return qv__come_to_rest(w);
+    return carry_on(w, rest, fuel, PLAINLY);
+}
+
+static NOINLINE qv_status deliver_witnessed(qv_world *w, trigger *first) {
+    uint32_t fuel = w->guard.first_fuel;
+    trigger *rest = qv__run_in_place(w, first, &fuel, WITNESSED);
+    return carry_on(w, rest, fuel, WITNESSED);
+}
+
+qv_status qv__deliver_in_place(qv_world *w, trigger *first) {
+    if (UNLIKELY(w->witness)) return deliver_witnessed(w, first);
+    uint32_t fuel = w->guard.first_fuel;
+    trigger *rest = qv__run_in_place(w, first, &fuel, PLAINLY);
+    return UNLIKELY(rest || w->stirred) ? qv__carry_on(w, rest, fuel) : qv__come_to_rest(w);
 }

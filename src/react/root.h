@@ -4,6 +4,7 @@
 #define QV_REACT_ROOT_H
 
 #include "react/registry.h"
+#include "react/witness.h"
 
 /* The caller sets the values. */
 static ALWAYS_INLINE void qv__aim(task *t, subject *s, qv_notice_kind kind, qv_entity e) {
@@ -14,9 +15,12 @@ static ALWAYS_INLINE void qv__aim(task *t, subject *s, qv_notice_kind kind, qv_e
     t->notice.type = s->type;
 }
 
+typedef enum in_place_mode { PLAINLY, WITNESSED, AS_REMOVAL } in_place_mode;
+
 /* Gives the triggers that are left when an observer stirs, or needs the executor's checks. */
 static ALWAYS_INLINE trigger *qv__run_in_place(qv_world *w, trigger *next, uint32_t *fuel,
-                                               bool is_removal) {
+                                               in_place_mode mode) {
+    if (mode == WITNESSED && w->witness) w->witness->see_notice(w, &w->root);
     w->lone = &w->root;
     do {
         observer *o = next->observer;
@@ -25,9 +29,13 @@ static ALWAYS_INLINE trigger *qv__run_in_place(qv_world *w, trigger *next, uint3
         next = next->next;
 
         /* A notice that is with its last observer can hold nothing up. */
-        if (!next && !is_removal) w->lone = NULL;
+        if (!next && mode != AS_REMOVAL) w->lone = NULL;
         w->running = o;
-        o->run(w, &w->root.notice, o->user);
+        if (mode == WITNESSED && w->witness) {
+            w->witness->run_observer(w, &w->root, o, true);
+        } else {
+            o->run(w, &w->root.notice, o->user);
+        }
     } while (next && LIKELY(!w->stirred));
     return next;
 }
@@ -41,7 +49,7 @@ static ALWAYS_INLINE qv_status qv__come_to_rest(qv_world *w) {
 /* Puts the root task on the agenda, with `rest` yet to hear it, and runs the tree. */
 qv_status qv__resume_at_root(qv_world *w, trigger *rest, uint32_t fuel, step_fn *run);
 
-qv_status qv__deliver_to_several(qv_world *w, trigger *first);
+qv_status qv__deliver_in_place(qv_world *w, trigger *first);
 qv_status qv__carry_on(qv_world *w, trigger *rest, uint32_t fuel);
 
 /* The whole of a root call whose notice one list of triggers hears. */
@@ -53,7 +61,8 @@ static ALWAYS_INLINE qv_status qv__deliver_at_root(qv_world *w, subject *s, qv_n
     w->depth = 1;
 
     observer *o = first->observer;
-    if (first->next || o->flags) return qv__deliver_to_several(w, first);
+    if ((uintptr_t)first->next | (uintptr_t)w->witness | o->flags)
+        return qv__deliver_in_place(w, first);
     w->running = o;
     o->run(w, &w->root.notice, o->user);
     return UNLIKELY(w->stirred) ? qv__carry_on(w, NULL, w->guard.first_fuel - 1)

@@ -51,6 +51,7 @@ enum {
     TASK_STOPPED = 1 << 7,
     TASK_STAYS_PUT = 1 << 8, /* bubbling was stopped */
     TASK_ON_HEAP = 1 << 9,   /* set aside before its tree began */
+    TASK_SEEN = 1 << 10,     /* by a witness, when it was stored */
 
     TASK_OWNS_VALUES = TASK_OWNS_BEFORE | TASK_OWNS_AFTER,
 };
@@ -62,8 +63,9 @@ struct task {
     step step;
     qv_notice notice; /* its values follow the task in memory */
     subject *subject;
-    uint64_t born; /* triggers added after this time do not hear it */
-    uint32_t size; /* of its arena block, or 0 */
+    uint64_t born;          /* triggers added after this time do not hear it */
+    uint64_t reason, entry; /* for a witness: its cause, and its notice */
+    uint32_t size;          /* of its arena block, or 0 */
     uint16_t flags;
     uint8_t phase;
 

@@ -97,7 +97,8 @@ static inline bool tell_removals(qv_world *w, task *t) {
         t->as.teardown.rank = qv__rank_below(qv__entities(w), slot, t->as.teardown.rank);
         if (t->as.teardown.rank == NO_RANK) return true;
         subject *s = qv__ranked(w, t->as.teardown.rank);
-        if (qv__heard(w, s, KIND_BIT(QV_REMOVE))) qv__start_notice(w, t, QV_REMOVE, s, NULL, NULL);
+        if (qv__heard(w, s, KIND_BIT(QV_REMOVE)))
+            qv__start_notice(w, t, QV_REMOVE, s, qv__pool_find(&s->pool, slot), NULL);
     }
 }
 
@@ -266,7 +267,7 @@ static NOINLINE qv_status despawn_in_full(qv_world *w, qv_entity e) {
 static bool goes_unnoticed(qv_world *w, qv_entity e) {
     const uint32_t kinds = KIND_BIT(QV_DYING) | KIND_BIT(QV_DESPAWN) | KIND_BIT(QV_REMOVE);
     if (!qv__entity_lacks(qv__entities(w), e, ENTITY_FLAGS) || e == QV_WORLD ||
-        w->any.heard & kinds || w->any.traits & TRAIT_TRACKED) {
+        w->heard_anyway & kinds || w->any.traits & TRAIT_TRACKED) {
         return false;
     }
     for (uint64_t bits = qv__inline_ranks(qv__entities(w), qv__slot(e)); bits; bits &= bits - 1) {

@@ -2,6 +2,7 @@
 #include "react/filter.h"
 #include "react/lineup.h"
 #include "react/report.h"
+#include "react/witness.h"
 #include "store/matcher.h"
 
 enum { FEW_TRIGGERS = 8 };
@@ -118,6 +119,7 @@ qv_status qv__trigger_add(qv_world *w, observer *o, const qv_trigger *spec, subj
     qv__lineup_insert(w, list_of(c, slot), t);
     c->count++;
     s->heard |= KIND_BIT(spec->kind);
+    qv__update_heard_anyway(w);
     if (slot) {
         qv__chain_push(TABLE_AT(&w->watchers, chain *, slot), &t->watch);
         qv__flag(qv__entities(w), slot, ENTITY_OWNER);
@@ -130,6 +132,7 @@ void qv__trigger_drop(qv_world *w, trigger *t) {
     channel *c = &s->channels[t->kind];
     qv__lineup_remove(w, list_of(c, t->slot), t);
     if (--c->count == 0) s->heard &= ~KIND_BIT(t->kind);
+    qv__update_heard_anyway(w);
     qv__chain_remove(&t->watch);
     t->live = false;
     t->observer->flags |= OBSERVER_PICKY;

@@ -5,6 +5,7 @@
 #include "react/guard.h"
 #include "react/report.h"
 #include "react/teardown.h"
+#include "react/witness.h"
 #include "store/hierarchy.h"
 
 #define LARGEST_VALUE_LIMIT ((size_t)1 << 28)
@@ -60,9 +61,13 @@ qv_world *qv_world_create_sized(const qv_world_desc *given, size_t size) {
     if (!desc) return NULL;
     allocator a = {desc->resize ? desc->resize : qv__resize_with_libc, desc->user};
     qv_world *w = qv__alloc_zeroed(&a, sizeof *w);
-    if (!w || set_up(w, desc, a)) return w;
-    free_memory(w);
-    return NULL;
+    if (!w) return NULL;
+    if (!set_up(w, desc, a)) {
+        free_memory(w);
+        return NULL;
+    }
+    qv__trace_from_environment(w);
+    return w;
 }
 
 void *qv_world_user(const qv_world *w) { return w->user; }

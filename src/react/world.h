@@ -18,7 +18,14 @@ typedef bool tier_fn(qv_world *w);
 
 /* State that a later part attaches on first use. Parts close in this order, with writes refused
  * and every value still readable, and are freed after everything that could be tied to them. */
-typedef enum part_id { PART_LOOP, PART_SIGNALS, PART_MACHINES, PART_STATES, PART_COUNT } part_id;
+typedef enum part_id {
+    PART_TRACE,
+    PART_LOOP,
+    PART_SIGNALS,
+    PART_MACHINES,
+    PART_STATES,
+    PART_COUNT
+} part_id;
 
 typedef struct part {
     void (*close)(qv_world *w, struct part *self); /* may be NULL */
@@ -104,6 +111,8 @@ struct qv_world {
     subject **by_number; /* by the type's number */
     uint32_t number_count;
 
+    uint32_t heard_anyway; /* kinds of notice that are wanted whatever their subject */
+
     uint32_t depth;    /* calls, callbacks and batches in progress; 0 at rest */
     qv_status refusal; /* why writes fail just now */
     uint32_t fuel;     /* callbacks that may run before the guard takes a look */
@@ -118,6 +127,8 @@ struct qv_world {
     list agenda;     /* top first */
     uint64_t clock;  /* counts triggers added */
     uint64_t origin, inherited_origin;
+    uint64_t reason; /* the witness's id for the cause of what happens now */
+    const struct witness *witness;
     read_fn *on_read; /* set while reads are being followed */
 
     store store;
@@ -207,9 +218,9 @@ static inline subject *qv__ranked(const qv_world *w, uint32_t rank) {
     return CONTAINER_OF(w->store.ranked[rank], subject, pool);
 }
 
-/* Whether any trigger listens for one of these kinds of notice about the subject. */
+/* Whether anything listens for one of these kinds of notice about the subject. */
 static inline bool qv__heard(const qv_world *w, const subject *s, uint32_t kinds) {
-    return (s->heard | w->any.heard) & kinds;
+    return (s->heard | w->heard_anyway) & kinds;
 }
 
 static inline void qv__note_read(qv_world *w, qv_entity e, const qv_type *type) {

@@ -33,7 +33,7 @@ void qv__write_store(qv_world *w, task *t) {
     qv__store_commit(&w->store, &s->pool, slot, t->notice.after);
     t->flags &= (uint16_t)~TASK_OWNS_AFTER;
     t->born = w->clock;
-    qv__touch(w, s, slot);
+    qv__witness_write(w, t);
     qv__hooks_fall_due(w, t);
 }
 
@@ -221,7 +221,7 @@ static NOINLINE qv_status set_from_callback(qv_world *w, qv_entity e, subject *s
 
 static NOINLINE qv_status add_at_root(qv_world *w, qv_entity e, subject *s, const void *value) {
     trigger *first;
-    void *place = qv__sole_list(w, s, QV_ADD, e, &first)
+    void *place = qv__sole_list(w, s, QV_ADD, e, &first) && (first || !w->witness)
                       ? qv__store_try_append(&w->store, &s->pool, qv__slot(e))
                       : NULL;
     if (UNLIKELY(!place)) return set_in_full(w, e, s->type, value);
@@ -235,7 +235,8 @@ static NOINLINE qv_status add_at_root(qv_world *w, qv_entity e, subject *s, cons
 static NOINLINE qv_status change_at_root(qv_world *w, qv_entity e, subject *s, const void *value,
                                          void *place) {
     trigger *first;
-    if (UNLIKELY(!qv__sole_list(w, s, QV_CHANGE, e, &first) || s->pool.size == 0)) {
+    if (UNLIKELY(!qv__sole_list(w, s, QV_CHANGE, e, &first) || (!first && w->witness) ||
+                 s->pool.size == 0)) {
         return set_in_full(w, e, s->type, value);
     }
     w->root.notice.tree++;

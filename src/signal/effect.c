@@ -51,6 +51,7 @@ static ALWAYS_INLINE void run_effect(qv_world *w, graph *g, node *n) {
     const culprit *outer = w->acting;
     culprit self = {.label = qv__node_label(n)};
     w->acting = &self;
+    witnessing run = qv__witness_begin(w, (sighting){.kind = SEEN_EFFECT, .label = self.label});
     n->read_in = (uint32_t)w->root.notice.tree;
 
     /* It is still marked, so what its cleanups write does not wake it again. */
@@ -61,6 +62,7 @@ static ALWAYS_INLINE void run_effect(qv_world *w, graph *g, node *n) {
         n->flags &= (uint16_t)~NODE_BUSY;
         if (UNLIKELY(n->flags & NODE_ENDED)) qv__node_retire(w, n);
     }
+    qv__witness_end(w, run);
     w->acting = outer;
 }
 
@@ -71,6 +73,7 @@ bool qv__run_next_effect(qv_world *w) {
     if (UNLIKELY(n->flags & NODE_ENDED)) return true;
 
     w->origin = w->inherited_origin = n->origin;
+    qv__recall_reason(w, n);
     if (UNLIKELY(w->guard.exhausted)) {
         qv__rearm(n);
     } else if (!qv__sources_changed(w, n)) {

@@ -20,6 +20,7 @@ static inline bool qv__ran_in_this_tree(const qv_world *w, const node *effect) {
 static inline void qv__effect_wake(qv_world *w, node *effect) {
     graph *g = qv__graph(w);
     effect->origin = w->origin;
+    qv__remember_reason(w, effect);
     if (UNLIKELY(qv__ran_in_this_tree(w, effect))) g->waker = qv__culprit(w);
     qv__queue_push(&g->queue, effect);
     qv__request_effects(w);

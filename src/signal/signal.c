@@ -1,6 +1,7 @@
 #include "signal/signal.h"
 
 #include "react/report.h"
+#include "react/witness.h"
 #include "signal/cell.h"
 #include "signal/computed.h"
 #include "signal/edge.h"
@@ -58,9 +59,15 @@ static COLD qv_status not_writable(qv_world *w, const node *n) {
 
 qv_status qv__signal_store(qv_world *w, node *n, const void *value) {
     if (qv__cell_equals(w, n, value)) return QV_OK;
+    witnessing change = qv__witness_begin(w, (sighting){.kind = SEEN_SIGNAL,
+                                                        .label = qv__node_label(n),
+                                                        .subject = qv__cell_subject(w, n),
+                                                        .before = qv__cell_value(n),
+                                                        .after = value});
     qv_status status = UNLIKELY(n->flags & NODE_WATCHED) ? qv__replace_and_announce(w, n, value)
                                                          : qv__cell_replace(w, n, value);
     if (!status) qv__mark_readers(w, n);
+    qv__witness_end(w, change);
     return status;
 }
 

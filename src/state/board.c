@@ -90,6 +90,7 @@ static bool start_next_transition(qv_world *w) {
 
 void qv__board_schedule(qv_world *w, board *b) {
     b->origin = w->origin;
+    qv__remember_reason(w, b);
     if (b->is_pending) return;
     b->is_pending = true;
     qv__list_insert_before(&qv__states(w)->pending, &b->pending);

@@ -6,6 +6,7 @@
 #include <quiver/state.h>
 
 #include "react/tie.h"
+#include "react/witness.h"
 
 /* How a state type is derived, and what is derived from it. It is its subject's `details`. */
 typedef struct state_rule {

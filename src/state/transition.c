@@ -145,6 +145,7 @@ static task *start(qv_world *w, board *b, bool despawning) {
 
 void qv__start_transition(qv_world *w, board *b) {
     w->origin = b->origin;
+    qv__recall_reason(w, b);
     qv__prepare(w);
     qv_status status = qv__plan(w, b);
     if (status) {

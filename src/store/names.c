@@ -3,6 +3,7 @@
 #include <quiver/entity.h>
 
 #include "base/list.h"
+#include "base/text.h"
 
 QV_COMPONENT(qv_name, QV_FIELDS(QV_FIELD(qv_name, text)), .skip_equal = true);
 
@@ -14,10 +15,8 @@ typedef struct namesake {
 
 static const char *text_of(const void *name) { return name ? ((const qv_name *)name)->text : NULL; }
 
-/* FNV-1a. */
 static map_key key_of(const char *text) {
-    uint64_t hash = 0xCBF29CE484222325U;
-    for (; *text; text++) hash = (hash ^ (unsigned char)*text) * 0x100000001B3U;
+    uint64_t hash = qv__hash_text(text);
     return (map_key){1, hash};
 }
 

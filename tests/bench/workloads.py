@@ -32,6 +32,7 @@ WORKLOADS = [
     Workload("lifecycle", 1_000_000, 2, ECS, 1.0),
     Workload("memory", 1_000_000, 1, ECS, 1.2, metric="bytes"),
     Workload("cascade", 1_000, 2_000, ECS, 1.0),
+    Workload("trace", 1_000, 2_000, ("quiver:cascade",), 3.0),
     Workload("iterate", 1_000_000, 50, ECS, 0.6),
     Workload("crowd", 1_000_000, 60, ("switch",), 0.7),
     Workload("crowd-asleep", 1_000_000, 500, ("switch",), 0.1),

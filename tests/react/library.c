@@ -49,13 +49,33 @@ HOOK(on_insert) { program_hooked(INSERT_HOOK, number_of(call->entity), subject_o
 HOOK(on_despawn) { program_hooked(DESPAWN_HOOK, number_of(call->entity), subject_of(call->type)); }
 HOOK(on_remove) { program_hooked(REMOVE_HOOK, number_of(call->entity), subject_of(call->type)); }
 
+/* Tracing takes other paths, and must change no order. */
 static void start(void) {
+    static int worlds;
     world = open_world();
+    if (++worlds % 7 == 0) qv_trace_start(world, .capacity = 4096);
     id_count = 0;
     memset(hooks, 0, sizeof hooks);
 }
 
+static void check_causes(void) {
+    qv_trace *trace = qv_trace_take(world, 0);
+    for (size_t i = 0; i < qv_trace_count(trace); i++) {
+        const qv_trace_entry *e = qv_trace_at(trace, i);
+        const qv_trace_entry *cause = e->cause ? qv_trace_at(trace, e->cause - 1) : NULL;
+        assert_true(!cause || (cause->id < e->id && cause->tree == e->tree));
+        if (strcmp(e->kind, "observer") == 0) {
+            assert_true(cause && !cause->is_run && cause->entity == e->entity &&
+                        strcmp(cause->type, e->type) == 0);
+        } else if (!e->is_run) {
+            assert_true(!cause || cause->is_run);
+        }
+    }
+    qv_trace_destroy(trace);
+}
+
 static void finish(void) {
+    check_causes();
     validate_world(world);
     for (int c = 1; c <= COMPONENTS; c++)
         qv_hooks_set(world, &(qv_hooks_desc){.type = components[c]}, sizeof hooks[c]);

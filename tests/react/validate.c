@@ -64,7 +64,7 @@ static void validate_subject(qv_world *w, const subject *s) {
 void validate_world(qv_world *w) {
     assert_true(w->depth == 0 && !w->refusal && !w->pending_tiers && !w->trouble);
     assert_true(!w->lone && !w->floor && !w->running && !w->edits && !w->due && !w->retired);
-    assert_true(!w->stirred && !w->cause && !w->relay.count && !w->root.flags);
+    assert_true(!w->stirred && !w->reason && !w->cause && !w->relay.count && !w->root.flags);
     assert_true(qv__list_empty(&w->agenda) && qv__list_empty(&w->settled));
     assert_true(w->root.born == w->clock && w->fuel == w->guard.first_fuel);
     validate_store(w);

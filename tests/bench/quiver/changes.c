@@ -57,8 +57,9 @@ static void pass_on(qv_world *w, const qv_notice *n, void *user) {
     if (next < chain->length) qv_set(w, chain->entities[next], Gauge, {next, gauge->level + 1});
 }
 
-JOB(cascade, "cascade") {
+static void run_chains(uint32_t size, uint32_t rounds, bool traced) {
     qv_world *w = qv_world_create(NULL);
+    if (traced) qv_trace_start(w);
     Chain chain = {spawn_many(w, size), size};
     set_all(w, chain.entities, size, 0);
     qv_observe(w, .on = {qv_on_change(Gauge)}, .run = pass_on, .user = &chain);
@@ -68,3 +69,6 @@ JOB(cascade, "cascade") {
     bench_stop((uint64_t)size * rounds);
     qv_world_destroy(w);
 }
+
+JOB(cascade, "cascade") { run_chains(size, rounds, false); }
+JOB(trace, "trace") { run_chains(size, rounds, true); }

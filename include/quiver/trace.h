@@ -1,0 +1,100 @@
+/* Tracing: a record of what happened in a world, and of what caused each thing.
+ *
+ *     qv_trace_start(w);
+ *     ...
+ *     qv_why(w, orc, Health, stdout);
+ *
+ * It is off by default, and changes no order. QUIVER_TRACE=FILE in the environment starts it in
+ * every world, and saves the trace when the world is destroyed or the program exits. */
+#ifndef QUIVER_TRACE_H
+#define QUIVER_TRACE_H
+
+#include <quiver/type.h>
+#include <stdio.h>
+
+QV_BEGIN_DECLS_
+
+#define QV_MAX_TRACE_CAPACITY (1 << 24)
+
+typedef struct qv_trace_desc {
+    char lead_;
+    uint32_t capacity; /* how many of the latest entries are kept: 65,536; 96 bytes each */
+} qv_trace_desc;
+
+/* qv_trace_start(w) or qv_trace_start(w, .capacity = 1000). It forgets any earlier record. */
+#define qv_trace_start(...) QV_TRACE_START_(__VA_ARGS__, )
+#define QV_TRACE_START_(w, ...)                                                                    \
+    qv_trace_start_with(w, &(qv_trace_desc){.lead_ = 0, __VA_ARGS__}, sizeof(qv_trace_desc))
+QV_API qv_status qv_trace_start_with(qv_world *world, const qv_trace_desc *desc, size_t desc_size);
+
+/* The record can still be taken afterwards. */
+QV_API void qv_trace_stop(qv_world *world);
+QV_API bool qv_tracing(const qv_world *world);
+
+/* Prints the chain from the root call to the component's latest write. Gives QV_ABSENT, and says
+ * so on `out`, if the record has none. */
+#define qv_why(w, e, T, out) qv_explain_value(w, e, qv_type_of(T), out)
+QV_API qv_status qv_explain_value(qv_world *world, qv_entity entity, const qv_type *type,
+                                  FILE *out);
+
+/* Something that happened, or a callback's run. Its strings are never NULL, are empty where they do
+ * not apply, and are one line of UTF-8. */
+typedef struct qv_trace_entry {
+    uint64_t id;    /* rises from 1 */
+    uint64_t cause; /* an earlier id, which the trace may no longer hold; 0 for a root call */
+    uint64_t tree;
+
+    /* What happened: "add", "change", "remove", "dying", "despawn", "event", "match", "unmatch",
+     * "exit", "transition", "enter", "signal", "machine", or "trouble" for a limit that tripped.
+     * Or what ran: "observer", "hook", "effect", "timer" or "system". More may be added. */
+    const char *kind;
+    bool is_run;
+
+    const char *name;   /* of the callback, signal or crowd */
+    const char *source; /* "game.c:12" */
+    qv_entity entity;
+    const char *entity_name; /* its name, or else "#" and its id */
+    const char *type;
+    const char *before, *after; /* values; or `after` is the trouble's message */
+    int64_t start, duration;    /* in nanoseconds, from the start of the recording */
+} qv_trace_entry;
+
+/* A copy of some entries, in order. It belongs to the caller, and may outlive its world.
+ * The calls that make one give NULL if there is no memory; the rest take NULL as an empty one. */
+typedef struct qv_trace qv_trace;
+
+/* The recorded entries whose ids are above `after`; 0 gives them all. */
+QV_API qv_trace *qv_trace_take(qv_world *world, uint64_t after);
+
+/* From entries that were read from a file. Gives NULL too if their ids do not rise. */
+QV_API qv_trace *qv_trace_create(const qv_trace_entry *entries, size_t count, size_t entry_size);
+
+/* One tree's entries. */
+QV_API qv_trace *qv_trace_tree(const qv_trace *trace, uint64_t tree);
+
+/* The latest add, change or removal of the component, or the entity's death, and its causes. */
+QV_API qv_trace *qv_trace_why(const qv_trace *trace, qv_entity entity, const char *type);
+
+QV_API void qv_trace_destroy(qv_trace *trace);
+
+QV_API size_t qv_trace_count(const qv_trace *trace);
+
+/* NULL past the last. It lasts as long as the trace. */
+QV_API const qv_trace_entry *qv_trace_at(const qv_trace *trace, size_t index);
+
+/* The first of the trees with the most entries, or 0. */
+QV_API uint64_t qv_trace_biggest_tree(const qv_trace *trace);
+
+typedef enum qv_trace_format {
+    QV_TRACE_TEXT,   /* the trees, indented */
+    QV_TRACE_COSTS,  /* a table of callbacks, costliest first */
+    QV_TRACE_CHROME, /* JSON for Perfetto and for `quiver trace` */
+    QV_TRACE_DOT,    /* for Graphviz */
+} qv_trace_format;
+
+/* Gives QV_SYSTEM if writing fails. */
+QV_API qv_status qv_trace_write(const qv_trace *trace, qv_trace_format format, FILE *out);
+
+QV_END_DECLS_
+
+#endif

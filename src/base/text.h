@@ -1,0 +1,14 @@
+/* Users' text: hashing it, and making it safe to show. */
+#ifndef QV_BASE_TEXT_H
+#define QV_BASE_TEXT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+uint64_t qv__hash_text(const char *text);
+
+/* Copies as much as fits, with each byte that is a control character or is not UTF-8 written as
+ * \xNN. Gives the length of the copy, which is terminated. `size` is at least 1. */
+size_t qv__copy_as_line(char *to, size_t size, const char *text);
+
+#endif

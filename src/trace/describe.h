@@ -1,0 +1,10 @@
+/* Putting a value into words, through its field list. */
+#ifndef QV_TRACE_DESCRIBE_H
+#define QV_TRACE_DESCRIBE_H
+
+#include "react/report.h"
+
+/* Such as `{hp: 30, title: "chief"}`. It stops, with an ellipsis, after a few hundred bytes. */
+void qv__describe(qv_world *w, message *m, const qv_type *type, const void *value);
+
+#endif

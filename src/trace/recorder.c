@@ -1,0 +1,211 @@
+#include "trace/recorder.h"
+
+#include <quiver/entity.h>
+#include <quiver/trace.h>
+#include <uv.h>
+
+#include "react/registry.h"
+#include "react/report.h"
+#include "trace/describe.h"
+#include "trace/environment.h"
+
+enum { DEFAULT_CAPACITY = 1 << 16, HEAP_PER_RECORD = 32, SMALLEST_HEAP = 8192 };
+
+/* Reading the system's clock would cost more than the rest of a reaction. */
+static inline uint64_t read_ticks(void) {
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#else
+    return uv_hrtime();
+#endif
+}
+
+double qv__nanoseconds_per_tick(const recorder *r) {
+    uint64_t ticks = read_ticks() - r->first_tick;
+    return ticks ? (double)(uv_hrtime() - r->first_nanosecond) / (double)ticks : 1;
+}
+
+static void keep_in_heap(recorder *r, record *e, int which, const void *bytes, size_t size) {
+    uint64_t room = r->heap_size - r->heap_used % r->heap_size;
+    if (size > room) r->heap_used += room;
+    memcpy(r->heap + r->heap_used % r->heap_size, bytes, size);
+    e->values[which] = r->heap_used;
+    e->sizes[which] = (uint16_t)size;
+    r->heap_used += size;
+}
+
+const void *qv__recorded_value(const recorder *r, const record *e, int which) {
+    if (e->keeping[which] == KEPT_NOWHERE) return NULL;
+    if (e->keeping[which] == KEPT_IN_RECORD) return &e->values[which];
+    bool overwritten = r->heap_used - e->values[which] > r->heap_size;
+    return overwritten ? NULL : r->heap + e->values[which] % r->heap_size;
+}
+
+/* What a value owns may be gone by the time that it is read. */
+static NOINLINE void keep_large(qv_world *w, record *e, int which, const subject *s,
+                                const void *value) {
+    bool as_bytes = s && !(s->traits & (TRAIT_OWNS_MEMORY | TRAIT_BULKY));
+    e->keeping[which] = as_bytes ? KEPT_AS_BYTES : KEPT_AS_TEXT;
+    if (!s || as_bytes) {
+        keep_in_heap(qv__recorder(w), e, which, value,
+                     s ? s->pool.size : strnlen(value, LONGEST_KEPT_VALUE));
+        return;
+    }
+    message text;
+    qv__message_clear(&text);
+    qv__describe(w, &text, s->type, value);
+    keep_in_heap(qv__recorder(w), e, which, text.text, text.length);
+}
+
+static ALWAYS_INLINE void keep(qv_world *w, record *e, int which, const subject *s,
+                               const void *value) {
+    if (!value) {
+        e->keeping[which] = KEPT_NOWHERE;
+    } else if (s && s->pool.size <= sizeof e->values[0] && !(s->traits & TRAIT_OWNS_MEMORY)) {
+        e->keeping[which] = KEPT_IN_RECORD;
+        qv__copy_bytes(&e->values[which], value, s->pool.size);
+    } else {
+        keep_large(w, e, which, s, value);
+    }
+}
+
+/* The clock is not read for a notice, which is given the time of the latest run's start or end. */
+static ALWAYS_INLINE uint64_t add_record(qv_world *w, const sighting *s, uint32_t actor) {
+    recorder *r = qv__recorder(w);
+    uint64_t tree = w->root.notice.tree;
+    if (tree != r->latest_tree) r->latest_tick = read_ticks();
+    r->latest_tree = tree;
+
+    record *e = qv__record(r, r->next);
+    e->cause = s->cause;
+    e->tree = tree;
+    e->entity = s->entity;
+    e->start = r->latest_tick;
+    e->subject = s->subject ? s->subject->index : 0;
+    e->actor = actor;
+    e->kind = (uint8_t)s->kind;
+    e->values[0] = 0;
+    keep(w, e, 0, s->subject, s->before);
+    keep(w, e, 1, s->subject, s->after);
+    return r->next++;
+}
+
+static uint64_t see(qv_world *w, const sighting *s) {
+    recorder *r = qv__recorder(w);
+    r->latest_tick = read_ticks();
+    return add_record(w, s, qv__cast_actor(&r->cast, qv__allocator(w), s->label));
+}
+
+/* The name goes in the record, for the entries about an entity that is no longer there to ask. */
+static NOINLINE uint64_t see_dying(qv_world *w, const task *t) {
+    const qv_name *name = qv__pool_find(&w->names->pool, qv__slot(t->notice.entity));
+    sighting s = {.kind = QV_DYING, .cause = t->reason, .entity = t->notice.entity};
+    s.before = name ? name->text : NULL;
+    return add_record(w, &s, 0);
+}
+
+static void see_notice(qv_world *w, task *t) {
+    const qv_notice *n = &t->notice;
+    sighting s = {n->kind, t->reason, {0}, n->entity, t->subject, n->before, n->after};
+    t->entry = n->kind == QV_DYING ? see_dying(w, t) : add_record(w, &s, 0);
+}
+
+static void end_run(qv_world *w, uint64_t run) {
+    recorder *r = qv__recorder(w);
+    r->latest_tick = read_ticks();
+    record *e = qv__record(r, run);
+    if (run >= qv__oldest_id(r) && e->kind >= SEEN_OBSERVER)
+        e->values[0] = r->latest_tick - e->start;
+}
+
+static void run_observer(qv_world *w, task *t, observer *o, bool in_place) {
+    if (!in_place) qv__recorder(w)->latest_tick = read_ticks();
+    sighting s = {SEEN_OBSERVER, t->entry, {0}, t->notice.entity, t->subject, NULL, NULL};
+    uint32_t actor =
+        qv__cast_actor(&qv__recorder(w)->cast, qv__allocator(w), qv__observer_label(o));
+    uint64_t run = add_record(w, &s, actor);
+    w->reason = run;
+    o->run(w, &t->notice, o->user);
+    end_run(w, run);
+    w->reason = t->reason;
+}
+
+/* With no memory for it, the later work is shown with no cause. */
+static void remember(qv_world *w, const void *key) {
+    map_value *kept = qv__map_ensure(&qv__recorder(w)->reasons, qv__allocator(w), qv__key(key, 0));
+    if (kept) kept->number = w->reason;
+}
+
+static uint64_t recall(qv_world *w, const void *key) {
+    const map_value *kept = qv__map_find(&qv__recorder(w)->reasons, qv__key(key, 0));
+    return kept ? kept->number : 0;
+}
+
+static const witness ring_witness = {see, see_notice, run_observer, end_run, remember, recall};
+
+static void forget(qv_world *w, recorder *r) {
+    qv__free(qv__allocator(w), r->records);
+    qv__cast_clear(&r->cast, qv__allocator(w));
+    qv__map_clear(&r->reasons, qv__allocator(w));
+    r->first = r->next;
+}
+
+static void close_recorder(qv_world *w, part *self) {
+    qv_trace_stop(w);
+    qv__trace_save_now(w);
+}
+
+static void free_recorder(qv_world *w, part *self) {
+    recorder *r = qv__recorder(w);
+    forget(w, r);
+    qv__map_free(&r->reasons, qv__allocator(w));
+    qv__free(qv__allocator(w), r);
+    w->parts[PART_TRACE] = NULL;
+}
+
+static recorder *ensure_recorder(qv_world *w) {
+    if (qv__recorder(w)) return qv__recorder(w);
+    recorder *r = qv__alloc_zeroed(qv__allocator(w), sizeof *r);
+    if (!r) return NULL;
+    r->part = (part){close_recorder, free_recorder};
+    r->first = r->next = 1;
+    w->parts[PART_TRACE] = &r->part;
+    return r;
+}
+
+static qv_status start(qv_world *w, uint32_t capacity) {
+    size_t slots = 1;
+    while (slots < capacity) slots *= 2;
+    size_t heap_size = slots * HEAP_PER_RECORD + SMALLEST_HEAP;
+    recorder *r = ensure_recorder(w);
+    record *records = r ? qv__alloc(qv__allocator(w), slots * sizeof *records + heap_size) : NULL;
+    if (!records) return QV_NO_MEMORY;
+
+    forget(w, r);
+    r->records = records;
+    r->mask = slots - 1;
+    r->capacity = capacity;
+    r->heap = (char *)(records + slots);
+    r->heap_size = heap_size;
+    r->first_nanosecond = uv_hrtime();
+    r->first_tick = r->latest_tick = read_ticks();
+    w->witness = &ring_witness;
+    qv__update_heard_anyway(w);
+    return QV_OK;
+}
+
+qv_status qv_trace_start_with(qv_world *w, const qv_trace_desc *given, size_t size) {
+    qv_trace_desc spare;
+    const qv_trace_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
+    if (!desc) return qv__bad_descriptor(w, "qv_trace_start");
+    if (desc->capacity > QV_MAX_TRACE_CAPACITY)
+        return qv__mistake(w, "qv_trace_start: .capacity is above %d", QV_MAX_TRACE_CAPACITY);
+    return w->doomed ? QV_CLOSED : start(w, desc->capacity ? desc->capacity : DEFAULT_CAPACITY);
+}
+
+void qv_trace_stop(qv_world *w) {
+    w->witness = NULL;
+    qv__update_heard_anyway(w);
+}
+
+bool qv_tracing(const qv_world *w) { return w->witness != NULL; }

@@ -1,0 +1,59 @@
+/* The ring of entries. Small values are kept as bytes and put into words only when they are read.
+ */
+#ifndef QV_TRACE_RECORDER_H
+#define QV_TRACE_RECORDER_H
+
+#include "react/witness.h"
+#include "trace/cast.h"
+
+enum { LONGEST_KEPT_VALUE = 1000 };
+
+typedef enum keeping { KEPT_NOWHERE, KEPT_IN_RECORD, KEPT_AS_BYTES, KEPT_AS_TEXT } keeping;
+
+typedef struct record {
+    uint64_t cause, tree;
+    qv_entity entity;
+    uint64_t start; /* in ticks */
+
+    /* The values before and after, or their places in the heap; or a run's ticks in the first. */
+    uint64_t values[2];
+    uint32_t subject, actor;
+    uint16_t sizes[2];
+    uint8_t keeping[2];
+    uint8_t kind;
+} record;
+
+typedef struct recorder {
+    part part;
+    record *records;
+    uint64_t mask;
+    uint32_t capacity;
+    uint64_t first, next; /* ids */
+
+    /* A ring too, so the largest values may be forgotten before their records are. */
+    char *heap;
+    uint64_t heap_size, heap_used;
+
+    cast cast;
+    map reasons;
+    uint64_t latest_tree, latest_tick, first_tick, first_nanosecond;
+
+    char *path; /* from QUIVER_TRACE */
+} recorder;
+
+static inline recorder *qv__recorder(const qv_world *w) { return (recorder *)w->parts[PART_TRACE]; }
+
+static inline uint64_t qv__oldest_id(const recorder *r) {
+    return r->next - r->first > r->capacity ? r->next - r->capacity : r->first;
+}
+
+static inline record *qv__record(const recorder *r, uint64_t id) {
+    return &r->records[id & r->mask];
+}
+
+/* A record's value before (0) or after (1), or NULL if it has none or that is forgotten. */
+const void *qv__recorded_value(const recorder *r, const record *e, int which);
+
+double qv__nanoseconds_per_tick(const recorder *r);
+
+#endif

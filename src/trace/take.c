@@ -1,0 +1,125 @@
+/* Putting the recorder's entries into words. */
+#include "trace/describe.h"
+#include "trace/recorder.h"
+#include "trace/trace.h"
+
+static const char *const kind_names[SEEN_KINDS] = {
+    [QV_ADD] = "add",
+    [QV_CHANGE] = "change",
+    [QV_REMOVE] = "remove",
+    [QV_DYING] = "dying",
+    [QV_DESPAWN] = "despawn",
+    [QV_EMIT] = "event",
+    [QV_MATCH] = "match",
+    [QV_UNMATCH] = "unmatch",
+    [QV_EXIT] = "exit",
+    [QV_TRANSITION] = "transition",
+    [QV_ENTER] = "enter",
+    [SEEN_SIGNAL] = "signal",
+    [SEEN_MACHINE] = "machine",
+    [SEEN_TROUBLE] = "trouble",
+    [SEEN_OBSERVER] = "observer",
+    [SEEN_HOOK] = "hook",
+    [SEEN_EFFECT] = "effect",
+    [SEEN_TIMER] = "timer",
+    [SEEN_SYSTEM] = "system",
+};
+
+typedef struct taking {
+    qv_world *world;
+    const recorder *recorder;
+    double nanoseconds_per_tick;
+    map deaths; /* the record of each named entity's */
+} taking;
+
+static const char *value_text(const taking *k, message *m, const record *e, int which) {
+    qv__message_clear(m);
+    const void *value = qv__recorded_value(k->recorder, e, which);
+    if (!value) return e->keeping[which] == KEPT_NOWHERE ? "" : "...";
+    if (e->keeping[which] == KEPT_AS_TEXT) {
+        qv__message_add(m, "%.*s", e->sizes[which], (const char *)value);
+    } else {
+        qv__describe(k->world, m, k->world->subjects[e->subject]->type, value);
+    }
+    return m->text;
+}
+
+static const char *entity_text(const taking *k, message *m, qv_entity e) {
+    if (e == QV_NONE) return "";
+    const map_value *death = qv__map_find(&k->deaths, (map_key){e, 0});
+    if (death) return value_text(k, m, death->pointer, 0);
+    qv__message_clear(m);
+    qv__add_entity(k->world, m, e);
+    return m->text;
+}
+
+static qv_trace *append(const taking *k, qv_trace *t, uint64_t id) {
+    const record *e = qv__record(k->recorder, id);
+    label who = qv__cast_label(&k->recorder->cast, e->actor);
+    bool is_run = e->kind >= SEEN_OBSERVER;
+    message name, source, entity, before, after;
+    qv__message_clear(&name);
+    qv__message_clear(&source);
+    if (is_run || who.name) qv__add_name(&name, who);
+    qv__add_place(&source, who);
+
+    int64_t ticks = (int64_t)(e->start - k->recorder->first_tick);
+    qv_trace_entry entry = {
+        .id = id,
+        .cause = e->cause,
+        .tree = e->tree,
+        .kind = kind_names[e->kind],
+        .is_run = is_run,
+        .name = name.text,
+        .source = source.text,
+        .entity = e->entity,
+        .entity_name = entity_text(k, &entity, e->entity),
+        .type = k->world->subjects[e->subject]->name,
+        .before = e->kind == QV_DYING ? "" : value_text(k, &before, e, 0),
+        .after = value_text(k, &after, e, 1),
+        .start = (int64_t)((double)ticks * k->nanoseconds_per_tick),
+        .duration = is_run ? (int64_t)((double)(int64_t)e->values[0] * k->nanoseconds_per_tick) : 0,
+    };
+    return qv__trace_append(t, &entry);
+}
+
+static bool find_deaths(taking *k, uint64_t first) {
+    for (uint64_t id = first; id < k->recorder->next; id++) {
+        record *e = qv__record(k->recorder, id);
+        if (e->kind != QV_DYING || !qv__recorded_value(k->recorder, e, 0)) continue;
+        map_value *death =
+            qv__map_ensure(&k->deaths, qv__allocator(k->world), (map_key){e->entity, 0});
+        if (!death) return false;
+        death->pointer = e;
+    }
+    return true;
+}
+
+qv_trace *qv_trace_take(qv_world *w, uint64_t after) {
+    const recorder *r = qv__recorder(w);
+    if (!r || after >= r->next) return qv__trace_begin(qv__allocator(w));
+    taking k = {w, r, qv__nanoseconds_per_tick(r), {0}};
+    uint64_t first = after < qv__oldest_id(r) ? qv__oldest_id(r) : after + 1;
+    qv_trace *t = find_deaths(&k, first) ? qv__trace_begin(qv__allocator(w)) : NULL;
+    for (uint64_t id = first; t && id < r->next; id++) t = append(&k, t, id);
+    qv__map_free(&k.deaths, qv__allocator(w));
+    return t;
+}
+
+qv_status qv_explain_value(qv_world *w, qv_entity e, const qv_type *type, FILE *out) {
+    if (!type || !out) return qv__mistake(w, "qv_why: the type or the stream is NULL");
+    qv_trace *all = qv_trace_take(w, 0);
+    qv_trace *causes = all ? qv_trace_why(all, e, type->name) : NULL;
+    qv_status status = !causes         ? QV_NO_MEMORY
+                       : causes->count ? qv_trace_write(causes, QV_TRACE_TEXT, out)
+                                       : QV_ABSENT;
+    qv_trace_destroy(causes);
+    qv_trace_destroy(all);
+    if (status != QV_ABSENT) return status;
+
+    message m = {0};
+    qv__message_add(&m, "the trace has no write of %s on ", type->name);
+    qv__add_entity(w, &m, e);
+    fprintf(out, "%s%s\n", m.text, qv__recorder(w) ? "" : "; call qv_trace_start first");
+    return status;
+}

@@ -1,0 +1,140 @@
+#include "trace/trace.h"
+
+#include "base/descriptor.h"
+#include "base/text.h"
+
+enum { LONGEST_LINE = 2048, BLOCK_SIZE = 8 * LONGEST_LINE };
+
+typedef struct text_block {
+    struct text_block *next;
+    size_t used;
+    char text[BLOCK_SIZE];
+} text_block;
+
+static const allocator libc = {qv__resize_with_libc, NULL};
+
+qv_trace *qv__trace_begin(const allocator *a) {
+    qv_trace *t = qv__alloc_zeroed(a, sizeof *t);
+    if (t) t->allocator = *a;
+    return t;
+}
+
+void qv_trace_destroy(qv_trace *t) {
+    if (!t) return;
+    allocator a = t->allocator;
+    for (text_block *block = t->text, *next; block; block = next) {
+        next = block->next;
+        qv__free(&a, block);
+    }
+    qv__free(&a, t->entries);
+    qv__free(&a, t);
+}
+
+static bool keep_text(qv_trace *t, const char **text) {
+    if (!*text || !**text) {
+        *text = "";
+        return true;
+    }
+    if (!t->text || t->text->used + LONGEST_LINE > BLOCK_SIZE) {
+        text_block *block = qv__alloc(&t->allocator, sizeof *block);
+        if (!block) return false;
+        block->next = t->text;
+        block->used = 0;
+        t->text = block;
+    }
+    char *copy = t->text->text + t->text->used;
+    t->text->used += qv__copy_as_line(copy, LONGEST_LINE, *text) + 1;
+    *text = copy;
+    return true;
+}
+
+qv_trace *qv__trace_append(qv_trace *t, const qv_trace_entry *entry) {
+    qv_trace_entry e = *entry;
+    const char **strings[] = {&e.kind, &e.name,   &e.source, &e.entity_name,
+                              &e.type, &e.before, &e.after};
+    bool kept = RESERVE(&t->allocator, t->entries, t->capacity, (size_t)t->count + 1);
+    for (size_t i = 0; kept && i < COUNT_OF(strings); i++) kept = keep_text(t, strings[i]);
+    if (!kept) {
+        qv_trace_destroy(t);
+        return NULL;
+    }
+    t->entries[t->count++] = e;
+    return t;
+}
+
+qv_trace *qv_trace_create(const qv_trace_entry *entries, size_t count, size_t entry_size) {
+    qv_trace *t = count <= QV_MAX_TRACE_CAPACITY ? qv__trace_begin(&libc) : NULL;
+    for (size_t i = 0; t && i < count; i++) {
+        qv_trace_entry spare;
+        const qv_trace_entry *e = qv__descriptor((const char *)entries + i * entry_size, entry_size,
+                                                 &spare, sizeof spare);
+        if (!e || e->id <= (i ? t->entries[i - 1].id : 0)) {
+            qv_trace_destroy(t);
+            return NULL;
+        }
+        t = qv__trace_append(t, e);
+    }
+    return t;
+}
+
+size_t qv_trace_count(const qv_trace *t) { return t ? t->count : 0; }
+
+const qv_trace_entry *qv_trace_at(const qv_trace *t, size_t index) {
+    return index < qv_trace_count(t) ? &t->entries[index] : NULL;
+}
+
+uint32_t qv__trace_cause(const qv_trace *t, uint32_t index) {
+    uint64_t cause = t->entries[index].cause;
+    uint32_t low = 0;
+    for (uint32_t high = index; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (t->entries[middle].id < cause) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low < index && t->entries[low].id == cause ? low : NO_ENTRY;
+}
+
+uint64_t qv_trace_biggest_tree(const qv_trace *t) {
+    uint64_t biggest = 0;
+    for (size_t i = 0, size = 0, most = 0; i < qv_trace_count(t); i++) {
+        size = i > 0 && t->entries[i].tree == t->entries[i - 1].tree ? size + 1 : 1;
+        if (size <= most) continue;
+        most = size;
+        biggest = t->entries[i].tree;
+    }
+    return biggest;
+}
+
+qv_trace *qv_trace_tree(const qv_trace *from, uint64_t tree) {
+    qv_trace *t = qv__trace_begin(from ? &from->allocator : &libc);
+    for (size_t i = 0; t && i < qv_trace_count(from); i++) {
+        if (from->entries[i].tree == tree) t = qv__trace_append(t, &from->entries[i]);
+    }
+    return t;
+}
+
+static bool decides(const qv_trace_entry *e, qv_entity entity, const char *type) {
+    if (e->entity != entity) return false;
+    if (strcmp(e->kind, "dying") == 0) return true;
+    bool is_write = strcmp(e->kind, "add") == 0 || strcmp(e->kind, "change") == 0 ||
+                    strcmp(e->kind, "remove") == 0;
+    return is_write && type && strcmp(e->type, type) == 0;
+}
+
+qv_trace *qv_trace_why(const qv_trace *from, qv_entity entity, const char *type) {
+    qv_trace *t = qv__trace_begin(from ? &from->allocator : &libc);
+    uint32_t i = (uint32_t)qv_trace_count(from) - 1;
+    while (i != NO_ENTRY && !decides(&from->entries[i], entity, type)) i--;
+    for (; t && i != NO_ENTRY; i = qv__trace_cause(from, i))
+        t = qv__trace_append(t, &from->entries[i]);
+
+    for (size_t first = 0, end = qv_trace_count(t); first + 1 < end; first++, end--) {
+        qv_trace_entry latest = t->entries[first];
+        t->entries[first] = t->entries[end - 1];
+        t->entries[end - 1] = latest;
+    }
+    return t;
+}

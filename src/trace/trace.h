@@ -1,0 +1,26 @@
+/* A trace that has left its world: entries, and the text that they point at. */
+#ifndef QV_TRACE_TRACE_H
+#define QV_TRACE_TRACE_H
+
+#include <quiver/trace.h>
+
+#include "base/memory.h"
+
+struct qv_trace {
+    allocator allocator;
+    qv_trace_entry *entries;
+    uint32_t count, capacity;
+    struct text_block *text;
+};
+
+#define NO_ENTRY UINT32_MAX
+
+qv_trace *qv__trace_begin(const allocator *a);
+
+/* Copies the entry and its strings. With no memory it destroys the trace, and gives NULL. */
+qv_trace *qv__trace_append(qv_trace *t, const qv_trace_entry *entry);
+
+/* The index of the entry's cause, or NO_ENTRY. */
+uint32_t qv__trace_cause(const qv_trace *t, uint32_t index);
+
+#endif
