@@ -107,6 +107,7 @@ typedef struct small_values {
 /* Whatever else stirs the world overwrites this with true. */
 enum { STIRRED_BY_BATON = 2 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, grouped by purpose */
 struct qv_world {
     subject **by_number; /* by the type's number */
     uint32_t number_count;
