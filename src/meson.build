@@ -48,4 +48,5 @@ meson.override_dependency('quiver', quiver_dep)
 pkgconfig = import('pkgconfig')
 pkgconfig.generate(core, description: 'A reactive runtime: entities, observers and states')
 
+subdir('glib')
 subdir('json')

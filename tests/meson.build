@@ -21,6 +21,7 @@ suites = {}
 subdir('base')
 subdir('react')
 subdir('signal')
+subdir('glib')
 subdir('loop')
 subdir('machine')
 subdir('trace')

@@ -56,7 +56,7 @@ QV_API void *qv_alloc(qv_world *world, size_t size);
 QV_API void qv_free(qv_world *world, void *block);
 
 /* Sends a one-line message to the error handler, with control characters escaped.
- * Returns `status`. For libraries built on this one. */
+ * Returns `status`, which qv_last_status then gives too. For libraries built on this one. */
 QV_API qv_status qv_report(qv_world *world, qv_status status, const char *message);
 
 /* The same, followed by the chain of reactions that led to the running callback. */

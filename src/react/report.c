@@ -26,7 +26,7 @@ qv_status qv__report(qv_world *w, qv_status status, const message *m) {
 qv_status qv_report(qv_world *w, qv_status status, const char *text) {
     message m = {0};
     qv__message_add(&m, "%s", text ? text : qv_status_message(status));
-    return qv__report(w, status, &m);
+    return w->last_status = qv__report(w, status, &m);
 }
 
 qv_status qv__mistake(qv_world *w, const char *format, ...) {

@@ -3,6 +3,9 @@
 # the program is given each of its blocks as a file.
 docs_depends = [core]
 docs_args = []
+if has_glib
+  docs_depends += glib_library
+endif
 
 docs_cc = cc.cmd_array()
 if get_option('b_sanitize') != 'none'
