@@ -17,6 +17,14 @@ examples += {'guard': [files('guard.c'), []]}
 examples += {'menu': [files('menu.c'), []]}
 # Menus with a back button, and a tween as a routine.
 examples += {'wizard': [files('wizard.c'), []]}
+subdir('settings')
+# A form in the terminal, with validation, Apply and undo.
+examples += {'settings': [settings_sources, []]}
+subdir('todo')
+if has_todo
+  # TodoMVC in a GTK 4 window. A number starts it with that many todos.
+  examples += {'todo': [files('todo/main.c'), [todo_dep]]}
+endif
 
 example_programs = {}
 foreach name, example : examples

@@ -1,0 +1,1 @@
+settings_sources = files('form.c', 'keys.c', 'main.c', 'screen.c')

@@ -1,0 +1,101 @@
+#include "desk.h"
+
+static void enter(const char *text) { act("type --delay 1 --args 1 '%s' key Return", text); }
+
+TEST(todos_are_added_toggled_filtered_and_cleared) {
+    qv_world *w = open_world();
+    open_window(w, todos_open(w));
+    await_screen("");
+    enter("milk");
+    enter(" ");
+    enter(" <b>tea ");
+    enter("jam");
+    await_screen("o(milk) o(<b>tea) o(jam) 3 items left, All");
+    click("check", 1, 1);
+    await_screen("o(milk) x-(<b>tea) o(jam) 2 items left, All, clear");
+    click("Active", 0, 2);
+    await_screen("o(milk) o(jam) 2 items left, Active, clear");
+    click("check", 0, 1);
+    await_screen("o(jam) 1 item left, Active, clear");
+    click("Completed", 0, 1);
+    await_screen("x-(milk) x-(<b>tea) 1 item left, Completed, clear");
+    click("toggle-all", 0, 1);
+    await_screen("x-(milk) x-(<b>tea) x-(jam) 0 items left, Completed, clear, all done");
+    click("check", 2, 1);
+    click("All", 0, 1);
+    click("clear", 0, 1);
+    await_screen("o(jam) 1 item left, All");
+    click("delete", 0, 1);
+    await_screen("");
+    close_window();
+    close_world(w);
+}
+
+TEST(an_edit_is_saved_by_enter_or_leaving_dropped_by_escape_and_deletes_if_empty) {
+    qv_world *w = open_world();
+    Todos todos = todos_open(w);
+    todo_add(w, "a");
+    todo_add(w, "b");
+    open_window(w, todos);
+    click("title", 0, 2);
+    await_screen("o[a] o(b) 2 items left, All");
+    enter("one");
+    await_screen("o(one) o(b) 2 items left, All");
+    click("title", 1, 2);
+    act("key x");
+    await_screen("o(one) o[x] 2 items left, All");
+    act("key Escape");
+    await_screen("o(one) o(b) 2 items left, All");
+    click("title", 0, 2);
+    act("key End s");
+    click("new-todo", 0, 1);
+    await_screen("o(ones) o(b) 2 items left, All");
+    click("title", 1, 2);
+    act("key BackSpace Return");
+    await_screen("o(ones) 1 item left, All");
+    close_window();
+    close_world(w);
+}
+
+static void note_touch(GtkWidget *touched, GParamSpec *property, void *row) {
+    note("%u:%s", GPOINTER_TO_UINT(row), gtk_widget_get_name(touched));
+}
+
+static void note_splice(GListModel *model, guint at, guint removed, guint added, void *user) {
+    note("%u-%u+%u", at, removed, added);
+}
+
+static void watch_rows(const char *name, const char *signal) {
+    g_autoptr(GPtrArray) found = widgets_named(name);
+    assert_in_range(found->len, 5, 1000);
+    for (guint i = 0; i < found->len; i++)
+        g_signal_connect(found->pdata[i], signal, G_CALLBACK(note_touch), GUINT_TO_POINTER(i));
+}
+
+TEST(changing_one_of_ten_thousand_todos_touches_one_row) {
+    qv_world *w = open_world();
+    Todos todos = todos_open(w);
+    for (int i = 0; i < 10000; i++) {
+        g_autofree char *title = g_strdup_printf("%d", i);
+        todo_add(w, title);
+    }
+    open_window(w, todos);
+    await_screen("o(0) o(1) o(2) o(3) 10000 items left, All");
+    g_signal_connect(gtk_list_view_get_model(GTK_LIST_VIEW(widget("list", 0))), "items-changed",
+                     G_CALLBACK(note_splice), NULL);
+    watch_rows("check", "notify::active");
+    watch_rows("title", "notify");
+    watch_rows("editor", "notify::visible");
+
+    click("check", 2, 1);
+    await_screen("o(0) o(1) x-(2) o(3) 9999 items left, All, clear");
+    assert_log("2:title 2:check");
+    qv_set(w, qv_list_get(w, todos.visible, 1, qv_entity), Todo, {"new", 1});
+    await_screen("o(0) o(new) x-(2) o(3) 9999 items left, All, clear");
+    assert_log("1:title");
+    todo_mark(w, qv_list_get(w, todos.visible, 9000, qv_entity), true);
+    await_screen("o(0) o(new) x-(2) o(3) 9998 items left, All, clear");
+    assert_log("");
+    close_window();
+    close_world(w);
+}
