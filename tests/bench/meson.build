@@ -9,6 +9,7 @@ quiver_jobs = files(
   'quiver/events.c',
   'quiver/loop.c',
   'quiver/machines.c',
+  'quiver/signals.c',
 )
 quiver_side = executable('bench-quiver', quiver_jobs, dependencies: [harness_dep, quiver_static_dep])
 executable(

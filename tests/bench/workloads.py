@@ -34,6 +34,10 @@ WORKLOADS = [
     Workload("cascade", 1_000, 2_000, ECS, 1.0),
     Workload("trace", 1_000, 2_000, ("quiver:cascade",), 3.0),
     Workload("iterate", 1_000_000, 50, ECS, 0.6),
+    Workload("signal-deep", 20_000, 10, ("alien-signals",), 0.33),
+    Workload("signal-broad", 5_000, 10, ("alien-signals",), 0.33),
+    Workload("signal-diamond", 100_000, 10, ("alien-signals",), 0.33),
+    Workload("signal-memory", 100_000, 1, ("alien-signals",), limit=128, metric="bytes"),
     Workload("crowd", 1_000_000, 60, ("switch",), 0.7),
     Workload("crowd-asleep", 1_000_000, 500, ("switch",), 0.1),
     # 16 bytes of each member are its own data.
