@@ -24,6 +24,7 @@ subdir('signal')
 subdir('loop')
 subdir('machine')
 subdir('trace')
+subdir('image')
 
 core = library(
   'quiver',

@@ -7,6 +7,7 @@
 #include <quiver/entity.h>
 #include <quiver/event.h>
 #include <quiver/hook.h>
+#include <quiver/image.h>
 #include <quiver/list.h>
 #include <quiver/loop.h>
 #include <quiver/machine.h>

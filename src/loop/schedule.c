@@ -1,5 +1,7 @@
 #include "loop/schedule.h"
 
+#include "loop/clock.h"
+
 enum { WAYS = 4, MOST_ALARMS = 1 << 29 };
 
 static bool earlier(heap_slot a, heap_slot b) {
@@ -108,4 +110,15 @@ void qv__schedule_unset(schedule *s, alarm_entry *entry) {
     if (entry->place >= 0) vacate(s, (size_t)entry->place);
     if (entry->place == ALARM_PARKED) qv__chain_remove(&entry->parked);
     entry->place = ALARM_UNSET;
+}
+
+void qv__schedule_postpone(schedule *s, qv_time span) {
+    for (uint32_t i = 0; i < s->count; i++) {
+        heap_slot *slot = &s->heap[i];
+        slot->deadline = qv__time_add(slot->deadline, span);
+        if (slot->alarm) slot->alarm->deadline = slot->deadline;
+    }
+    for (chain *link = s->parked; link; link = link->next) {
+        CONTAINER_OF(link, alarm_entry, parked)->deadline += span;
+    }
 }

@@ -49,6 +49,9 @@ void qv__schedule_unpark(schedule *s);
 /* Does nothing to one that is not set. */
 void qv__schedule_unset(schedule *s, alarm_entry *entry);
 
+/* Makes every deadline later. */
+void qv__schedule_postpone(schedule *s, qv_time span);
+
 static inline qv_time qv__schedule_next(const schedule *s) {
     return s->count ? s->heap[0].deadline : QV_NEVER;
 }

@@ -68,6 +68,16 @@ void qv__run_systems(event_loop *l, tick *t, double dt) {
     }
 }
 
+/* The time is added up as it would have been, so that it rounds the same. */
+void qv__resume_systems(tick *t) {
+    for (list *link = t->systems.next; link != &t->systems; link = link->next) {
+        tick_system *s = system_at(link);
+        s->added_in = UINT64_MAX;
+        s->dt = 0;
+        for (uint64_t n = t->number % s->every; t->rate > 0 && n > 0; n--) s->dt += 1 / t->rate;
+    }
+}
+
 static qv_status keep_condition(qv_world *w, qv_condition *kept, const qv_condition *given) {
     if (!given->type) return QV_OK;
     subject *s;

@@ -61,6 +61,27 @@ static void ring(event_loop *l, alarm_entry *a) {
     qv__alarm_set_at(l, a, next_deadline(t));
 }
 
+void qv__postpone_ticks(event_loop *l, qv_time span) {
+    for (uint32_t i = 0; i < l->ticks.count; i++) {
+        tick *t = qv__slab_at(&l->ticks, i);
+        if (!t) continue;
+        t->started = qv__time_add(t->started, span);
+        t->last_time = qv__time_add(t->last_time, span);
+    }
+}
+
+void qv__tick_resume(event_loop *l, tick *t, qv_time started, uint64_t number, uint64_t dropped) {
+    t->number = number;
+    t->dropped = dropped;
+    qv__resume_systems(t);
+    qv__schedule_unset(&l->schedule, &t->alarm);
+    t->alarm.order = l->schedule.next_order++;
+    t->started = started;
+
+    /* One that is running sets its own alarm afterwards. */
+    if (t->rate > 0 && !t->running) qv__alarm_set_at(l, &t->alarm, next_deadline(t));
+}
+
 static void run_frame(event_loop *l, tick *t, qv_time now) {
     if (t->last_frame == l->frames) return; /* it was started during this frame */
     double dt = (double)(now - t->last_time) / SECOND;

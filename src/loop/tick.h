@@ -46,10 +46,16 @@ typedef struct tick_system {
 /* NULL if it has ended. */
 tick *qv__find_tick(const qv_world *w, qv_tick handle);
 
+void qv__postpone_ticks(event_loop *l, qv_time span);
+
+/* Has the tick carry on from a saved count, as the newest in the order of equal deadlines. */
+void qv__tick_resume(event_loop *l, tick *t, qv_time started, uint64_t number, uint64_t dropped);
+
 void qv__run_frame_ticks(event_loop *l);
 void qv__close_ticks(event_loop *l);
 
 void qv__run_systems(event_loop *l, tick *t, double dt);
+void qv__resume_systems(tick *t);
 void qv__end_systems(event_loop *l, tick *t);
 
 #endif

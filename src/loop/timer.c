@@ -26,6 +26,10 @@ static void end_with_owner(qv_world *w, tie *t) {
     end_timer(qv__loop_of(w), CONTAINER_OF(t, timer, tie));
 }
 
+timer *qv__tied_timer(const tie *t) {
+    return t->end == end_with_owner ? CONTAINER_OF(t, timer, tie) : NULL;
+}
+
 void qv__close_timers(event_loop *l) {
     for (uint32_t i = 0; i < l->timers.count; i++) {
         timer *t = qv__slab_at(&l->timers, i);

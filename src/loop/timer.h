@@ -19,6 +19,9 @@ typedef struct timer {
     const char *site;
 } timer;
 
+/* The timer that the tie is part of, or NULL. */
+timer *qv__tied_timer(const tie *t);
+
 void qv__close_timers(event_loop *l);
 
 #endif

@@ -3,6 +3,7 @@
 #include <quiver/timer.h>
 
 #include "loop/inlet.h"
+#include "loop/tick.h"
 
 #define LARGEST_SCALE 1e6
 
@@ -52,6 +53,15 @@ void qv__alarm_set_after(event_loop *l, alarm_entry *a, qv_time delay) {
         return;
     }
     qv__alarm_set_at(l, a, qv__time_add(qv__alarm_origin(l), delay));
+}
+
+void qv__skip_time(event_loop *l, qv_time span) {
+    l->now += span;
+    l->horizon = qv__time_add(l->horizon, span);
+    qv__clock_rebase(&l->clock, qv__time_add(qv__clock_read(&l->clock), span));
+    qv__schedule_postpone(&l->schedule, span);
+    qv__postpone_ticks(l, span);
+    qv__arm(l);
 }
 
 static qv_time real_wait(const event_loop *l) {

@@ -15,6 +15,9 @@ qv_time qv__alarm_origin(event_loop *l);
 void qv__alarm_set_at(event_loop *l, alarm_entry *a, qv_time deadline);
 void qv__alarm_set_after(event_loop *l, alarm_entry *a, qv_time delay);
 
+/* Moves the clock on, and every alarm with it. */
+void qv__skip_time(event_loop *l, qv_time span);
+
 /* Has libuv wake for the next alarm, or not at all. */
 void qv__arm(event_loop *l);
 

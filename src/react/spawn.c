@@ -104,6 +104,24 @@ static void owner_ended(qv_world *w, tie *t) {
     free_leash(w, l);
 }
 
+qv_entity qv__tied_entity(const tie *t) {
+    return t->end == owner_ended ? CONTAINER_OF(t, leash, to_owner)->entity : QV_NONE;
+}
+
+void qv__unleash(qv_world *w, uint32_t slot) {
+    chain **link = qv__entity_ties(w, slot);
+    while (link && *link) {
+        tie *t = CONTAINER_OF(*link, tie, link);
+        if (t->end != entity_ended) {
+            link = &t->link.next;
+            continue;
+        }
+        leash *l = CONTAINER_OF(t, leash, to_entity);
+        if (link == &l->to_owner.link.next) link = l->to_owner.link.link; /* it owns itself */
+        free_leash(w, l);
+    }
+}
+
 static qv_status put_on_leash(qv_world *w, qv_entity e, const qv_owner *owner) {
     if (e == QV_WORLD) return qv__mistake(w, "qv_tie: QV_WORLD cannot have an owner");
     leash *l = qv__alloc_zeroed(qv__allocator(w), sizeof *l);

@@ -25,6 +25,12 @@ typedef struct state_rule {
     uint32_t dependent_count, dependent_capacity;
 } state_rule;
 
+typedef struct scope {
+    list link;
+    qv_pattern *patterns;
+    chain *ties;
+} scope;
+
 typedef struct state {
     subject *subject;
     list *requests; /* sets, patches and removals, in order */

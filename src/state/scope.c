@@ -4,12 +4,6 @@
 #include "state/board.h"
 #include "store/matcher.h"
 
-typedef struct scope {
-    list link;
-    qv_pattern *patterns;
-    chain *ties;
-} scope;
-
 static void end_scope(qv_world *w, scope *sc) {
     qv__list_remove(&sc->link);
     qv__end_ties(w, &sc->ties);

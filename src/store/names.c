@@ -63,3 +63,10 @@ uint32_t qv__names_find(const store *s, const pool *names, const char *text) {
     } while (link != first->pointer);
     return 0;
 }
+
+uint32_t qv__names_next(const store *s, const pool *names, uint32_t slot) {
+    const list *next = TABLE_AT(&s->namesakes, namesake, slot)->link.next;
+    const char *text = text_of(qv__pool_find(names, slot));
+    bool is_last = next == qv__map_find(&s->first_named, key_of(text))->pointer;
+    return is_last ? 0 : CONTAINER_OF(next, namesake, link)->slot;
+}

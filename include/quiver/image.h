@@ -1,0 +1,115 @@
+/* What a world holds, as a series of facts, and images that keep those facts in memory. A whole
+ * world's image restores it; a subtree's is a prefab. <quiver/snapshot.h> keeps them in files.
+ *
+ * Code is no fact: observers, systems, signals, callback timers, routines, work and machines that
+ * belong to no entity are left out, as are the data and history of crowds' members.
+ *
+ * Describing, restoring and checksums need the world at rest. Call them at the root, or from a
+ * timer or a system before it has changed anything. `skip` is NULL or a list of types to leave out,
+ * with whatever they own. */
+#ifndef QUIVER_IMAGE_H
+#define QUIVER_IMAGE_H
+
+#include <quiver/loop.h>
+#include <quiver/owner.h>
+
+QV_BEGIN_DECLS_
+
+/* Facts come in this order, but that a type is followed by its values, and that ticks and timers
+ * are mixed in the order of their creation. Each uses only the members named here. */
+typedef enum qv_fact_kind {
+    QV_FACT_CLOCK,  /* it showed `time`, and was `paused` */
+    QV_FACT_ENTITY, /* `entity` is alive; the first is QV_WORLD, or the top of the subtree */
+    QV_FACT_SPARE,  /* `entity` is the id that the next spawn gets */
+    QV_FACT_TYPE,   /* `value.type` is the next in the order of first writes */
+    QV_FACT_VALUE,  /* `entity` has `value`, and is the next in the order of iteration */
+
+    /* Where values do not show the order, `entity` goes last among its siblings (if `value.type` is
+     * qv_parent) or its namesakes (qv_name); or that state goes last among the entity's. */
+    QV_FACT_PLACE,
+
+    QV_FACT_TIE,    /* `entity` is despawned with `owner` */
+    QV_FACT_MEMBER, /* `entity`'s member of `crowd` has been in `state` for `time`; `jump`, `paused`
+                     */
+    QV_FACT_TICK,  /* a tick of `rate` began at `time`, has run `number` times and `dropped` more */
+    QV_FACT_TIMER, /* `value` is sent to `entity` at `time`, and `every` after, while `owner` lasts
+                    */
+} qv_fact_kind;
+
+typedef struct qv_fact {
+    qv_fact_kind kind;
+    bool paused;
+    qv_entity entity;
+    qv_value value;
+    qv_owner owner;
+    qv_time time, every;
+    const char *crowd; /* NULL if qv_crowd_find would not find it */
+    const char *state, *jump;
+    double rate;
+    uint64_t number, dropped;
+} qv_fact;
+
+/* The fact is good until it returns. It may read the world and may not change it. Any status but
+ * QV_OK ends the series, and is its result. */
+typedef qv_status qv_fact_fn(const qv_fact *fact, void *user);
+
+/* Tells the facts of the whole world if `top` is QV_WORLD, and otherwise of that entity and its
+ * descendants. Those leave out the top's parent, computed states, and what is owned by a state's
+ * scope or from outside. */
+QV_API qv_status qv_describe(qv_world *world, qv_entity top, const qv_type *const *skip,
+                             qv_fact_fn *tell, void *user);
+
+/* Worlds with the same ids, listed fields, hierarchy, ties, members and delayed events have the
+ * same sum, on any platform. The clock, ticks and the order of iteration do not count. */
+QV_API qv_status qv_checksum(qv_world *world, const qv_type *const *skip, uint64_t *sum);
+
+/* An image belongs to one world. Destroy it before that, or in one of its cleanups. */
+typedef struct qv_image qv_image;
+
+/* An image of what qv_describe tells, and an empty one. On failure they give NULL; see
+ * qv_last_status. */
+QV_API qv_image *qv_image_capture(qv_world *world, qv_entity top, const qv_type *const *skip);
+QV_API qv_image *qv_image_create(qv_world *world);
+
+/* NULL is ignored. */
+QV_API void qv_image_destroy(qv_image *image);
+
+/* Copies the fact. Only the order within a kind matters. */
+QV_API qv_status qv_image_add(qv_image *image, const qv_fact *fact, size_t fact_size,
+                              qv_fault *fault);
+
+/* Gives QV_INVALID unless the facts agree with each other and with the world's crowds. Restoring
+ * and spawning do this first. */
+QV_API qv_status qv_image_check(qv_image *image, qv_fault *fault);
+
+/* Tells the facts again. This alone may be called on any thread. */
+QV_API qv_status qv_image_describe(const qv_image *image, qv_fact_fn *tell, void *user);
+
+/* Makes the world as it was, with the same ids and orders, and runs no observer.
+ *
+ * An entity that is in both lives on, with its observers, its cleanups and its values of the `keep`
+ * types. The rest end as they would with the world. Remove hooks hear of each old value, and add
+ * and insert hooks of each new one; their calls that would change the world give QV_RESTORING.
+ * Effects then run. The clock moves up to the image's time, but never back; either way each timer
+ * keeps the time that it had left, under a new handle.
+ *
+ * Only QV_NO_MEMORY can come once the world has been touched, and leaves it usable but partial. */
+QV_API qv_status qv_image_restore(qv_image *image, const qv_type *const *keep, qv_fault *fault);
+
+typedef struct qv_image_spawn_desc {
+    qv_image *image;
+    qv_entity parent;
+    qv_remap_fn *outside; /* for references out of the subtree; without it they become QV_NONE */
+    void *user;
+    qv_fault *fault;
+} qv_image_spawn_desc;
+
+/* qv_image_spawn(prefab, .parent = room) makes a copy of a subtree as one ordinary batch, with new
+ * ids in its entity fields, and gives its top. References to QV_WORLD stay as they are. */
+#define qv_image_spawn(...)                                                                        \
+    qv_image_spawn_sized(&(qv_image_spawn_desc){.image = __VA_ARGS__}, sizeof(qv_image_spawn_desc))
+QV_API qv_entity qv_image_spawn_sized(const qv_image_spawn_desc *desc, size_t desc_size);
+
+QV_END_DECLS_
+
+#endif

@@ -1,0 +1,98 @@
+/* Each fact is hashed alone and the hashes are added, so the order of rows does not count. */
+#include <math.h>
+#include <quiver/reflect.h>
+
+#include "image/survey.h"
+#include "store/value.h"
+
+typedef struct summer {
+    qv_world *world;
+    uint64_t sum;
+    uint64_t spares;
+    uint64_t type_hash; /* of the latest QV_FACT_TYPE */
+} summer;
+
+/* SplitMix64's finaliser. */
+static uint64_t mix(uint64_t hash, uint64_t word) {
+    uint64_t z = (hash ^ word) + 0x9E3779B97F4A7C15U;
+    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9U;
+    z = (z ^ z >> 27) * 0x94D049BB133111EBU;
+    return z ^ z >> 31;
+}
+
+/* FNV-1a. */
+static uint64_t mix_text(uint64_t hash, const char *text, size_t limit) {
+    if (!text) return mix(hash, 0);
+    for (; limit && *text; limit--) hash = (hash ^ (unsigned char)*text++) * 0x100000001B3U;
+    return mix(hash, 1);
+}
+
+static uint64_t mix_name(uint64_t hash, const char *name) { return mix_text(hash, name, SIZE_MAX); }
+
+static uint64_t mix_real(uint64_t hash, double number) {
+    uint64_t bits = UINT64_MAX;
+    if (!isnan(number)) memcpy(&bits, &number, sizeof bits);
+    return mix(hash, bits);
+}
+
+static uint64_t mix_element(uint64_t hash, const qv_field *f, const char *at) {
+    switch (f->kind) {
+    case QV_KIND_FLOAT: return mix_real(hash, qv__read_float(at, f->size));
+    case QV_KIND_STRING: return mix_name(hash, qv__read_string(at));
+    case QV_KIND_CHARS: return mix_text(hash, at, f->size);
+    case QV_KIND_INT: return mix(hash, (uint64_t)qv__read_int(at, f->size));
+    case QV_KIND_STRUCT: break;
+    default: return mix(hash, qv__read_uint(at, f->size));
+    }
+    for (const qv_field *member = f->type->fields; member && member->name; member++) {
+        for (size_t i = 0; i == 0 || i < member->count; i++) {
+            hash = mix_element(hash, member, at + member->offset + i * member->size);
+        }
+    }
+    return hash;
+}
+
+static uint64_t mix_value(uint64_t hash, qv_value value) {
+    qv_field whole = qv_whole_field(value.type);
+    return mix_element(hash, &whole, value.data);
+}
+
+static uint64_t mix_owner(uint64_t hash, const qv_owner *owner) {
+    return mix_name(mix(mix(hash, owner->kind), owner->id), owner->type ? owner->type->name : NULL);
+}
+
+static uint64_t hash_of(summer *s, const qv_fact *f) {
+    uint64_t hash = mix(mix(0, f->kind), f->entity);
+    switch (f->kind) {
+    case QV_FACT_ENTITY: return hash;
+    case QV_FACT_SPARE: return mix(hash, s->spares++);
+    case QV_FACT_TYPE: s->type_hash = mix_name(0, f->value.type->name); return 0;
+    case QV_FACT_VALUE:
+        if (f->value.type == qv_type_of(qv_parent)) {
+            hash = mix(hash, qv_next_sibling(s->world, f->entity));
+        }
+        return mix_value(mix(hash, s->type_hash), f->value);
+    case QV_FACT_TIE: return mix_owner(hash, &f->owner);
+    case QV_FACT_MEMBER:
+        hash = mix_name(mix_name(mix_name(hash, f->crowd), f->state), f->jump);
+        return mix(mix(hash, (uint64_t)f->time), f->paused);
+    case QV_FACT_TIMER:
+        hash = mix(mix(mix_owner(hash, &f->owner), (uint64_t)f->time), (uint64_t)f->every);
+        return mix_value(mix_name(hash, f->value.type->name), f->value);
+    default: return 0;
+    }
+}
+
+static qv_status add(const qv_fact *fact, void *user) {
+    summer *s = user;
+    s->sum += hash_of(s, fact);
+    return QV_OK;
+}
+
+qv_status qv_checksum(qv_world *w, const qv_type *const *skip, uint64_t *sum) {
+    summer s = {.world = w};
+    qv_status status =
+        qv__describe((survey){w, QV_WORLD, skip, .tell = add, .user = &s}, "qv_checksum");
+    *sum = s.sum;
+    return status;
+}

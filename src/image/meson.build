@@ -1,0 +1,12 @@
+core_sources += files(
+  'alarms.c',
+  'check.c',
+  'checksum.c',
+  'describe.c',
+  'image.c',
+  'members.c',
+  'prefab.c',
+  'restore.c',
+  'states.c',
+  'survey.c',
+)

@@ -1,0 +1,128 @@
+/* Spawning a subtree's image, by the calls that a program would make. */
+#include <quiver/reflect.h>
+#include <quiver/timer.h>
+
+#include "image/parts.h"
+#include "react/call.h"
+#include "react/report.h"
+
+typedef struct instance {
+    const qv_image_spawn_desc *desc;
+    qv_entity *ids; /* by their places in the image */
+    uint32_t count;
+} instance;
+
+static qv_entity translate(const instance *in, qv_entity e) {
+    uint32_t number = qv__image_find(in->desc->image, e);
+    if (number) return in->ids[number - 1];
+    if (e == QV_NONE || e == QV_WORLD) return e;
+    return in->desc->outside ? in->desc->outside(e, in->desc->user) : QV_NONE;
+}
+
+static void translate_element(const instance *in, const qv_field *f, char *at) {
+    qv_entity e;
+    if (f->kind == QV_KIND_ENTITY && qv_read_uint(f, at, &e))
+        qv_write_uint(f, at, translate(in, e));
+    if (f->kind != QV_KIND_STRUCT) return;
+    for (const qv_field *member = f->type->fields; member && member->name; member++) {
+        for (size_t i = 0; i == 0 || i < member->count; i++) {
+            translate_element(in, member, at + member->offset + i * member->size);
+        }
+    }
+}
+
+/* A copy of the bytes alone, which is enough to hand to a call that copies. */
+static void *translated(const instance *in, qv_value value) {
+    const qv_type *type = value.type;
+    void *copy = qv__alloc_aligned(qv__allocator(in->desc->image->world), type->size, type->align);
+    qv_field whole = qv_whole_field(type);
+    if (copy) translate_element(in, &whole, memcpy(copy, value.data, type->size));
+    return copy;
+}
+
+static qv_status set_column(const instance *in, const column *c) {
+    qv_world *w = in->desc->image->world;
+    const qv_type *type = c->subject->type;
+    qv_status status = QV_OK;
+    for (row r = {.column = c}; !status && !qv__is_computed(c->subject) && qv__next_row(&r);) {
+        void *value = translated(in, (qv_value){type, r.value});
+        status = value ? qv_set_value(w, translate(in, r.entity), type, value) : QV_NO_MEMORY;
+        qv__free_aligned(qv__allocator(w), value);
+    }
+    return status;
+}
+
+static qv_status start_timer(const instance *in, const qv_fact *f, qv_owner owner) {
+    const qv_image *image = in->desc->image;
+    qv_world *w = image->world;
+    void *event = translated(in, f->value);
+    if (!event) return QV_NO_MEMORY;
+    qv_time left = f->time - image->clock.time;
+    qv_timer_start(w, .after = left > 0 ? left : 1, .every = f->every,
+                   .event = {f->value.type, event}, .target = translate(in, f->entity),
+                   .owner = owner);
+    qv__free_aligned(qv__allocator(w), event);
+    return qv_last_status(w);
+}
+
+static qv_status apply(const instance *in, const qv_fact *f) {
+    qv_world *w = in->desc->image->world;
+    qv_entity e = translate(in, f->entity);
+    qv_owner owner = f->owner;
+    owner.id = translate(in, owner.id);
+    qv_status status = f->kind == QV_FACT_TIE      ? qv_tie(w, e, owner)
+                       : f->kind == QV_FACT_MEMBER ? qv__restore_member(w, f, e)
+                       : f->kind == QV_FACT_TIMER  ? start_timer(in, f, owner)
+                                                   : QV_OK;
+
+    /* A hook may have ended the owner already. */
+    return status == QV_GONE || status == QV_ABSENT ? QV_OK : status;
+}
+
+static qv_status build(instance *in) {
+    const qv_image *image = in->desc->image;
+    qv_world *w = image->world;
+    for (; in->count < image->entities.count; in->count++) {
+        in->ids[in->count] = qv_spawn(w);
+        if (!in->ids[in->count]) return qv_last_status(w);
+    }
+    qv_entity parent = in->desc->parent;
+    qv_status status = parent ? qv_set(w, in->ids[0], qv_parent, {parent}) : QV_OK;
+    EACH_COLUMN(c, image) {
+        if (!status) status = set_column(in, c);
+    }
+    for (uint32_t i = 0; i < image->fact_count && !status; i++)
+        status = apply(in, &image->facts[i]);
+    return status;
+}
+
+static qv_status spawn(const qv_image_spawn_desc *desc, qv_entity *top) {
+    qv_image *image = desc->image;
+    qv_world *w = image->world;
+    qv_status status = qv_image_check(image, desc->fault);
+    if (status) return status;
+    if (qv__image_is_whole(image)) {
+        return qv__invalid(w, desc->fault, "this is a whole world and not a subtree; restore it");
+    }
+    if (desc->parent && !qv__entity_writable(qv__entities(w), desc->parent)) return QV_GONE;
+    instance in = {.desc = desc};
+    in.ids = qv__alloc_zeroed(qv__allocator(w), image->entities.count * sizeof *in.ids);
+    if (!in.ids) return QV_NO_MEMORY;
+    status = build(&in);
+    *top = in.ids[0];
+    for (uint32_t i = 0; status && i < in.count; i++) qv_despawn(w, in.ids[i]);
+    qv__free(qv__allocator(w), in.ids);
+    return status;
+}
+
+qv_entity qv_image_spawn_sized(const qv_image_spawn_desc *given, size_t size) {
+    qv_image_spawn_desc spare;
+    const qv_image_spawn_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
+    if (!desc || !desc->image) return QV_NONE;
+    qv_world *w = desc->image->world;
+    qv_entity top = QV_NONE;
+    qv_status status = qv__begin(w);
+    if (!status) status = spawn(desc, &top);
+    qv__explain(desc->fault, status);
+    return qv__end_with_handle(w, status, top);
+}

@@ -1,0 +1,84 @@
+#include "image/parts.h"
+#include "state/board.h"
+
+bool qv__is_computed(const subject *s) { return s->traits & TRAIT_DERIVED && qv__rule(s)->compute; }
+
+qv_status qv__survey_scopes(const survey *v, qv_entity e, tie_fn *visit, void *user) {
+    const board *b = qv__board_of(v->world, e);
+    for (uint32_t i = 0; b && i < b->count; i++) {
+        const state *st = b->states[i];
+        if (qv__is_listed(v->skip, st->subject->type)) continue;
+        for (const list *link = st->scopes.next; link != &st->scopes; link = link->next) {
+            const scope *sc = CONTAINER_OF(link, scope, link);
+            qv_owner owner = {QV_OWNER_SCOPE, e, st->subject->type, sc->patterns};
+            qv_status status = qv__survey_chain(v, sc->ties, &owner, visit, user);
+            if (status) return status;
+        }
+    }
+    return QV_OK;
+}
+
+static bool values_show_order(const board *b) {
+    for (uint32_t i = 0; i < b->count; i++) {
+        const state *st = b->states[i];
+        if (!qv__stored(b, st)) return false;
+        if (i > 0 && b->states[i - 1]->subject->pool.rank > st->subject->pool.rank) return false;
+    }
+    return true;
+}
+
+qv_status qv__describe_state_order(const survey *v, qv_entity e) {
+    const board *b = qv__board_of(v->world, e);
+    if (!b || values_show_order(b)) return QV_OK;
+    qv_status status = QV_OK;
+    for (uint32_t i = 0; i < b->count && !status; i++) {
+        const qv_type *type = b->states[i]->subject->type;
+        if (qv__is_listed(v->skip, type)) continue;
+        status = qv__tell(v, (qv_fact){QV_FACT_PLACE, .entity = e, .value.type = type});
+    }
+    return status;
+}
+
+void qv__forget_idle_states(qv_world *w, qv_entity e) {
+    board *b = qv__board_of(w, e);
+    if (!b) return;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < b->count; i++) {
+        state *st = b->states[i];
+        qv__end_scopes(w, st, false);
+        if (qv__stored(b, st) || !qv__list_empty(&st->scopes)) {
+            b->states[kept++] = st;
+        } else {
+            qv__free(qv__allocator(w), st);
+        }
+    }
+    b->count = kept;
+}
+
+qv_status qv__place_state(qv_world *w, qv_entity e, subject *s) {
+    qv_status status = qv__state_subject(w, s->type, "qv_image_restore", &s);
+    if (status) return status;
+    board *b = qv__board_of(w, e);
+    if (!b) b = qv__board_create(w, e);
+    state *st = b ? qv__board_ensure(w, b, s) : NULL;
+    if (!st) return QV_NO_MEMORY;
+
+    uint32_t i = 0;
+    while (b->states[i] != st) i++;
+    for (; i + 1 < b->count; i++) b->states[i] = b->states[i + 1];
+    b->states[i] = st;
+    return QV_OK;
+}
+
+void qv__end_unfit_scopes(qv_world *w, qv_entity e) {
+    const board *b = qv__board_of(w, e);
+    for (uint32_t i = 0; b && i < b->count; i++) {
+        /* To its scopes, this looks like a transition that is about to store the value. */
+        state *st = b->states[i];
+        st->next = qv__stored(b, st);
+        st->changing = true;
+        st->stored = false;
+        qv__end_scopes(w, st, false);
+        st->changing = false;
+    }
+}
