@@ -9,6 +9,7 @@
 
 typedef struct block {
     struct block *older;
+    json_t *held;
     _Alignas(max_align_t) char bytes[];
 } block;
 
@@ -23,9 +24,23 @@ void *qv__decoder_block(decoder *d, size_t size) {
     return b->bytes;
 }
 
+bool qv__decoder_hold(decoder *d, json_t *json) {
+    if (!qv__decoder_block(d, 0)) return false;
+    d->blocks->held = json_incref(json);
+    return true;
+}
+
+json_t *qv__take_member(decoder *d, json_t *object, const char *key) {
+    json_t *member = json_object_get(object, key);
+    if (!member || !qv__decoder_hold(d, member)) return NULL;
+    json_object_del(object, key);
+    return member;
+}
+
 void qv__decoder_forget(decoder *d) {
     while (d->blocks) {
         block *older = d->blocks->older;
+        json_decref(d->blocks->held);
         free(d->blocks);
         d->blocks = older;
     }

@@ -36,6 +36,11 @@ bool qv__expected(outcome *o, const char *wanted, const json_t *found, const pat
 
 /* Zeroed memory that lasts until qv__decoder_forget, or NULL on failure. */
 void *qv__decoder_block(decoder *d, size_t size);
+
+/* Each keeps JSON alive for as long. The second takes it out of an object, and may give NULL. */
+bool qv__decoder_hold(decoder *d, json_t *json);
+json_t *qv__take_member(decoder *d, json_t *object, const char *key);
+
 void qv__decoder_forget(decoder *d);
 void qv__decoder_free(decoder *d);
 

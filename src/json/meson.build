@@ -8,8 +8,14 @@ endif
 
 json_sources = files(
   'decode.c',
+  'draft.c',
   'encode.c',
+  'load.c',
   'outcome.c',
+  'owner.c',
+  'reader.c',
+  'save.c',
+  'snapshot.c',
 )
 
 json_library = library(

@@ -1,6 +1,7 @@
 #include "json/outcome.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <quiver/reflect.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -39,6 +40,15 @@ qv_fault qv__path_text(const path *at) {
     return f;
 }
 
+qv_fault qv__whereabouts(const outcome *o) {
+    qv_fault f = {0};
+    if (o->file) add(&f, "%.200s", o->file);
+    if (o->line) add(&f, "%sline %zu", *f.text ? ", " : "", o->line);
+    if (o->entity) add(&f, "%sentity %" PRIu64, *f.text ? ", " : "", o->entity);
+    if (*f.text) add(&f, ": ");
+    return f;
+}
+
 /* So that a message which was cut can itself be sent as JSON. */
 static void replace_broken_characters(char *text) {
     for (unsigned char *c = (unsigned char *)text; *c; c++) {
@@ -56,9 +66,7 @@ static void replace_broken_characters(char *text) {
 bool qv__fail(outcome *o, qv_status status, const path *at, const char *format, ...) {
     if (o->status) return false;
     o->status = status;
-    o->fault.text[0] = '\0';
-    if (o->file) add(&o->fault, o->line ? "%.200s, " : "%.200s: ", o->file);
-    if (o->line) add(&o->fault, "line %zu: ", o->line);
+    o->fault = qv__whereabouts(o);
     if (at) add(&o->fault, "%s: ", qv__path_text(at).text);
     va_list arguments;
     va_start(arguments, format);
@@ -73,6 +81,7 @@ bool qv__fail_for_memory(outcome *o) { return qv__fail(o, QV_NO_MEMORY, NULL, "o
 bool qv__fail_for_errno(outcome *o, const char *doing) {
     qv_status status = errno == ENOENT ? QV_ABSENT : QV_SYSTEM;
     o->line = 0;
+    o->entity = QV_NONE;
     return qv__fail(o, status, NULL, "cannot %s: %s", doing, strerror(errno));
 }
 

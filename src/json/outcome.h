@@ -20,10 +20,14 @@ typedef struct outcome {
     qv_fault fault;
     const char *file; /* these begin the message, where they are known */
     size_t line;
+    qv_entity entity;
 } outcome;
 
 /* Writes "Hero.bag[2].weight". */
 qv_fault qv__path_text(const path *at);
+
+/* Writes "save.json, line 3, entity 5: ", or as much of that as is known. */
+qv_fault qv__whereabouts(const outcome *o);
 
 /* Each keeps only the first failure, and gives false. `at` may be NULL. */
 bool qv__fail(outcome *o, qv_status status, const path *at, const char *format, ...)

@@ -1,3 +1,15 @@
 if has_json
-  suites += {'json': [files('sample.c', 'values.c'), [quiver_json_static_dep]]}
+  json_tests = files(
+    '../react/validate.c',
+    'faults.c',
+    'files.c',
+    'folder.c',
+    'prefabs.c',
+    'realm.c',
+    'restoring.c',
+    'sample.c',
+    'values.c',
+  )
+  fixtures = declare_dependency(compile_args: '-DFIXTURES="@0@"'.format(meson.current_source_dir()))
+  suites += {'json': [json_tests, [quiver_json_static_dep, fixtures]]}
 endif

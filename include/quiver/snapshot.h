@@ -1,0 +1,97 @@
+/* Snapshots: the facts of <quiver/image.h> as JSON, in a file or in memory. Part of libquiver-json.
+ *
+ *     qv_save(w, "game.json");
+ *     qv_load(w, "game.json");
+ *
+ * Types are matched by name, so register those that the world may not have met before loading. */
+#ifndef QUIVER_SNAPSHOT_H
+#define QUIVER_SNAPSHOT_H
+
+#include <quiver/image.h>
+#include <quiver/json.h>
+
+QV_BEGIN_DECLS_
+
+/* Of the format. Every earlier one still loads. */
+#define QV_SNAPSHOT_VERSION 1
+
+/* `fault` is empty on success, and is good until this returns. */
+typedef void qv_saved_fn(qv_world *world, qv_status status, const char *fault, void *user);
+
+typedef struct qv_save_desc {
+    const char *path;
+    qv_entity top;              /* of a subtree; by default the whole world is saved */
+    const qv_type *const *skip; /* QV_TYPES(...) to leave out; any other must list its fields */
+    uint32_t revision;          /* of the program's own types, for its migrations */
+
+    /* With this the call only copies the world, and the file is written on the thread pool. If the
+     * call succeeds, this is called once from the loop; a world that is destroyed waits for it. */
+    qv_saved_fn *done;
+    void *user;
+
+    qv_fault *fault;
+} qv_save_desc;
+
+/* Writes PATH.tmp, syncs it and renames it, so a crash or a failure leaves the old file whole.
+ * Gives QV_FULL while another save to the same path is under way. */
+#define qv_save(w, ...) qv_save_file(w, &(qv_save_desc){.path = __VA_ARGS__}, sizeof(qv_save_desc))
+QV_API qv_status qv_save_file(qv_world *world, const qv_save_desc *desc, size_t desc_size);
+
+/* qv_save_text(w, orc) gives terminated text for free(), or NULL on failure. */
+#define qv_save_text(w, ...)                                                                       \
+    qv_save_to_text(w, &(qv_save_desc){.top = __VA_ARGS__}, sizeof(qv_save_desc))
+QV_API char *qv_save_to_text(qv_world *world, const qv_save_desc *desc, size_t desc_size);
+
+/* One saved component or delayed event, before it is read. The callback may change all but the
+ * first two. The JSON belongs to the library: release any that is replaced. */
+typedef struct qv_migration {
+    uint32_t revision; /* the file's */
+    qv_entity entity;
+    const char *type; /* NULL drops it; a new name must last until the load returns */
+
+    /* NULL where a type is only named, as an owner is. That too should get its new name. */
+    struct json_t *value;
+
+    struct json_t *patterns; /* where it is a state that is named for its scope */
+    struct json_t *added;    /* an object to fill with more components for the entity, by name */
+} qv_migration;
+
+/* Returns false to refuse the file. */
+typedef bool qv_migrate_fn(qv_migration *migration, void *user);
+
+typedef struct qv_load_desc {
+    const char *path; /* or else: */
+    const char *text;
+    size_t length; /* of `text`, unless that is terminated */
+
+    /* Types whose saved values are ignored and whose present ones stay, as do those of any type
+     * that lists no fields. */
+    const qv_type *const *skip;
+
+    /* The program's own. An older file goes through `migrate`, and a newer one is refused. */
+    uint32_t revision;
+    qv_migrate_fn *migrate;
+
+    /* A saved type, field or crowd that the program lacks is left out, and is told once to this or
+     * else to the error handler. With `strict` it is a fault. */
+    qv_unknown_fn *unknown;
+    bool strict;
+
+    void *user;
+    qv_fault *fault;
+} qv_load_desc;
+
+/* Reads and checks the whole file, and only then does qv_image_restore. Gives QV_ABSENT if there is
+ * no such file, QV_SYSTEM if it cannot be read and QV_INVALID if it is faulty. */
+#define qv_load(w, ...) qv_load_world(w, &(qv_load_desc){.path = __VA_ARGS__}, sizeof(qv_load_desc))
+QV_API qv_status qv_load_world(qv_world *world, const qv_load_desc *desc, size_t desc_size);
+
+/* qv_image_load(w, "orc.json") or qv_image_load(w, NULL, .text = text) reads and checks a snapshot
+ * for qv_image_spawn or qv_image_restore. Gives NULL on failure. */
+#define qv_image_load(w, ...)                                                                      \
+    qv_load_image(w, &(qv_load_desc){.path = __VA_ARGS__}, sizeof(qv_load_desc))
+QV_API qv_image *qv_load_image(qv_world *world, const qv_load_desc *desc, size_t desc_size);
+
+QV_END_DECLS_
+
+#endif

@@ -1,0 +1,382 @@
+/* From text to an image. The sections are found first, so they may come in any order. */
+#include <inttypes.h>
+#include <quiver/crowd.h>
+#include <quiver/entity.h>
+#include <quiver/reflect.h>
+#include <string.h>
+
+#include "json/format.h"
+#include "json/owner.h"
+
+enum { MOST_REPORTS = 1000 };
+
+typedef struct loader {
+    decoder decoder;
+    qv_world *world;
+    const qv_load_desc *desc;
+    reader *reader;
+    outcome *outcome;
+    qv_image *image;
+    uint32_t revision;
+    json_t *reported;    /* an object whose keys are the paths of unknown data */
+    const qv_type *type; /* the last that was looked for */
+} loader;
+
+static void report_unknown(decoder *d, const path *at) {
+    loader *l = d->user;
+    qv_fault name = qv__path_text(at);
+    size_t count = json_object_size(l->reported);
+    if (count > MOST_REPORTS || json_object_get(l->reported, name.text)) return;
+    if (count == MOST_REPORTS) name = (qv_fault){"(and more)"};
+    if (json_object_set_new_nocheck(l->reported, name.text, json_null()) != 0) {
+        qv__fail_for_memory(l->outcome);
+    } else if (l->desc->unknown) {
+        l->desc->unknown(name.text, l->desc->user);
+    } else {
+        outcome warning = *l->outcome;
+        INVALID(&warning, NULL, "%s is left out, as this program has no place for it", name.text);
+        qv__conclude(l->world, &warning, NULL);
+    }
+}
+
+static bool report_stranger(const char *key, void *user) {
+    return qv__decode_unknown(&((loader *)user)->decoder, MEMBER(NULL, key));
+}
+
+static bool add(loader *l, const qv_fact *fact) {
+    qv_fault fault;
+    qv_status status = qv_image_add(l->image, fact, sizeof *fact, &fault);
+    return !status || qv__fail(l->outcome, status, NULL, "%s", fault.text);
+}
+
+/* NULL for a type that is skipped, or is unknown. */
+static const qv_type *find_type(loader *l, const char *name, bool has_data) {
+    if (!name) return NULL;
+    if (!l->type || strcmp(l->type->name, name) != 0) l->type = qv_find_type(l->world, name);
+    if (!l->type && has_data) qv__decode_unknown(&l->decoder, MEMBER(NULL, name));
+    return qv__lists(l->desc->skip, l->type) ? NULL : l->type;
+}
+
+/* The migration holds references, which end_migration releases. */
+static bool migrate(loader *l, qv_migration *m) {
+    json_incref(m->value);
+    json_incref(m->patterns);
+    if (!l->desc->migrate || l->revision == l->desc->revision) return true;
+    const char *name = m->type;
+    m->revision = l->revision;
+    m->added = json_object();
+    if (!m->added) return qv__fail_for_memory(l->outcome);
+    return l->desc->migrate(m, l->desc->user) ||
+           INVALID(l->outcome, MEMBER(NULL, name), "it cannot be migrated from revision %" PRIu32,
+                   l->revision);
+}
+
+static void end_migration(const qv_migration *m) {
+    json_decref(m->value);
+    json_decref(m->patterns);
+    json_decref(m->added);
+}
+
+/* For a type that is only named. NULL if it is dropped. */
+static const qv_type *find_renamed(loader *l, const char *name, qv_entity e, bool has_data) {
+    qv_migration m = {.entity = e, .type = name};
+    const qv_type *type = migrate(l, &m) ? find_type(l, m.type, has_data) : NULL;
+    end_migration(&m);
+    return type;
+}
+
+static bool decode_value(loader *l, const char *name, const json_t *json, qv_value *value) {
+    value->type = find_type(l, name, true);
+    if (!value->type) return false;
+    value->data = qv__decode(&l->decoder, value->type, json, NULL, MEMBER(NULL, name));
+    return value->data != NULL;
+}
+
+static bool decode_id(loader *l, const json_t *json, qv_entity *e, const path *at) {
+    static const qv_field id = {.kind = QV_KIND_ENTITY, .size = sizeof *e};
+    return qv__decode_element(&l->decoder, &id, json, e, at);
+}
+
+static bool decode_pair(loader *l, const json_t *json, qv_entity *e, const path *at) {
+    if (json_array_size(json) != 2) return qv__expected(l->outcome, "[entity, value]", json, at);
+    return decode_id(l, json_array_get(json, 0), e, ELEMENT(at, 0));
+}
+
+/* One item of a section. */
+typedef void item_fn(loader *l, json_t *json, const path *at);
+
+static void load_items(loader *l, item_fn *load, const path *at) {
+    for (elements items = {.at = at}; qv__next_element(l->reader, &items);) {
+        json_t *json = qv__read_value(l->reader);
+        if (json) load(l, json, ELEMENT(at, items.count - 1));
+        json_decref(json);
+        qv__decoder_forget(&l->decoder);
+    }
+}
+
+static void load_entity(loader *l, json_t *json, const path *at) {
+    qv_fact fact = {.kind = QV_FACT_ENTITY};
+    if (decode_id(l, json, &fact.entity, at)) add(l, &fact);
+}
+
+static void load_spare(loader *l, json_t *json, const path *at) {
+    qv_fact fact = {.kind = QV_FACT_SPARE};
+    if (decode_id(l, json, &fact.entity, at)) add(l, &fact);
+}
+
+static void load_value(loader *l, json_t *json, const path *at) {
+    qv_fact fact = {.kind = QV_FACT_VALUE};
+    if (!decode_pair(l, json, &fact.entity, at)) return;
+    l->outcome->entity = fact.entity;
+    qv_migration m = {
+        .entity = fact.entity, .type = at->outer->name, .value = json_array_get(json, 1)};
+    if (migrate(l, &m) && decode_value(l, m.type, m.value, &fact.value)) add(l, &fact);
+    const char *name;
+    json_t *value;
+    json_object_foreach(m.added, name, value) {
+        if (decode_value(l, name, value, &fact.value)) add(l, &fact);
+    }
+    end_migration(&m);
+}
+
+static json_t *read_at(reader *r, mark at) {
+    return at.line && qv__reader_seek(r, at) ? qv__read_value(r) : NULL;
+}
+
+static void load_column(loader *l, const path *at) {
+    static const char *const keys[] = {"type", "values", NULL};
+    reader *r = l->reader;
+    mark marks[2] = {0};
+    if (!qv__index_object(r, keys, marks, report_stranger, l)) return;
+    mark end = r->at;
+    json_t *json = read_at(r, marks[0]);
+    const char *name = json_string_value(json);
+    if (!name) qv__expected(l->outcome, "a name", json, MEMBER(at, "type"));
+    if (!marks[1].line) qv__expected(l->outcome, "an array", NULL, MEMBER(at, "values"));
+    if (name && qv__reader_seek(r, marks[1])) {
+        const qv_type *type = find_renamed(l, name, QV_NONE, false);
+        if (type && !qv__is_opaque(type)) add(l, &(qv_fact){QV_FACT_TYPE, .value.type = type});
+        load_items(l, load_value, MEMBER(NULL, name));
+    }
+    json_decref(json);
+    qv__reader_seek(r, end);
+}
+
+static void load_place(loader *l, json_t *json, const path *at) {
+    qv_fact fact = {.kind = QV_FACT_PLACE};
+    if (!decode_pair(l, json, &fact.entity, at)) return;
+    const json_t *name = json_array_get(json, 1);
+    if (!json_is_string(name)) {
+        qv__expected(l->outcome, "a name", name, ELEMENT(at, 1));
+        return;
+    }
+    fact.value.type = find_renamed(l, json_string_value(name), fact.entity, false);
+    if (fact.value.type) add(l, &fact);
+}
+
+/* The rest are objects whose plain members are those of a fact, and are read as any value's are. */
+#define FACT_TYPE(name_, ...)                                                                      \
+    static const qv_type name_ = {.name = #name_, .size = sizeof(qv_fact), QV_FIELDS(__VA_ARGS__)}
+
+FACT_TYPE(clock_fact, QV_FIELD(qv_fact, time), QV_FIELD(qv_fact, paused));
+FACT_TYPE(tie_fact, QV_ENTITY_FIELD(qv_fact, entity));
+FACT_TYPE(member_fact, QV_ENTITY_FIELD(qv_fact, entity), QV_FIELD(qv_fact, crowd),
+          QV_FIELD(qv_fact, state), QV_FIELD(qv_fact, jump), QV_FIELD(qv_fact, time),
+          QV_FIELD(qv_fact, paused));
+FACT_TYPE(tick_fact, QV_FIELD(qv_fact, rate), QV_FIELD(qv_fact, time), QV_FIELD(qv_fact, number),
+          QV_FIELD(qv_fact, dropped));
+FACT_TYPE(timer_fact, QV_ENTITY_FIELD(qv_fact, entity), QV_FIELD(qv_fact, time),
+          QV_FIELD(qv_fact, every));
+
+static bool decode_fact(loader *l, const qv_type *shape, const json_t *json, qv_fact *fact,
+                        const path *at) {
+    qv_field whole = qv_whole_field(shape);
+    return qv__decode_element(&l->decoder, &whole, json, fact, at);
+}
+
+/* Gives false too, with no failure, if the owner's type is dropped. What it owned goes with it. */
+static bool decode_owner(loader *l, json_t *json, qv_owner *owner, const path *at) {
+    if (!json_is_object(json)) return qv__expected(l->outcome, "an object", json, at);
+    json_t *name = qv__take_member(&l->decoder, json, "type");
+    json_t *scope = qv__take_member(&l->decoder, json, "scope");
+    qv_fact rest = {0};
+    if (!decode_fact(l, &tie_fact, json, &rest, at)) return false;
+    *owner = qv_owned_by(rest.entity);
+    if (!name && !scope) return true;
+    if (!json_is_string(name)) return qv__expected(l->outcome, "a name", name, MEMBER(at, "type"));
+
+    qv_migration m = {.entity = owner->id, .type = json_string_value(name), .patterns = scope};
+    owner->kind = scope ? QV_OWNER_SCOPE : QV_OWNER_COMPONENT;
+    owner->type = migrate(l, &m) ? find_type(l, m.type, true) : NULL;
+    if (owner->type && scope && qv__decoder_hold(&l->decoder, m.patterns)) {
+        owner->patterns =
+            qv__decode_patterns(&l->decoder, owner->type, m.patterns, MEMBER(at, "scope"));
+    }
+    end_migration(&m);
+    return owner->type && !l->outcome->status;
+}
+
+static void load_clock(loader *l, json_t *json, const path *at) {
+    qv_fact fact = {.kind = QV_FACT_CLOCK};
+    if (decode_fact(l, &clock_fact, json, &fact, at)) add(l, &fact);
+}
+
+static void load_tie(loader *l, json_t *json, const path *at) {
+    qv_fact fact = {.kind = QV_FACT_TIE};
+    json_t *owner = qv__take_member(&l->decoder, json, "owner");
+    if (decode_fact(l, &tie_fact, json, &fact, at) &&
+        decode_owner(l, owner, &fact.owner, MEMBER(at, "owner"))) {
+        add(l, &fact);
+    }
+}
+
+static void load_member(loader *l, json_t *json, const path *at) {
+    qv_fact fact = {.kind = QV_FACT_MEMBER};
+    if (!decode_fact(l, &member_fact, json, &fact, at)) return;
+    if (!fact.crowd) {
+        qv__expected(l->outcome, "a name", NULL, MEMBER(at, "crowd"));
+    } else if (qv_crowd_find(l->world, fact.crowd)) {
+        add(l, &fact);
+    } else {
+        qv__decode_unknown(&l->decoder, MEMBER(MEMBER(NULL, "members"), fact.crowd));
+    }
+}
+
+static void load_timer(loader *l, json_t *json, const path *at) {
+    qv_fact fact = {.kind = QV_FACT_TIMER};
+    json_t *name = qv__take_member(&l->decoder, json, "event");
+    json_t *value = qv__take_member(&l->decoder, json, "value");
+    json_t *owner = qv__take_member(&l->decoder, json, "owner");
+    if (!decode_fact(l, &timer_fact, json, &fact, at)) return;
+    if (!json_is_string(name)) qv__expected(l->outcome, "a name", name, MEMBER(at, "event"));
+    if (l->outcome->status || (owner && !decode_owner(l, owner, &fact.owner, MEMBER(at, "owner"))))
+        return;
+    qv_migration m = {.entity = fact.entity, .type = json_string_value(name), .value = value};
+    if (migrate(l, &m) && decode_value(l, m.type, m.value, &fact.value)) add(l, &fact);
+    end_migration(&m);
+}
+
+static void load_appointment(loader *l, json_t *json, const path *at) {
+    qv_fact fact = {.kind = QV_FACT_TICK};
+    if (!json_object_get(json, "rate")) {
+        load_timer(l, json, at);
+    } else if (decode_fact(l, &tick_fact, json, &fact, at)) {
+        add(l, &fact);
+    }
+}
+
+bool qv__check_format(outcome *o, const json_t *format, const json_t *version, const char *wanted,
+                      int newest) {
+    if (!json_is_string(format))
+        return INVALID(o, NULL, "it is not a %s: it has no format", wanted);
+    if (strcmp(json_string_value(format), wanted) != 0) {
+        return INVALID(o, NULL, "it is a %.40s, and not a %s", json_string_value(format), wanted);
+    }
+    json_int_t number = json_integer_value(version);
+    if (number < 1) return qv__expected(o, "1 or more", version, MEMBER(NULL, "version"));
+    if (number <= newest) return true;
+    return INVALID(
+        o, NULL,
+        "it is of format version %lld, and this library reads up to %d; use a newer Quiver",
+        (long long)number, newest);
+}
+
+enum {
+    FORMAT,
+    VERSION,
+    REVISION,
+    CLOCK,
+    ENTITIES,
+    SPARES,
+    COMPONENTS,
+    ORDER,
+    TIES,
+    MEMBERS,
+    SCHEDULE,
+    SECTIONS
+};
+
+static const char *const section_names[SECTIONS + 1] = {
+    "format",     "version", "revision", "clock",   "entities", "spares",
+    "components", "order",   "ties",     "members", "schedule",
+};
+
+static bool load_heading(loader *l, const mark *marks) {
+    static const qv_field number = {.kind = QV_KIND_UINT, .size = sizeof l->revision};
+    json_t *format = read_at(l->reader, marks[FORMAT]);
+    json_t *version = read_at(l->reader, marks[VERSION]);
+    json_t *revision = read_at(l->reader, marks[REVISION]);
+    if (qv__check_format(l->outcome, format, version, SNAPSHOT_FORMAT, QV_SNAPSHOT_VERSION) &&
+        revision) {
+        qv__decode_element(&l->decoder, &number, revision, &l->revision, MEMBER(NULL, "revision"));
+    }
+    json_decref(format);
+    json_decref(version);
+    json_decref(revision);
+    if (l->revision <= l->desc->revision) return !l->outcome->status;
+    return INVALID(l->outcome, NULL,
+                   "it is of revision %" PRIu32 ", from a program newer than this one at %" PRIu32,
+                   l->revision, l->desc->revision);
+}
+
+static void load_section(loader *l, int section) {
+    static item_fn *const loaders[SECTIONS] = {
+        [ENTITIES] = load_entity, [SPARES] = load_spare,   [ORDER] = load_place,
+        [TIES] = load_tie,        [MEMBERS] = load_member, [SCHEDULE] = load_appointment,
+    };
+    const path *at = MEMBER(NULL, section_names[section]);
+    if (section == CLOCK) {
+        json_t *json = qv__read_value(l->reader);
+        if (json) load_clock(l, json, at);
+        json_decref(json);
+    } else if (section == COMPONENTS) {
+        for (elements columns = {.at = at}; qv__next_element(l->reader, &columns);) {
+            load_column(l, ELEMENT(at, columns.count - 1));
+        }
+    } else {
+        load_items(l, loaders[section], at);
+    }
+}
+
+/* They are told later, as a file of another format or version should say just that. */
+static bool count_stranger(const char *key, void *count) { return ++*(size_t *)count > 0; }
+
+static void load(loader *l) {
+    reader *r = l->reader;
+    if (qv__peek(r) == EOF) INVALID(l->outcome, NULL, "it is empty");
+    mark start = r->at;
+    mark marks[SECTIONS] = {0};
+    size_t strangers = 0;
+    if (!qv__index_object(r, section_names, marks, count_stranger, &strangers)) return;
+    mark end = r->at;
+    if (!load_heading(l, marks)) return;
+    if (strangers && qv__reader_seek(r, start)) {
+        qv__index_object(r, section_names, (mark[SECTIONS]){0}, report_stranger, l);
+    }
+    for (int section = CLOCK; section < SECTIONS; section++) {
+        if (marks[section].line && qv__reader_seek(r, marks[section])) load_section(l, section);
+    }
+    if (!qv__reader_seek(r, end)) return;
+
+    qv_fault fault;
+    qv_status status = qv_image_check(l->image, &fault);
+    l->outcome->line = 0;
+    if (status) qv__fail(l->outcome, status, NULL, "%s", fault.text);
+}
+
+qv_image *qv__read_image(qv_world *w, const qv_load_desc *desc, reader *r) {
+    loader l = {.world = w, .desc = desc, .reader = r, .outcome = r->outcome};
+    l.decoder = (decoder){l.outcome, .unknown = desc->strict ? NULL : report_unknown, .user = &l};
+    l.image = qv_image_create(w);
+    l.reported = json_object();
+    if (l.image && l.reported && !qv_register(w, qv_parent)) {
+        load(&l);
+    } else {
+        qv__fail_for_memory(l.outcome);
+    }
+    json_decref(l.reported);
+    qv__decoder_free(&l.decoder);
+    if (!l.outcome->status) return l.image;
+    qv_image_destroy(l.image);
+    return NULL;
+}
