@@ -13,6 +13,7 @@ typedef enum phase {
     AWAITING_HISTORY,
     TELLING_DYING,
     TELLING_UNMATCHES,
+    EXITING_STATES,
     DESPAWNING_CHILDREN,
     TELLING_REMOVALS,
     AWAITING_EVENTS,
@@ -161,10 +162,14 @@ static inline bool reach_children(qv_world *w, task *t) {
         FALLTHROUGH;
     default:
         if (!tell_unmatches(w, t)) return false;
-        t->phase = DESPAWNING_CHILDREN;
+        t->phase = EXITING_STATES;
+        FALLTHROUGH;
+    case EXITING_STATES:
         if (qv__flagged(qv__entities(w), slot_of(t), ENTITY_GATED))
             w->gate->tear_down(w, t->notice.entity);
-        return !qv__interrupted(w, t);
+        if (qv__interrupted(w, t)) return false;
+        t->phase = DESPAWNING_CHILDREN;
+        return true;
     }
 }
 

@@ -36,7 +36,7 @@ typedef struct part {
 typedef struct gate {
     qv_status (*reserve)(qv_world *w, subject *s, qv_entity e, bool removing);
     void (*submit)(qv_world *w, task *write_or_removal);
-    void (*tear_down)(qv_world *w, qv_entity e); /* may queue tasks */
+    void (*tear_down)(qv_world *w, qv_entity e); /* called until it puts no task on top */
     qv_status (*find_scope)(qv_world *w, const qv_owner *owner, chain ***ties);
 } gate;
 

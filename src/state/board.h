@@ -49,6 +49,7 @@ typedef struct board {
     task transition;
     uint32_t cursor;
     list *matches;
+    bool exited; /* for its teardown */
 
     qv_entity entity;
     tie tie;

@@ -86,7 +86,8 @@ static void visit(qv_world *w, board *b, state *st) {
 /* Then the ordinary add and change observers hear of it. */
 static void finish(qv_world *w, board *b) {
     qv__task_finish(w, &b->transition);
-    if (b->transition.notice.despawning) return;
+    b->exited = b->transition.notice.despawning;
+    if (b->exited) return;
     qv__prepare(w);
     for (uint32_t i = 0; i < b->count; i++) {
         state *st = b->states[i];
@@ -160,6 +161,12 @@ void qv__start_transition(qv_world *w, board *b) {
 
 void qv__exit_all(qv_world *w, qv_entity e) {
     board *b = qv__board_of(w, e);
+
+    /* An ancestor's teardown may have pulled this entity's past its exits. */
+    if (b->transition.notice.despawning) {
+        if (!b->exited) qv__pull(w, &b->transition);
+        return;
+    }
     qv__board_drop_requests(w, b);
     for (uint32_t i = 0; i < b->count; i++) {
         state *st = b->states[i];

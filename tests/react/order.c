@@ -243,3 +243,23 @@ TEST(notices_carry_their_tree_and_inherit_their_origin) {
     assert_log("add:7/4 add:9/4 hit:7/4 hit:8/5 hit:7/6");
     close_world(w);
 }
+
+typedef int Stance;
+static QV_STATE(Stance);
+
+OBSERVER(despawn_parent) { qv_despawn(w, qv_parent_of(w, n->entity)); }
+
+TEST(exits_finish_when_one_despawns_the_parent) {
+    qv_world *w = open_world();
+    qv_entity horse = spawn_named(w, "horse");
+    qv_entity rider = spawn_named(w, "rider");
+    qv_set(w, rider, qv_parent, {horse});
+    qv_set(w, rider, Stance, 1);
+    qv_observe(w, .on = {qv_on_exit(Stance)}, .run = despawn_parent);
+    qv_observe(w, .on = {qv_on_exit(Stance)}, .run = say, .user = "exit");
+    qv_observe(w, .on = {qv_on_remove(Stance)}, .run = say, .user = "remove");
+    qv_despawn(w, rider);
+    assert_log("exit remove");
+    assert_false(qv_alive(w, horse) || qv_alive(w, rider));
+    close_world(w);
+}
