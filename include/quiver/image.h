@@ -6,7 +6,7 @@
  *
  * Describing, restoring and checksums need the world at rest. Call them at the root, or from a
  * timer or a system before it has changed anything. `skip` is NULL or a list of types to leave out,
- * with whatever they own. */
+ * with whatever they own; hidden types are left out too. */
 #ifndef QUIVER_IMAGE_H
 #define QUIVER_IMAGE_H
 

@@ -58,7 +58,7 @@ static qv_status describe_values(const survey *v) {
     qv_status status = QV_OK;
     for (uint32_t rank = 0; rank < v->world->store.rank_count && !status; rank++) {
         const subject *s = qv__ranked(v->world, rank);
-        if (!qv__is_listed(v->skip, s->type)) status = describe_type(v, s);
+        if (!qv__survey_skips(v, s)) status = describe_type(v, s);
     }
     return status;
 }
@@ -129,7 +129,7 @@ static qv_status describe(survey *v) {
     return status ? status : qv__describe_alarms(v);
 }
 
-qv_status qv__describe(survey v, const char *call) {
+qv_status qv__run_survey(survey v, const char *call) {
     qv_world *w = v.world;
     qv_status status = qv__require_rest(w, call);
     if (status) return status;
@@ -150,5 +150,5 @@ qv_status qv__describe(survey v, const char *call) {
 qv_status qv_describe(qv_world *w, qv_entity top, const qv_type *const *skip, qv_fact_fn *tell,
                       void *user) {
     if (!tell) return qv__mistake(w, "qv_describe: the function is NULL");
-    return qv__describe((survey){w, top, skip, .tell = tell, .user = user}, "describing a world");
+    return qv__run_survey((survey){w, top, skip, .tell = tell, .user = user}, "describing a world");
 }

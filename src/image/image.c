@@ -245,8 +245,8 @@ static qv_status capture(const qv_fact *f, void *image) { return add(image, f, N
 qv_image *qv_image_capture(qv_world *w, qv_entity top, const qv_type *const *skip) {
     qv_image *image = qv_image_create(w);
     if (!image) return NULL;
-    qv_status status =
-        qv__describe((survey){w, top, skip, .tell = capture, .user = image}, "capturing an image");
+    qv_status status = qv__run_survey((survey){w, top, skip, .tell = capture, .user = image},
+                                      "capturing an image");
     if (status) qv_image_destroy(image);
     w->last_status = status;
     return status ? NULL : image;

@@ -7,7 +7,7 @@ qv_status qv__survey_scopes(const survey *v, qv_entity e, tie_fn *visit, void *u
     const board *b = qv__board_of(v->world, e);
     for (uint32_t i = 0; b && i < b->count; i++) {
         const state *st = b->states[i];
-        if (qv__is_listed(v->skip, st->subject->type)) continue;
+        if (qv__survey_skips(v, st->subject)) continue;
         for (const list *link = st->scopes.next; link != &st->scopes; link = link->next) {
             const scope *sc = CONTAINER_OF(link, scope, link);
             qv_owner owner = {QV_OWNER_SCOPE, e, st->subject->type, sc->patterns};
@@ -32,9 +32,9 @@ qv_status qv__describe_state_order(const survey *v, qv_entity e) {
     if (!b || values_show_order(b)) return QV_OK;
     qv_status status = QV_OK;
     for (uint32_t i = 0; i < b->count && !status; i++) {
-        const qv_type *type = b->states[i]->subject->type;
-        if (qv__is_listed(v->skip, type)) continue;
-        status = qv__tell(v, (qv_fact){QV_FACT_PLACE, .entity = e, .value.type = type});
+        const subject *s = b->states[i]->subject;
+        if (qv__survey_skips(v, s)) continue;
+        status = qv__tell(v, (qv_fact){QV_FACT_PLACE, .entity = e, .value.type = s->type});
     }
     return status;
 }

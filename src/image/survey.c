@@ -103,7 +103,7 @@ qv_status qv__survey_ties(const survey *v, tie_fn *visit, void *user) {
 }
 
 bool qv__survey_keeps(const survey *v, const subject *s, uint32_t slot) {
-    if (qv__is_listed(v->skip, s->type)) return false;
+    if (qv__survey_skips(v, s)) return false;
     if (qv__survey_is_whole(v)) return true;
     return s->type == qv_type_of(qv_parent) ? slot != qv__slot(v->top) : !qv__is_computed(s);
 }

@@ -28,13 +28,17 @@ static inline qv_status qv__tell(const survey *v, qv_fact fact) { return v->tell
 qv_status qv__require_rest(qv_world *w, const char *call);
 
 /* describe.c */
-qv_status qv__describe(survey v, const char *call);
+qv_status qv__run_survey(survey v, const char *call);
 
 qv_status qv__survey_subtree(survey *v);
 void qv__survey_free(survey *v);
 
 bool qv__is_listed(const qv_type *const *types, const qv_type *type);
 bool qv__survey_covers(const survey *v, qv_entity e);
+
+static inline bool qv__survey_skips(const survey *v, const subject *s) {
+    return s->hidden || qv__is_listed(v->skip, s->type);
+}
 
 /* Whether this value of one of its entities is part of it. */
 bool qv__survey_keeps(const survey *v, const subject *s, uint32_t slot);

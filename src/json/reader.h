@@ -26,20 +26,20 @@ typedef struct reader {
 } reader;
 
 /* Each steps over a byte order mark. The reader needs closing even if they fail. */
-bool qv__reader_open(reader *r, outcome *o, const char *file);
-bool qv__reader_open_text(reader *r, outcome *o, const char *text, size_t length);
-void qv__reader_close(reader *r);
+bool qvj_reader_open(reader *r, outcome *o, const char *file);
+bool qvj_reader_open_text(reader *r, outcome *o, const char *text, size_t length);
+void qvj_reader_close(reader *r);
 
-bool qv__reader_seek(reader *r, mark to);
+bool qvj_reader_seek(reader *r, mark to);
 
 /* Steps over white space, and gives what comes next. */
-int qv__peek(reader *r);
+int qvj_peek(reader *r);
 
 /* Whether a line ends anywhere after the mark. */
-bool qv__has_line_end(reader *r, mark after);
+bool qvj_has_line_end(reader *r, mark after);
 
 /* Gives a new reference, or NULL on failure. */
-json_t *qv__read_value(reader *r);
+json_t *qvj_read_value(reader *r);
 
 typedef struct elements {
     size_t count;
@@ -48,11 +48,11 @@ typedef struct elements {
 
 /* Moves on to an array's next element, which the caller then reads. Gives false at its end, and
  * once anything has failed. */
-bool qv__next_element(reader *r, elements *e);
+bool qvj_next_element(reader *r, elements *e);
 
 /* Passes over an object, and marks the members that `names` lists, up to its NULL. */
 typedef bool stranger_fn(const char *key, void *user);
-bool qv__index_object(reader *r, const char *const *names, mark *marks, stranger_fn *stranger,
+bool qvj_index_object(reader *r, const char *const *names, mark *marks, stranger_fn *stranger,
                       void *user);
 
 #endif

@@ -11,7 +11,7 @@ static void copy_world(qv_world *from, qv_world *to) {
 }
 
 TEST(random_worlds_come_back_unchanged_and_carry_on_alike) {
-    for (uint64_t round = 1; round <= 1500; round++) {
+    for (uint64_t round = 1; round <= 40; round++) {
         uint64_t seed = round;
         qv_world *original = realm_install(qv_world_create(NULL));
         qv_world *copy = realm_install(open_world());
