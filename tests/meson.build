@@ -20,6 +20,8 @@ test_env = {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}
 suites = {}
 subdir('base')
 subdir('react')
+subdir('store')
+subdir('state')
 subdir('signal')
 subdir('glib')
 subdir('loop')

@@ -43,7 +43,10 @@
 #define QV_LINE_(line) QV_STRING_(line)
 
 /* Where a call was written and what it said. Reports take a callback's line and name from it. */
-#define QV_SITE(...) __FILE__ ":" QV_LINE_(__LINE__) ": " #__VA_ARGS__
+#define QV_SITE(...) QV_HERE_ #__VA_ARGS__
+
+/* A macro that passed its arguments on to QV_SITE would quote them expanded, at great length. */
+#define QV_HERE_ __FILE__ ":" QV_LINE_(__LINE__) ": "
 
 QV_BEGIN_DECLS_
 

@@ -133,7 +133,7 @@ typedef struct qv_list_watch_desc {
  * changes. A list's watchers run in turn, in the place of an effect as old as the list. */
 #define qv_list_watch(w, list_, ...)                                                               \
     qv_list_watch_create(                                                                          \
-        w, &(qv_list_watch_desc){.list = list_, .site = QV_SITE(__VA_ARGS__), __VA_ARGS__},        \
+        w, &(qv_list_watch_desc){.list = list_, .site = QV_HERE_ #__VA_ARGS__, __VA_ARGS__},       \
         sizeof(qv_list_watch_desc))
 QV_API qv_effect qv_list_watch_create(qv_world *world, const qv_list_watch_desc *desc,
                                       size_t desc_size);

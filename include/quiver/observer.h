@@ -134,7 +134,7 @@ typedef struct qv_observer_desc {
  * owner, or when a despawn takes its last trigger. Watching an entity that is gone gives QV_GONE.
  */
 #define qv_observe(w, ...)                                                                         \
-    qv_observer_create(w, &(qv_observer_desc){.site = QV_SITE(__VA_ARGS__), __VA_ARGS__},          \
+    qv_observer_create(w, &(qv_observer_desc){.site = QV_HERE_ #__VA_ARGS__, __VA_ARGS__},         \
                        sizeof(qv_observer_desc))
 QV_API qv_observer qv_observer_create(qv_world *world, const qv_observer_desc *desc,
                                       size_t desc_size);

@@ -91,7 +91,7 @@ typedef struct qv_computed_desc {
  * deep with QV_FULL; either is reported, and tried again at the next read. */
 #define qv_computed_new(w, T, ...)                                                                 \
     qv_computed_create(                                                                            \
-        w, &(qv_computed_desc){.type = qv_type_of(T), .site = QV_SITE(__VA_ARGS__), __VA_ARGS__},  \
+        w, &(qv_computed_desc){.type = qv_type_of(T), .site = QV_HERE_ #__VA_ARGS__, __VA_ARGS__}, \
         sizeof(qv_computed_desc))
 QV_API qv_signal qv_computed_create(qv_world *world, const qv_computed_desc *desc,
                                     size_t desc_size);
@@ -118,7 +118,7 @@ typedef struct qv_effect_desc {
  * once in each tree that changes its sources. Effects run in order of creation, and what one writes
  * goes through observers and transitions before the next runs. */
 #define qv_effect_new(w, ...)                                                                      \
-    qv_effect_create(w, &(qv_effect_desc){.site = QV_SITE(__VA_ARGS__), __VA_ARGS__},              \
+    qv_effect_create(w, &(qv_effect_desc){.site = QV_HERE_ #__VA_ARGS__, __VA_ARGS__},             \
                      sizeof(qv_effect_desc))
 QV_API qv_effect qv_effect_create(qv_world *world, const qv_effect_desc *desc, size_t desc_size);
 

@@ -16,7 +16,8 @@ QV_BEGIN_DECLS_
 #define qv_on_exit(...) QV_STATE_TRIGGER_(QV_EXIT, from, __VA_ARGS__, )
 #define QV_STATE_TRIGGER_(kind, side, T, ...) QV_TRIGGER_(kind, T, .side = QV_LIST_(__VA_ARGS__))
 
-/* qv_on_transition(App, .from = QV_PATTERNS(...), .to = QV_PATTERNS(...)); both must fire. */
+/* qv_on_transition(App, .from = QV_PATTERNS(...), .to = QV_PATTERNS(...)); both must fire.
+ * A state that appears or goes has only its enter or its exit. */
 #define qv_on_transition(...) QV_TRIGGER_(QV_TRANSITION, __VA_ARGS__, )
 
 /* Changes `value`, which is the state as the earlier requests leave it. It may read the world and

@@ -28,7 +28,7 @@ typedef struct qv_task_desc {
  * when this returns. As an observer would, a task misses the events of a type that were sent before
  * it first waited for that type. If this fails, the body's cleanup is not called. */
 #define qv_task_start(w, ...)                                                                      \
-    qv_task_create(w, &(qv_task_desc){.site = QV_SITE(__VA_ARGS__), __VA_ARGS__},                  \
+    qv_task_create(w, &(qv_task_desc){.site = QV_HERE_ #__VA_ARGS__, __VA_ARGS__},                 \
                    sizeof(qv_task_desc))
 QV_API qv_task qv_task_create(qv_world *world, const qv_task_desc *desc, size_t desc_size);
 

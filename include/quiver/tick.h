@@ -65,7 +65,7 @@ typedef struct qv_system_desc {
  * first runs in the next. It ends when removed, with its owner or with its tick.
  * A tick that has ended gives QV_STALE. */
 #define qv_system_add(w, ...)                                                                      \
-    qv_system_create(w, &(qv_system_desc){.site = QV_SITE(__VA_ARGS__), __VA_ARGS__},              \
+    qv_system_create(w, &(qv_system_desc){.site = QV_HERE_ #__VA_ARGS__, __VA_ARGS__},             \
                      sizeof(qv_system_desc))
 QV_API qv_system qv_system_create(qv_world *world, const qv_system_desc *desc, size_t desc_size);
 

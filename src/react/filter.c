@@ -46,7 +46,8 @@ static qv_status resolve(qv_world *w, const qv_type *const *with, const qv_type 
                 qv__subject_for(w, types[side][i], TRAIT_NO_COMPONENT, "a filter", &s);
             if (status) return status;
             for (size_t earlier = 0; earlier < *length + i; earlier++) {
-                if (lists[earlier] == s) return qv__mistake(w, "a filter names %s twice", s->name);
+                if (lists[earlier] == s)
+                    return qv__mistake(w, "a filter names %s twice", types[side][i]->name);
             }
             insert_sorted(lists + *length, i, s);
         }

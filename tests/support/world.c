@@ -22,7 +22,7 @@ void *test_resize(void *block, size_t size, void *user) {
     return realloc(block, size);
 }
 
-static void record_error(qv_world *w, qv_status status, const char *message, void *user) {
+void record_error(qv_world *w, qv_status status, const char *message, void *user) {
     if (errors_length + strlen(message) + 2 > sizeof errors) return;
     errors_length += (size_t)sprintf(errors + errors_length, "%s\n", message);
 }

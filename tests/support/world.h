@@ -25,6 +25,8 @@ qv_world *open_world_with(qv_world_desc desc);
 /* Destroys the world, and asserts that nothing leaked and that no error went unchecked. */
 void close_world(qv_world *w);
 
+void record_error(qv_world *w, qv_status status, const char *message, void *user);
+
 /* The errors since the last call, one to a line. */
 const char *take_errors(void);
 

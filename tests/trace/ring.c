@@ -60,7 +60,7 @@ TEST(values_are_put_into_words_by_their_fields_even_after_they_are_gone) {
     qv_entity ann = spawn_named(w, "ann");
     qv_trace_start(w);
     qv_set(w, QV_WORLD, Hero,
-           {"chief", NULL, {'a', 'b', 'c', 'd'}, {true}, UINT64_MAX, ann, QV_NONE, {1.5F}});
+           {"chief", NULL, {'a', 'b', 'c', 'd'}, {true}, UINT64_MAX, ann, QV_NONE, {1.5F, 0, 0}});
     qv_set(w, QV_WORLD, Unlisted, {-7, 2.5F});
     qv_set(w, QV_WORLD, Point, {1, 2, 3});
     qv_trace_stop(w);

@@ -1,0 +1,79 @@
+#include "state/app.h"
+
+#define while_in_game() qv_owned_by_state(QV_WORLD, App, QV_EQ(App, screen, GAME))
+
+TEST(a_scope_lasts_while_the_state_fits_any_of_its_patterns) {
+    qv_world *w = open_world();
+    qv_set(w, QV_WORLD, App, {.screen = GAME});
+    qv_cleanup_create(
+        w, qv_owned_by_state(QV_WORLD, App, QV_EQ(App, screen, GAME), QV_EQ(App, screen, OPTIONS)),
+        say_released, "either");
+    qv_cleanup_create(w, while_in_game(), say_released, "game");
+    qv_cleanup_create(w, qv_owned_by_state(QV_WORLD, App), say_released, "any");
+    qv_set(w, QV_WORLD, App, {.screen = GAME, .paused = true});
+    assert_log("");
+    qv_set(w, QV_WORLD, App, {.screen = OPTIONS});
+    assert_log("released:game");
+    qv_set(w, QV_WORLD, App, {.screen = MENU});
+    assert_log("released:either");
+    qv_remove(w, QV_WORLD, App);
+    assert_log("released:any");
+    close_world(w);
+}
+
+OBSERVER(furnish) {
+    note("enter");
+    assert_ok(qv_tie(w, spawn_named(w, "level"), while_in_game()));
+    qv_observe(w, .on = {qv_on_event(Ping)}, .run = say, .user = "ping", .owner = while_in_game());
+}
+
+OBSERVER(tie_too_late) { note("exit:%s", qv_status_name(qv_tie(w, qv_spawn(w), while_in_game()))); }
+
+TEST(reentry_ends_the_old_scope_and_the_enter_observers_things_survive) {
+    qv_world *w = open_world();
+    qv_observe(w, .on = {qv_on_enter(App, QV_EQ(App, screen, GAME))}, .run = furnish);
+    qv_observe(w, .on = {qv_on_exit(App, QV_EQ(App, screen, GAME))}, .run = tie_too_late);
+    qv_observe(w, .on = {qv_on_dying()}, .run = show_who);
+    assert_status(qv_tie(w, qv_spawn(w), while_in_game()), QV_ABSENT);
+    qv_set(w, QV_WORLD, App, {.screen = GAME});
+    qv_entity old_level = qv_find(w, "level");
+    qv_reenter(w, QV_WORLD, App);
+    qv_broadcast(w, Ping);
+    assert_log("enter exit:QV_ABSENT dying:level enter ping");
+    assert_true(!qv_alive(w, old_level) && qv_find(w, "level"));
+    close_world(w);
+}
+
+TEST(a_parent_and_its_child_in_one_scope_each_despawn_once) {
+    for (int child_first = 0; child_first < 2; child_first++) {
+        qv_world *w = open_world();
+        qv_set(w, QV_WORLD, App, {.screen = GAME});
+        qv_entity both[] = {spawn_named(w, "parent"), spawn_named(w, "child")};
+        qv_set(w, both[1], qv_parent, {both[0]});
+        qv_tie(w, both[child_first], while_in_game());
+        qv_tie(w, both[!child_first], while_in_game());
+        qv_observe(w, .on = {qv_on_dying()}, .run = show_who);
+        qv_set(w, QV_WORLD, App, {.screen = MENU});
+        assert_log(child_first ? "dying:child dying:parent" : "dying:parent dying:child");
+        close_world(w);
+    }
+}
+
+static void ring(qv_world *w, const qv_timer_call *call, void *user) { note("ring"); }
+
+TEST(a_rooms_scopes_end_with_the_room_and_a_scoped_timer_with_its_state) {
+    qv_world *w = open_world();
+    qv_loop_open(w, .manual_clock = true);
+    qv_entity rooms[3];
+    for (int i = 0; i < 3; i++) {
+        rooms[i] = qv_spawn_with(w, qv_value_of(Screen, GAME));
+        qv_timer_start(w, .after = QV_MS(1), .run = ring,
+                       .owner = qv_owned_by_state(rooms[i], Screen, QV_IS(Screen, GAME)));
+    }
+    qv_set(w, rooms[0], Screen, MENU);
+    qv_despawn(w, rooms[1]);
+    qv_clock_advance(w, QV_MS(1));
+    qv_loop_step(w, NULL);
+    assert_log("ring");
+    close_world(w);
+}

@@ -1,0 +1,71 @@
+#include "react/game.h"
+
+static qv_world *world_with_health(void) {
+    qv_world *w = open_world();
+    qv_set(w, QV_WORLD, Health, {10});
+    observe_writes(w, Health, .run = show);
+    return w;
+}
+
+TEST(an_edits_notice_takes_its_place_at_once) {
+    qv_world *w = world_with_health();
+    qv_observe(w, .on = {qv_on_event(Ping)}, .run = show);
+    qv_batch_begin(w);
+    Health *h = qv_edit(w, QV_WORLD, Health);
+    qv_broadcast(w, Ping);
+    h->n = 7;
+    assert_int_equal(qv_get(w, QV_WORLD, Health)->n, 7);
+    qv_batch_end(w);
+    assert_log("change(10>7) event");
+    close_world(w);
+}
+
+TEST(an_edit_ends_at_the_next_write_of_its_component) {
+    qv_world *w = world_with_health();
+    qv_batch_begin(w);
+    qv_edit(w, QV_WORLD, Health)->n -= 1;
+    qv_edit(w, QV_WORLD, Health)->n -= 2;
+    qv_set(w, QV_WORLD, Health, {20});
+    qv_edit(w, QV_WORLD, Health)->n += 1;
+    qv_remove(w, QV_WORLD, Health);
+    assert_null(qv_try_edit(w, QV_WORLD, Health));
+    qv_batch_end(w);
+    assert_log("change(10>9) change(9>7) change(7>20) change(20>21) remove(21)");
+    close_world(w);
+}
+
+HOOK(note_hook) { note("hook(%d)", qv_hook_value(call, Health)->n); }
+
+TEST(a_quiet_edit_tells_nobody) {
+    qv_world *w = world_with_health();
+    qv_hook(w, Health, .insert = note_hook);
+    qv_batch_begin(w);
+    qv_quiet_edit(w, QV_WORLD, Health)->n = 3;
+    qv_batch_end(w);
+    qv_batch_begin(w);
+    qv_edit(w, QV_WORLD, Health)->n++;
+    qv_batch_end(w);
+    assert_log("hook(4) change(3>4)");
+    close_world(w);
+}
+
+typedef enum { OFF, ON } Power;
+static QV_STATE(Power);
+
+TEST(a_refused_edit_gives_zeros_that_are_thrown_away) {
+    qv_world *w = world_with_health();
+    qv_set(w, QV_WORLD, Power, ON);
+    assert_int_equal(qv_edit(w, QV_WORLD, Health)->n--, 0);
+    assert_error("Health was edited outside any callback or batch");
+
+    qv_batch_begin(w);
+    assert_int_equal(*qv_edit(w, QV_WORLD, Power), OFF);
+    assert_error("use qv_patch");
+    assert_int_equal(qv_edit(w, QV_NONE, Health)->n--, 0);
+    assert_int_equal(qv_edit(w, qv_spawn(w), Health)->n--, 0);
+    assert_null(qv_try_edit(w, QV_WORLD, Shield));
+    qv_batch_end(w);
+    assert_log("");
+    assert_int_equal(qv_get(w, QV_WORLD, Health)->n, 10);
+    close_world(w);
+}

@@ -1,0 +1,91 @@
+#include <string.h>
+
+#include "react/game.h"
+
+TEST(a_type_made_at_run_time_is_copied_and_belongs_to_its_world) {
+    qv_world *w = open_world();
+    char name[] = "Title";
+    qv_field fields[] = {{name, QV_KIND_STRING, 0, sizeof(char *), 0, NULL}, {0}};
+    qv_type desc = {.name = name,
+                    .role = QV_ROLE_COMPONENT,
+                    .size = sizeof(char *),
+                    .align = _Alignof(char *),
+                    .fields = fields};
+    const qv_type *type = qv_type_create(w, &desc, sizeof desc);
+    assert_ok(qv_set_value(w, QV_WORLD, type, &(const char *){name}));
+    memset(name, 0, sizeof name);
+    memset(fields, 0, sizeof fields);
+    assert_string_equal(type->fields[0].name, "Title");
+    assert_string_equal(*(const char *const *)qv_get_value(w, QV_WORLD, type), "Title");
+
+    qv_world *other = qv_world_create(&(qv_world_desc){.on_error = record_error});
+    assert_status(qv_set_value(other, QV_WORLD, type, NULL), QV_MISUSE);
+    assert_error("Title was made in another world");
+    qv_world_destroy(other);
+    close_world(w);
+}
+
+static qv_status copy_nothing(qv_world *w, void *to, const void *from) { return QV_OK; }
+
+#define INT_FIELD(name, offset)                                                                    \
+    { name, QV_KIND_INT, offset, 4, 0, NULL }
+
+TEST(a_faulty_type_is_refused_with_its_fault) {
+    const struct {
+        qv_type desc;
+        const char *fault;
+    } cases[] = {
+        {{.size = 4, .align = 4}, "needs a name"},
+        {{.name = "T", .size = 6, .align = 4}, "needs an alignment"},
+        {{.name = "T", .size = 3, .align = 1, .kind = QV_KIND_INT}, "wrong size for its kind"},
+        {{.name = "T", .align = 1, .role = 9}, "unknown role"},
+        {{.name = "T", .align = 1, .copy = copy_nothing}, "both .copy and .destroy"},
+        {{.name = "T", .align = 1, .bubbles = true}, "cannot bubble"},
+        {{.name = "T", .size = 1 << 17, .align = 4}, "raise the world's .value_limit"},
+        {{.name = "T", .size = 8, .align = 4, .role = QV_ROLE_STATE},
+         "give it QV_FIELDS or .equal"},
+        {{.name = "T", .size = 8, .align = 4, QV_FIELDS(INT_FIELD("a", 6))}, "T.a lies outside"},
+        {{.name = "T", .size = 8, .align = 4, QV_FIELDS(INT_FIELD("a", 0), INT_FIELD("a", 4))},
+         "T.a is listed twice"},
+        {{.name = "T", .size = 8, .align = 4, QV_FIELDS(INT_FIELD("a", 0), INT_FIELD("b", 2))},
+         "T.b overlaps"},
+    };
+    qv_world *w = open_world();
+    for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
+        assert_null(qv_type_create(w, &cases[i].desc, sizeof(qv_type)));
+        assert_status(qv_last_status(w), QV_MISUSE);
+        assert_error(cases[i].fault);
+    }
+    close_world(w);
+}
+
+TEST(an_event_is_no_component_and_a_component_no_event) {
+    qv_world *w = open_world();
+    assert_status(qv_set(w, QV_WORLD, Hit, {1}), QV_MISUSE);
+    assert_error("qv_set: Hit was not declared with QV_COMPONENT");
+    assert_null(qv_get(w, QV_WORLD, Hit));
+    assert_error("qv_get: Hit");
+    assert_status(qv_broadcast(w, Health, {1}), QV_MISUSE);
+    assert_error("Health was not declared with QV_EVENT");
+    assert_status(qv_remove_value(w, QV_WORLD, NULL), QV_MISUSE);
+    assert_error("the type is NULL");
+    close_world(w);
+}
+
+TEST(descriptors_from_older_and_newer_headers_work_unless_they_ask_for_more) {
+    qv_world *w = open_world();
+    struct {
+        qv_observer_desc known;
+        int later_option;
+    } desc = {.known = {.on = {qv_on_event(Ping)}, .run = say, .user = "heard", .once = true}};
+    qv_observer_create(w, &desc.known, offsetof(qv_observer_desc, once));
+    qv_observer_create(w, &desc.known, sizeof desc);
+    qv_broadcast(w, Ping);
+    qv_broadcast(w, Ping);
+    assert_log("heard heard heard");
+
+    desc.later_option = 1;
+    assert_int_equal(qv_observer_create(w, &desc.known, sizeof desc).id, 0);
+    assert_error("has options newer than version");
+    close_world(w);
+}
