@@ -5,6 +5,7 @@
 #include <uv.h>
 
 #include "bots.h"
+#include "highlight.h"
 #include "options.h"
 #include "rules/rules.h"
 #include "text/narrator.h"
@@ -41,9 +42,11 @@ static bool run(qv_world *w, const Options *options) {
         printf("Play with `nc %s %d` in two terminals. Ctrl-C stops it.\n", options->host, port);
     } else {
         puts("Bots are playing. This is what ann is told:\n");
+        qv_trace_start(w);
         bots_start(w, port, &succeeded);
     }
     qv_loop_run(w);
+    if (succeeded && !options->serve) highlight_print(w);
     return succeeded;
 }
 

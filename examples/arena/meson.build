@@ -17,6 +17,7 @@ arena_rules_dep = declare_dependency(
 
 arena_sources = files(
   'bots.c',
+  'highlight.c',
   'main.c',
   'options.c',
   'text/commands.c',

@@ -80,12 +80,16 @@ static culprit culprit_of(const reaction *r) {
     return (culprit){qv__observer_label(r->observer), r->subject->name, r->entity};
 }
 
+/* The run that was refused might have caused nothing, so the cycle is the family's latest turn. */
 static void report_cycle(qv_world *w, const task *t, const reaction *relative, uint32_t limit) {
-    size_t between = t->step.cause->depth - relative->depth;
+    const reaction *earlier =
+        nearest_relative(w, relative->step.cause, relative->observer, relative->entity, 0);
+    const reaction *first = earlier ? earlier : relative;
+    const reaction *r = earlier ? relative->step.cause : t->step.cause;
+    size_t between = r->depth - first->depth;
     size_t shown = between < SHOWN_LINKS ? between : SHOWN_LINKS;
-    culprit links[SHOWN_LINKS + 2] = {culprit_of(relative)};
-    links[shown + 1] = (culprit){links[0].label, t->subject->name, t->notice.entity};
-    const reaction *r = t->step.cause;
+    culprit links[SHOWN_LINKS + 2] = {culprit_of(first)};
+    links[shown + 1] = culprit_of(relative);
     for (size_t i = shown; i > 0; i--, r = r->step.cause) links[i] = culprit_of(r);
 
     message m = {0};

@@ -78,7 +78,7 @@ void qv__add_entity(qv_world *w, message *m, qv_entity e) {
     bool alive = qv__entity_alive(qv__entities(w), e);
     const qv_name *name = alive ? qv__pool_find(&w->names->pool, qv__slot(e)) : NULL;
     if (name && name->text) {
-        qv__message_add(m, "%.64s", name->text);
+        qv__message_add(m, "%.*s", LONGEST_SHOWN_NAME, name->text);
     } else if (e == QV_WORLD) {
         qv__message_add(m, "world");
     } else {
@@ -99,8 +99,12 @@ void qv__add_name(message *m, label l) {
 
 void qv__add_place(message *m, label l) {
     if (!l.site) return;
-    const char *end = strstr(l.site, ": ");
-    qv__message_add(m, "%.*s", (int)(end ? (size_t)(end - l.site) : strlen(l.site)), l.site);
+
+    /* A path from the build folder is shown from the project's root. */
+    const char *place = l.site;
+    while (strncmp(place, "../", 3) == 0) place += 3;
+    const char *end = strstr(place, ": ");
+    qv__message_add(m, "%.*s", (int)(end ? (size_t)(end - place) : strlen(place)), place);
 }
 
 void qv__add_source(message *m, label l) {

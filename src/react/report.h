@@ -19,6 +19,8 @@ qv_status qv__dropped(qv_world *w, qv_status status, const char *what, const cha
 /* Why the arena just failed. Passing its limit is trouble. */
 qv_status qv__arena_failure(qv_world *w);
 
+enum { LONGEST_SHOWN_NAME = 64 };
+
 void qv__add_entity(qv_world *w, message *m, qv_entity e);
 void qv__add_name(message *m, label l);
 void qv__add_place(message *m, label l);  /* game.c:10 */

@@ -4,6 +4,7 @@
 #include <quiver/reflect.h>
 
 #include "store/value.h"
+#include "trace/recorder.h"
 
 enum { LONG_ENOUGH = 200, LONGEST_STRING = 80, SHOWN_WORDS = 4, LEAST_NORMAL_FLOAT = 1 << 23 };
 
@@ -48,6 +49,19 @@ static void add_integer(message *m, const qv_field *f, const char *at) {
     }
 }
 
+void qv__describe_entity(qv_world *w, message *m, qv_entity e) {
+    const map_value *found = qv__map_find(&qv__recorder(w)->deaths, (map_key){e, 0});
+    if (!found) {
+        qv__add_entity(w, m, e);
+        return;
+    }
+    const record *death = found->pointer;
+    const char *name = qv__recorded_value(qv__recorder(w), death, 0);
+    qv__message_add(m, "%.*s",
+                    death->sizes[0] < LONGEST_SHOWN_NAME ? death->sizes[0] : LONGEST_SHOWN_NAME,
+                    name);
+}
+
 static void add_struct(qv_world *w, message *m, const qv_field *whole, const char *at);
 
 static void add_element(qv_world *w, message *m, const qv_field *f, const char *at) {
@@ -65,7 +79,7 @@ static void add_element(qv_world *w, message *m, const qv_field *f, const char *
         break;
     case QV_KIND_ENTITY:
         if (qv__read_uint(at, f->size)) {
-            qv__add_entity(w, m, qv__read_uint(at, f->size));
+            qv__describe_entity(w, m, qv__read_uint(at, f->size));
         } else {
             qv__message_add(m, "none");
         }

@@ -7,4 +7,7 @@
 /* Such as `{hp: 30, title: "chief"}`. It stops, with an ellipsis, after a few hundred bytes. */
 void qv__describe(qv_world *w, message *m, const qv_type *type, const void *value);
 
+/* Its name, even if it has died. */
+void qv__describe_entity(qv_world *w, message *m, qv_entity e);
+
 #endif

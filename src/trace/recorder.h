@@ -36,6 +36,7 @@ typedef struct recorder {
 
     cast cast;
     map reasons;
+    map deaths; /* while a trace is being taken, the record of each named entity's */
     uint64_t latest_tree, latest_tick, first_tick, first_nanosecond;
 
     char *path; /* from QUIVER_TRACE */

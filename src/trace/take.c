@@ -27,9 +27,8 @@ static const char *const kind_names[SEEN_KINDS] = {
 
 typedef struct taking {
     qv_world *world;
-    const recorder *recorder;
+    recorder *recorder;
     double nanoseconds_per_tick;
-    map deaths; /* the record of each named entity's */
 } taking;
 
 static const char *value_text(const taking *k, message *m, const record *e, int which) {
@@ -46,10 +45,8 @@ static const char *value_text(const taking *k, message *m, const record *e, int 
 
 static const char *entity_text(const taking *k, message *m, qv_entity e) {
     if (e == QV_NONE) return "";
-    const map_value *death = qv__map_find(&k->deaths, (map_key){e, 0});
-    if (death) return value_text(k, m, death->pointer, 0);
     qv__message_clear(m);
-    qv__add_entity(k->world, m, e);
+    qv__describe_entity(k->world, m, e);
     return m->text;
 }
 
@@ -83,12 +80,12 @@ static qv_trace *append(const taking *k, qv_trace *t, uint64_t id) {
     return qv__trace_append(t, &entry);
 }
 
-static bool find_deaths(taking *k, uint64_t first) {
+static bool find_deaths(const taking *k, uint64_t first) {
     for (uint64_t id = first; id < k->recorder->next; id++) {
         record *e = qv__record(k->recorder, id);
         if (e->kind != QV_DYING || !qv__recorded_value(k->recorder, e, 0)) continue;
         map_value *death =
-            qv__map_ensure(&k->deaths, qv__allocator(k->world), (map_key){e->entity, 0});
+            qv__map_ensure(&k->recorder->deaths, qv__allocator(k->world), (map_key){e->entity, 0});
         if (!death) return false;
         death->pointer = e;
     }
@@ -96,13 +93,13 @@ static bool find_deaths(taking *k, uint64_t first) {
 }
 
 qv_trace *qv_trace_take(qv_world *w, uint64_t after) {
-    const recorder *r = qv__recorder(w);
+    recorder *r = qv__recorder(w);
     if (!r || after >= r->next) return qv__trace_begin(qv__allocator(w));
-    taking k = {w, r, qv__nanoseconds_per_tick(r), {0}};
+    taking k = {w, r, qv__nanoseconds_per_tick(r)};
     uint64_t first = after < qv__oldest_id(r) ? qv__oldest_id(r) : after + 1;
     qv_trace *t = find_deaths(&k, first) ? qv__trace_begin(qv__allocator(w)) : NULL;
     for (uint64_t id = first; t && id < r->next; id++) t = append(&k, t, id);
-    qv__map_free(&k.deaths, qv__allocator(w));
+    qv__map_free(&r->deaths, qv__allocator(w));
     return t;
 }
 

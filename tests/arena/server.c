@@ -21,6 +21,7 @@ TEST(the_bots_play_a_whole_match) {
         "ann loses Thorns",      "ann gains Rage",
         "bob is killed by ann",  "ann scores",
         "#pit phase: results",   "ann wins with",
+        "biggest reaction tree", "{attacker: ann, damage",
     };
     Arena arena = launch("--seed", "7");
     for (size_t i = 0; i < sizeof story / sizeof *story; i++) expect(arena.output, story[i]);

@@ -1,4 +1,6 @@
 /* Loops are stopped and named; what merely looks like one is left alone. */
+#include <string.h>
+
 #include "react/game.h"
 
 static void assert_usable(qv_world *w) {
@@ -40,7 +42,7 @@ TEST(two_observers_that_set_each_others_component_are_named_with_their_lines) {
     note("loop: heal(Health, o\\x0Arc) -> poison(Mana, o\\x0Arc) -> heal(Health, o\\x0Arc); heal "
          "at %s:%d, "
          "poison at %s:%d; heal is muted there after 100 runs\n",
-         __FILE__, line - 2, __FILE__, line - 1);
+         strstr(__FILE__, "tests/"), line - 2, strstr(__FILE__, "tests/"), line - 1);
     assert_log(take_errors());
     assert_usable(w);
 }
@@ -49,6 +51,25 @@ OBSERVER(set_twice) {
     ++*(long *)user;
     qv_set(w, n->entity, Health);
     qv_set(w, n->entity, Health);
+}
+
+OBSERVER(raise_to_ten) {
+    if (qv_after(n, Health)->n < 10) qv_set(w, n->entity, Health, {10});
+}
+
+OBSERVER(lower_from_ten) {
+    if (qv_after(n, Health)->n == 10) qv_set(w, n->entity, Health, {9});
+}
+
+TEST(the_cycle_is_of_runs_that_caused_something) {
+    qv_world *w = open_world();
+    qv_set(w, QV_WORLD, Health, {20});
+    qv_observe(w, .on = {qv_on_change(Health)}, .run = raise_to_ten);
+    qv_observe(w, .on = {qv_on_change(Health)}, .run = lower_from_ten);
+    assert_status(qv_set(w, QV_WORLD, Health, {5}), QV_LOOP);
+    assert_error(
+        "loop: raise_to_ten(Health, world) -> lower_from_ten(Health, world) -> raise_to_ten(");
+    assert_usable(w);
 }
 
 TEST(a_family_that_grows_wide_under_the_history_rule_is_stopped_too) {
