@@ -130,7 +130,8 @@ struct qv_world {
     uint64_t origin, inherited_origin;
     uint64_t reason; /* the witness's id for the cause of what happens now */
     const struct witness *witness;
-    read_fn *on_read; /* set while reads are being followed */
+    read_fn *on_read;    /* set while reads are being followed */
+    struct frame *frame; /* the innermost run of a computed or an effect */
 
     store store;
 

@@ -55,6 +55,7 @@ void qv__boxes_free(qv_world *w) {
 
 static qv_status fill(qv_world *w, node *n, const subject *s, const void *value) {
     n->subject = (uint16_t)s->index;
+    n->type = s->type;
     if (is_plain_number(s->type)) {
         if (s->type->kind == QV_KIND_FLOAT) n->flags |= NODE_FLOAT;
         return qv__cell_replace(w, n, value);
@@ -84,7 +85,7 @@ bool qv__cell_equals(qv_world *w, const node *n, const void *value) {
     subject *s = qv__cell_subject(w, n);
     if (!value) value = qv__scratch(w, s);
     if (n->flags & NODE_FLOAT) return qv__value_equal(s->type, &n->stamp, value);
-    if (!(n->flags & NODE_BOXED)) return qv__cell_bits(w, n, value) == n->stamp;
+    if (!(n->flags & NODE_BOXED)) return qv__cell_bits(n, value) == n->stamp;
     return qv__type_comparable(s->type) && qv__equal_values(w, s, qv__cell_value(n), value);
 }
 
@@ -96,7 +97,7 @@ void qv__cell_take_box(qv_world *w, node *n, box *b) {
 
 qv_status qv__cell_replace(qv_world *w, node *n, const void *value) {
     if (!(n->flags & NODE_BOXED)) {
-        n->stamp = value ? qv__cell_bits(w, n, value) : 0;
+        n->stamp = value ? qv__cell_bits(n, value) : 0;
         return QV_OK;
     }
     const subject *s = qv__cell_subject(w, n);

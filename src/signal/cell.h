@@ -24,17 +24,16 @@ bool qv__cell_equals(qv_world *w, const node *n, const void *value);
 qv_status qv__cell_replace(qv_world *w, node *n, const void *value);
 
 /* For a cell that is not boxed. */
-static inline uint64_t qv__cell_bits(const qv_world *w, const node *n, const void *value) {
+static inline uint64_t qv__cell_bits(const node *n, const void *value) {
     uint64_t bits = 0;
-    size_t size = qv__cell_subject(w, n)->pool.size;
-    if (size == sizeof(uint32_t)) {
-        memcpy(&bits, value, sizeof(uint32_t));
-    } else if (size == sizeof bits) {
-        memcpy(&bits, value, sizeof bits);
+    if (LIKELY(n->type->size == 4)) {
+        memcpy(&bits, value, 4);
+    } else if (n->type->size == 8) {
+        memcpy(&bits, value, 8);
+    } else if (n->type->size == 1) {
+        memcpy(&bits, value, 1);
     } else {
-        uint64_t narrow = 0;
-        memcpy(&narrow, value, size);
-        return narrow;
+        memcpy(&bits, value, 2);
     }
     return bits;
 }

@@ -3,7 +3,7 @@
 #include "react/guard.h"
 #include "react/report.h"
 #include "signal/cell.h"
-#include "signal/edge.h"
+#include "signal/walk.h"
 
 /* A computed whose first source has changed runs, and reads the others from inside its run. Past
  * this depth its old sources are all updated first, needed or not, so that the nesting stops. */
@@ -11,7 +11,7 @@ enum { LAZY_NESTING = 64 };
 
 enum { NAMED_RUNS = 8 };
 
-static uint32_t nesting(const graph *g) { return g->frame ? g->frame->depth : 0; }
+static uint32_t nesting(const qv_world *w) { return w->frame ? w->frame->depth : 0; }
 
 /* Names `n`, and the runs that led to it, latest first. */
 static void add_readers(message *m, const frame *r, const node *n) {
@@ -28,104 +28,77 @@ COLD qv_status qv__nested_too_deep(qv_world *w, const node *n) {
     message m = {0};
     qv__message_add(&m, "computeds and effects are nested more than %d deep; ", QV_MAX_NESTING);
     qv__message_add(&m, "read a long chain of computeds as you make it: ");
-    add_readers(&m, qv__graph(w)->frame, n);
+    add_readers(&m, w->frame, n);
     return qv__trouble(w, QV_FULL, &m);
 }
 
 static COLD qv_status report_cycle(qv_world *w, const node *n) {
     message m = {0};
     qv__message_add(&m, "a computed reads itself: ");
-    add_readers(&m, qv__graph(w)->frame, n);
+    add_readers(&m, w->frame, n);
     return qv__trouble(w, QV_CYCLE, &m);
 }
 
 COLD void qv__run_lacks_memory(qv_world *w) {
     graph *g = qv__graph(w);
-    if (g->frame->reader->flags & NODE_COMPUTED) g->failure = QV_NO_MEMORY;
+    if (w->frame->reader->flags & NODE_COMPUTED) g->failure = QV_NO_MEMORY;
     message name = {0};
-    qv__add_source(&name, qv__node_label(g->frame->reader));
+    qv__add_source(&name, qv__node_label(w->frame->reader));
     qv__dropped(w, QV_NO_MEMORY, "a dependency or the result of", name.text);
 }
 
-/* Its sources have been checked. A failure leaves it, and all that wait for it, stale. */
-static ALWAYS_INLINE void settle(qv_world *w, graph *g, node *n) {
-    if (n->flags & NODE_DIRTY && LIKELY(!g->failure)) {
-        if (LIKELY(qv__spend(w, qv__node_label(n))) || w->doomed) {
-            qv__run_tracked(w, g, n);
-        } else {
-            g->failure = QV_CALLBACK_LIMIT;
-        }
-    }
-    n->flags &= (uint16_t) ~(UNLIKELY(g->failure) ? NODE_BUSY : NODE_BUSY | NODE_OUT_OF_DATE);
+COLD bool qv__refuel_computed(qv_world *w, const node *n) {
+    if (qv__refuel(w, qv__node_label(n)) || w->doomed) return true;
+    qv__graph(w)->failure = QV_CALLBACK_LIMIT;
+    return false;
 }
 
-static inline edge *first_to_check(const node *n, bool lazy) {
-    return n->flags & NODE_DIRTY && lazy ? NULL : n->sources;
+COLD bool qv__give_up(node *n, const node *top) {
+    for (n->flags |= NODE_DIRTY; n != top; n = n->via->reader) n->flags &= (uint16_t)~NODE_BUSY;
+    return true;
 }
 
-/* Walks up to the stale sources and settles them on the way back. Leaves `top` dirty if it must
- * run. A source that is busy is a cycle, which the run will find and report. */
-static void check_sources(qv_world *w, graph *g, node *top) {
-    bool lazy = nesting(g) < LAZY_NESTING;
-    node *n = top;
-    edge *e = first_to_check(n, lazy);
-    for (;;) {
-        while (e) {
-            node *source = e->source;
-            if ((source->flags & (NODE_STALE | NODE_BUSY)) == NODE_STALE) {
-                source->flags |= NODE_BUSY | NODE_TOLD;
-                source->via = e;
-                n = source;
-                e = first_to_check(n, lazy);
-            } else if (e->seen != source->stamp || source->flags & NODE_BUSY) {
-                n->flags |= NODE_DIRTY;
-                e = lazy ? NULL : e->next;
-            } else {
-                e = e->next;
-            }
-        }
-        if (n == top) return;
-        e = n->via;
-        settle(w, g, n);
-        n = e->reader;
-        if (UNLIKELY(g->failure)) e = NULL;
-    }
+static NOINLINE bool check_all_sources(qv_world *w, graph *g, frame *r, node *top) {
+    return qv__check_sources(w, g, r, top, false);
 }
 
-bool qv__sources_changed(qv_world *w, node *effect) {
-    graph *g = qv__graph(w);
-    aside saved = qv__aside_begin(w, QV_MISUSE);
-    g->computing = true;
-    check_sources(w, g, effect);
-    g->computing = false;
-    qv__aside_end(w, saved);
-    bool failed = g->failure;
-    g->failure = QV_OK;
-    return failed || effect->flags & NODE_DIRTY;
-}
-
-static void update(qv_world *w, graph *g, node *n) {
+static COLD void refuse_update(qv_world *w, graph *g, const node *n) {
+    if (g->failure) return;
     if (n->flags & NODE_BUSY) {
         g->failure = QV_CYCLE;
         report_cycle(w, n);
-    } else if (nesting(g) >= QV_MAX_NESTING) {
+    } else {
         g->failure = QV_FULL;
         qv__nested_too_deep(w, n);
-    } else {
-        n->flags |= NODE_BUSY | NODE_TOLD;
-        aside saved = qv__aside_begin(w, QV_MISUSE);
-        check_sources(w, g, n);
-        settle(w, g, n);
-        qv__aside_end(w, saved);
     }
+}
+
+/* A failure is left in the graph. */
+static ALWAYS_INLINE void update(qv_world *w, graph *g, node *n) {
+    if (UNLIKELY(g->failure || n->flags & NODE_BUSY || nesting(w) >= QV_MAX_NESTING)) {
+        refuse_update(w, g, n);
+        return;
+    }
+    n->flags |= NODE_BUSY | NODE_TOLD;
+    frame r;
+    qv__frame_open(w, g, &r, n);
+    bool dirty = LIKELY(r.depth <= LAZY_NESTING) ? qv__check_sources(w, g, &r, n, true)
+                                                 : check_all_sources(w, g, &r, n);
+    if (!dirty || LIKELY(!g->failure && qv__recompute(w, g, &r, n))) {
+        n->flags &= (uint16_t) ~(NODE_BUSY | NODE_OUT_OF_DATE);
+    } else {
+        n->flags = (uint16_t)((n->flags & ~NODE_BUSY) | NODE_DIRTY);
+    }
+    qv__frame_close(w, &r);
 }
 
 qv_status qv__refresh(qv_world *w, node *n) {
     graph *g = qv__graph(w);
-    if (g->failure) return g->failure;
+    aside saved = qv__aside_begin(w, QV_MISUSE);
     bool outermost = !g->computing;
     g->computing = true;
     update(w, g, n);
+    qv__aside_end(w, saved);
     qv_status status = g->failure;
     if (!outermost) return status;
     g->computing = false;
@@ -134,11 +107,23 @@ qv_status qv__refresh(qv_world *w, node *n) {
     return status;
 }
 
-static NOINLINE qv_status set_result_in_full(qv_world *w, node *n, const qv_type *type,
-                                             const void *value) {
+/* Inside another computed, everything has been set aside already. */
+const void *qv__update_and_read_again(qv_world *w, node *n) {
+    graph *g = qv__graph(w);
+    if (LIKELY(g->computing)) {
+        update(w, g, n);
+        w->on_read = w->frame->on_read;
+    } else {
+        qv__refresh(w, n);
+    }
+    return qv__read_again(w->frame, n);
+}
+
+static NOINLINE qv_status set_result_in_full(qv_world *w, const qv_type *type, const void *value) {
+    node *n = w->frame ? w->frame->reader : NULL;
     if (!n || !(n->flags & NODE_COMPUTED))
         return qv__mistake(w, "qv_set_result: no computed is running");
-    if (type != qv__cell_subject(w, n)->type) {
+    if (type != n->type) {
         return qv__mistake(w, "qv_set_result: the computed holds %s, not %s",
                            qv__cell_subject(w, n)->name, type ? type->name : "NULL");
     }
@@ -149,13 +134,14 @@ static NOINLINE qv_status set_result_in_full(qv_world *w, node *n, const qv_type
 }
 
 qv_status qv_set_result_value(qv_world *w, const qv_type *type, const void *value) {
+    if (UNLIKELY(!w->on_read)) return set_result_in_full(w, type, value);
     const graph *g = qv__graph(w);
-    node *n = g && g->frame ? g->frame->reader : NULL;
-    if (UNLIKELY(!n || (n->flags & (NODE_COMPUTED | NODE_BOXED | NODE_FLOAT)) != NODE_COMPUTED ||
-                 type != qv__cell_subject(w, n)->type || !value || g->failure)) {
-        return set_result_in_full(w, n, type, value);
+    node *n = w->frame->reader;
+    if (UNLIKELY((n->flags & (NODE_COMPUTED | NODE_BOXED | NODE_FLOAT)) != NODE_COMPUTED ||
+                 type != n->type || !value || g->failure)) {
+        return set_result_in_full(w, type, value);
     }
-    n->stamp = qv__cell_bits(w, n, value);
+    n->stamp = qv__cell_bits(n, value);
     return QV_OK;
 }
 

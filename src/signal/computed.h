@@ -7,8 +7,8 @@
 /* Inside a call, for a stale computed. On failure it stays stale, and keeps its value. */
 qv_status qv__refresh(qv_world *w, node *n);
 
-/* Updates an effect's sources, in the order read, until one turns out to have changed. */
-bool qv__sources_changed(qv_world *w, node *effect);
+/* For a stale source of the running node's next edge; see qv__read_again. */
+const void *qv__update_and_read_again(qv_world *w, node *n);
 
 /* Reports that the running node has lost a dependency or its result. A computed then fails. */
 void qv__run_lacks_memory(qv_world *w);

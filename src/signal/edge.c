@@ -35,7 +35,7 @@ void qv__add_edge(qv_world *w, node *source) {
         qv__run_lacks_memory(w);
         return;
     }
-    frame *r = g->frame;
+    frame *r = w->frame;
     edge *e = g->spare_edges;
     g->spare_edges = e->next;
     *e = (edge){.source = source, .reader = r->reader, .next = *r->cursor, .seen = source->stamp};
@@ -65,25 +65,36 @@ void qv__orphan_readers(graph *g, node *source) {
     }
 }
 
+/* Gives whether it is a computed whose own readers have yet to be marked. */
+static ALWAYS_INLINE bool mark(qv_world *w, graph *g, node *reader) {
+    unsigned flags = reader->flags;
+    reader->flags = (uint16_t)(flags | NODE_STALE | NODE_TOLD);
+    if (LIKELY(!(flags & (NODE_TOLD | NODE_EFFECT)))) return true;
+    if (!(flags & NODE_TOLD)) qv__effect_enqueue(w, g, reader);
+    return false;
+}
+
+/* A node's last reader is followed at once, so a chain never touches the stack. */
 void qv__mark_readers(qv_world *w, node *changed) {
-    if (UNLIKELY(qv__graph(w)->replaced || qv__graph(w)->ended)) qv__request_effects(w);
-    node *pending = NULL;
-    for (;;) {
-        for (chain *c = changed->readers; c; c = c->next) {
+    graph *g = qv__graph(w);
+    node *stack = NULL;
+    for (chain *c = changed->readers;;) {
+        while (c) {
             node *reader = CONTAINER_OF(c, edge, among_readers)->reader;
-            if (reader->flags & NODE_TOLD) continue;
-            reader->flags |= NODE_STALE | NODE_TOLD;
-            if (reader->flags & NODE_EFFECT) {
-                qv__effect_wake(w, reader);
+            c = c->next;
+            if (!mark(w, g, reader)) continue;
+            if (LIKELY(!c)) {
+                c = reader->readers;
             } else {
-                reader->next = pending;
-                pending = reader;
+                reader->next = stack;
+                stack = reader;
             }
         }
-        if (!pending) return;
-        changed = pending;
-        pending = pending->next;
+        if (!stack) break;
+        c = stack->readers;
+        stack = stack->next;
     }
+    if (g->queue.first || g->queue.heap_count || g->replaced || g->ended) qv__request_effects(w);
 }
 
 void qv__rearm(node *reader) {
@@ -110,9 +121,8 @@ void qv__restart_serials(graph *g) {
 }
 
 bool qv_set_tracking(qv_world *w, bool tracking) {
-    const graph *g = qv__graph(w);
-    if (!g || !g->frame) return false;
+    if (!w->frame) return false;
     bool previous = w->on_read != NULL;
-    w->on_read = tracking ? g->frame->on_read : NULL;
+    w->on_read = tracking ? w->frame->on_read : NULL;
     return previous;
 }

@@ -22,34 +22,55 @@ void qv__rearm(node *reader);
 
 void qv__restart_serials(graph *g);
 
-static inline void qv__track(qv_world *w, node *source) {
-    frame *r = qv__graph(w)->frame;
-    if (source->read_in == r->serial) return;
-    source->read_in = r->serial;
-    edge *e = *r->cursor;
-    if (UNLIKELY(!e || e->source != source)) {
-        qv__add_edge(w, source);
-        return;
-    }
-    e->seen = source->stamp;
+/* For the source of the next edge. Gives its value, if that is a plain number. */
+static ALWAYS_INLINE const void *qv__read_again(frame *r, node *n) {
+    edge *e = r->next;
+    e->seen = n->stamp;
+    n->read_in = r->serial;
     r->cursor = &e->next;
+    r->next = e->next;
+    return &n->stamp;
+}
+
+static inline void qv__track(qv_world *w, node *source) {
+    frame *r = w->frame;
+    if (source->read_in == r->serial) return;
+    if (LIKELY(r->next && r->next->source == source)) {
+        qv__read_again(r, source);
+    } else {
+        source->read_in = r->serial;
+        qv__add_edge(w, source);
+    }
 }
 
 static inline void qv__track_if_following(qv_world *w, node *source) {
     if (w->on_read) qv__track(w, source);
 }
 
-/* Runs the node's function, and leaves it with the sources that that read. */
-static ALWAYS_INLINE void qv__run_tracked(qv_world *w, graph *g, node *n) {
-    frame *outer = g->frame;
+static ALWAYS_INLINE void qv__frame_open(qv_world *w, graph *g, frame *r, node *reader) {
+    frame *outer = w->frame;
     if (UNLIKELY(g->serial > INT32_MAX) && !outer && !g->unwinding) qv__restart_serials(g);
-    frame r = {n, &n->sources, ++g->serial, outer ? outer->depth + 1 : 1, qv__probe_read, outer};
-    g->frame = &r;
+    r->reader = reader;
+    r->depth = outer ? outer->depth + 1 : 1;
+    r->on_read = qv__probe_read;
+    r->outer = outer;
+    w->frame = r;
+}
+
+/* Runs the node's function, and leaves it with the sources that that read. */
+static ALWAYS_INLINE void qv__run_tracked(qv_world *w, graph *g, frame *r, node *n) {
+    r->reader = n;
+    r->cursor = &n->sources;
+    r->next = n->sources;
+    r->serial = ++g->serial;
     w->on_read = qv__probe_read;
     n->run(w, n->user);
+    if (UNLIKELY(r->next)) qv__drop_edges(w, r->cursor);
+}
+
+static ALWAYS_INLINE void qv__frame_close(qv_world *w, const frame *r) {
+    w->frame = r->outer;
     w->on_read = NULL;
-    g->frame = outer;
-    if (UNLIKELY(*r.cursor)) qv__drop_edges(w, r.cursor);
 }
 
 #endif

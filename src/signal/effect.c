@@ -2,12 +2,11 @@
 
 #include "react/report.h"
 #include "signal/computed.h"
-#include "signal/edge.h"
+#include "signal/walk.h"
 
 /* A hook is no part of the effect whose write set it off. */
 static node *running_effect(const qv_world *w) {
-    const graph *g = qv__graph(w);
-    node *n = g && g->frame && !w->hooking ? g->frame->reader : NULL;
+    node *n = w->frame && !w->hooking ? w->frame->reader : NULL;
     return n && n->flags & NODE_EFFECT ? n : NULL;
 }
 
@@ -47,18 +46,24 @@ static NOINLINE bool may_repeat(qv_world *w, node *n) {
     return qv__may_repeat(w, n, QV_NONE, "runs of effect", name.text, qv__graph(w)->waker);
 }
 
-static ALWAYS_INLINE void run_effect(qv_world *w, graph *g, node *n) {
+/* Its cleanups are no part of its run. It is still marked, so what they write does not wake it. */
+static NOINLINE void clean_up(qv_world *w, frame *r, node *n) {
+    w->frame = r->outer;
+    qv__end_ties(w, &n->extras->ties);
+    w->frame = r;
+}
+
+static ALWAYS_INLINE void run_effect(qv_world *w, graph *g, frame *r, node *n) {
     const culprit *outer = w->acting;
     culprit self = {.label = qv__node_label(n)};
     w->acting = &self;
     witnessing run = qv__witness_begin(w, (sighting){.kind = SEEN_EFFECT, .label = self.label});
     n->read_in = (uint32_t)w->root.notice.tree;
-
-    /* It is still marked, so what its cleanups write does not wake it again. */
-    if (n->flags & NODE_EXTRAS && n->extras->ties) qv__end_ties(w, &n->extras->ties);
+    if (n->flags & NODE_EXTRAS && n->extras->ties) clean_up(w, r, n);
     if (LIKELY(!(n->flags & NODE_ENDED))) {
         n->flags = (uint16_t)((n->flags & ~NODE_OUT_OF_DATE) | NODE_BUSY);
-        qv__run_tracked(w, g, n);
+        qv__run_tracked(w, g, r, n);
+        w->on_read = NULL;
         n->flags &= (uint16_t)~NODE_BUSY;
         if (UNLIKELY(n->flags & NODE_ENDED)) qv__node_retire(w, n);
     }
@@ -66,33 +71,63 @@ static ALWAYS_INLINE void run_effect(qv_world *w, graph *g, node *n) {
     w->acting = outer;
 }
 
-bool qv__run_next_effect(qv_world *w) {
-    graph *g = qv__graph(w);
-    node *n = qv__queue_pop(&g->queue);
-    if (!n) return (g->ended || g->replaced) && qv__graph_sweep(w);
-    if (UNLIKELY(n->flags & NODE_ENDED)) return true;
+/* Between effects no batch or edit is open, so there is less to set aside than for a read. */
+static ALWAYS_INLINE bool sources_changed(qv_world *w, graph *g, frame *r, node *effect) {
+    qv_status refusal = w->refusal;
+    w->refusal = QV_MISUSE;
+    g->computing = true;
+    bool changed = qv__check_sources(w, g, r, effect, true);
+    w->on_read = NULL;
+    g->computing = false;
+    g->failure = QV_OK;
+    if (UNLIKELY(w->batches)) qv__close_forgotten_batches(w);
+    w->refusal = refusal;
+    return changed;
+}
 
-    w->origin = w->inherited_origin = n->origin;
+/* As qv__spend, but it leaves the world unstirred. */
+static inline bool spend(qv_world *w, const node *n) {
+    if (UNLIKELY(w->fuel == 0)) return qv__refuel(w, qv__node_label(n));
+    w->fuel--;
+    return true;
+}
+
+static ALWAYS_INLINE void take_turn(qv_world *w, graph *g, frame *r, node *n) {
     qv__recall_reason(w, n);
     if (UNLIKELY(w->guard.exhausted)) {
         qv__rearm(n);
-    } else if (!qv__sources_changed(w, n)) {
+    } else if (!sources_changed(w, g, r, n)) {
         n->flags &= (uint16_t)~NODE_OUT_OF_DATE;
-    } else if ((!qv__ran_in_this_tree(w, n) || may_repeat(w, n)) &&
-               qv__spend(w, qv__node_label(n))) {
-        run_effect(w, g, n);
+    } else if (LIKELY((!qv__ran_in_this_tree(w, n) || may_repeat(w, n)) && spend(w, n))) {
+        w->origin = w->inherited_origin = n->origin;
+        run_effect(w, g, r, n);
     } else {
         n->flags |= NODE_DIRTY;
         qv__rearm(n);
     }
-    return true;
+}
+
+/* The executor gets a turn only after an effect that has stirred the world. */
+bool qv__run_next_effect(qv_world *w) {
+    graph *g = qv__graph(w);
+    frame r;
+    qv__frame_open(w, g, &r, &g->gone);
+    w->stirred = false;
+    for (node *n; !w->stirred && (n = qv__queue_pop(&g->queue));) {
+        if (LIKELY(!(n->flags & NODE_ENDED))) take_turn(w, g, &r, n);
+    }
+    qv__frame_close(w, &r);
+    return w->stirred || ((g->ended || g->replaced) && qv__graph_sweep(w));
 }
 
 static qv_status run_inner(qv_world *w, graph *g, node *n) {
-    if (g->frame->depth >= QV_MAX_NESTING) return qv__nested_too_deep(w, n);
+    if (w->frame->depth >= QV_MAX_NESTING) return qv__nested_too_deep(w, n);
     if (!qv__spend(w, qv__node_label(n))) return QV_CALLBACK_LIMIT;
     aside saved = qv__aside_begin(w, QV_OK);
-    run_effect(w, g, n);
+    frame r;
+    qv__frame_open(w, g, &r, n);
+    run_effect(w, g, &r, n);
+    qv__frame_close(w, &r);
     qv__aside_end(w, saved);
     return QV_OK;
 }

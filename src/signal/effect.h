@@ -17,12 +17,15 @@ static inline bool qv__ran_in_this_tree(const qv_world *w, const node *effect) {
     return effect->read_in == (uint32_t)w->root.notice.tree;
 }
 
-static inline void qv__effect_wake(qv_world *w, node *effect) {
-    graph *g = qv__graph(w);
+static inline void qv__effect_enqueue(qv_world *w, graph *g, node *effect) {
     effect->origin = w->origin;
     qv__remember_reason(w, effect);
     if (UNLIKELY(qv__ran_in_this_tree(w, effect))) g->waker = qv__culprit(w);
     qv__queue_push(&g->queue, effect);
+}
+
+static inline void qv__effect_wake(qv_world *w, node *effect) {
+    qv__effect_enqueue(w, qv__graph(w), effect);
     qv__request_effects(w);
 }
 

@@ -40,6 +40,7 @@ static graph *open_graph(qv_world *w) {
     g->part = (part){.close = close_graph, .free = free_graph};
     g->signals.item_size = g->effects.item_size = sizeof(node);
     g->ended_end = &g->ended;
+    g->gone.flags = NODE_ENDED;
     w->parts[PART_SIGNALS] = &g->part;
     w->on_touch = qv__probe_touch;
     w->find_effect_ties = qv__find_effect_ties;
@@ -101,8 +102,8 @@ qv_status qv__node_tie_to(qv_world *w, node *n, node *owner) {
 
 /* Owners may nest to any depth, so one loop ends what each of them owns, depth first. */
 static void unwind(qv_world *w, graph *g) {
-    frame *running = g->frame;
-    g->frame = NULL;
+    frame *running = w->frame;
+    w->frame = NULL;
     while (g->unwinding) {
         node *n = g->unwinding;
         if (n->flags & NODE_EXTRAS && n->extras->ties) {
@@ -116,7 +117,7 @@ static void unwind(qv_world *w, graph *g) {
         *g->ended_end = n;
         g->ended_end = &n->next_ended;
     }
-    g->frame = running;
+    w->frame = running;
     qv__request_effects(w);
 }
 

@@ -61,8 +61,9 @@ typedef struct node_extras {
 struct node {
     slab_item item;
     uint16_t flags;
-    uint16_t subject; /* of its value's type */
-    uint32_t read_in; /* the latest run to read it; for an effect, the latest tree that ran it */
+    uint16_t subject;    /* of its value's type */
+    uint32_t read_in;    /* the latest run to read it; for an effect, the latest tree that ran it */
+    const qv_type *type; /* the subject's, at hand for the checks on each read and result */
 
     /* Differs whenever the value does. A plain number is its own stamp, so one that is set and set
      * back has not changed; anything else counts its changes. An effect's is its place in order. */
@@ -92,12 +93,13 @@ struct node {
     };
 };
 
-/* A computed's or an effect's run. */
+/* A computed's or an effect's run. Computeds that run one after another share one. */
 typedef struct frame {
     node *reader;
+    read_fn *on_read;
     edge **cursor; /* the edges before this have been read in this run */
     uint32_t serial, depth;
-    read_fn *on_read;
+    edge *next; /* what the cursor points at, one load nearer */
     struct frame *outer;
 } frame;
 
@@ -111,7 +113,6 @@ typedef struct effect_queue {
 typedef struct graph {
     part part;
     slab signals, effects;
-    frame *frame; /* the innermost */
     uint32_t serial;
     bool computing;
     qv_status failure; /* of every computed under way, until the outermost is done */

@@ -89,7 +89,7 @@ static qv_status follow(qv_world *w, feed *f, subject *s, need how) {
 }
 
 static void on_read(qv_world *w, qv_entity e, const qv_type *type) {
-    const row_list *l = qv__graph(w)->frame->reader->user;
+    const row_list *l = w->frame->reader->user;
     feed *f = l->feed;
     if (e == QV_NONE || (e != f->given[0] && e != f->given[1])) {
         qv__probe_read(w, e, type);
@@ -105,7 +105,7 @@ static void on_read(qv_world *w, qv_entity e, const qv_type *type) {
 static void give(qv_world *w, feed *f, qv_entity a, qv_entity b) {
     f->given[0] = a;
     f->given[1] = b;
-    w->on_read = qv__graph(w)->frame->on_read = on_read;
+    w->on_read = w->frame->on_read = on_read;
 }
 
 static bool belongs(qv_world *w, feed *f, qv_entity e) {
@@ -194,6 +194,7 @@ static void update(qv_world *w, void *user) {
         if (order_differs(w, f)) l->node->stamp++;
     }
     if (!has_memory) qv__run_lacks_memory(w);
+    w->frame->on_read = qv__probe_read;
     f->touched_count = 0;
     f->rescan = qv__graph(w)->failure != QV_OK;
 }

@@ -83,7 +83,7 @@ static qv_status create(qv_world *w, const qv_pace_desc *desc, bool throttles, u
     if (status) return status;
 
     node *output;
-    qv_value now = {qv__cell_subject(w, source)->type, qv__cell_value(source)};
+    qv_value now = {source->type, qv__cell_value(source)};
     status = qv__cell_create(w, NODE_READ_ONLY, now, call, &output);
     if (status) return status;
     *id = qv__slab_id(&output->item);

@@ -2,7 +2,7 @@
 
 enum { LEFT, RIGHT };
 
-/* The one pair of whole numbers that keeps such a tree balanced (Hirai and Yamamoto). */
+/* Other values can leave the tree out of balance after one pass. */
 enum { MOST_IMBALANCE = 3, SINGLE_ROTATION_BELOW = 2 };
 
 static uint64_t weight(const place *p) { return qv__place_size(p) + UINT64_C(1); }

@@ -38,7 +38,7 @@ qv_status qv_signal_dispose(qv_world *w, qv_signal handle) {
 
 const qv_type *qv_signal_type(qv_world *w, qv_signal handle) {
     const node *n = qv__find_signal(w, handle);
-    return n ? qv__cell_subject(w, n)->type : NULL;
+    return n ? n->type : NULL;
 }
 
 static COLD qv_status wrong_type(qv_world *w, const node *n, const qv_type *type,
@@ -73,15 +73,29 @@ qv_status qv__signal_store(qv_world *w, node *n, const void *value) {
 
 static qv_status set(qv_world *w, node *n, const qv_type *type, const void *value) {
     if (!n) return QV_STALE;
-    if (type != qv__cell_subject(w, n)->type) return wrong_type(w, n, type, "qv_signal_set");
+    if (type != n->type) return wrong_type(w, n, type, "qv_signal_set");
     if (n->flags & (NODE_COMPUTED | NODE_READ_ONLY)) return not_writable(w, n);
     return qv__signal_store(w, n, value);
 }
 
-qv_status qv_signal_write(qv_world *w, qv_signal handle, const qv_type *type, const void *value) {
+static NOINLINE qv_status write_in_full(qv_world *w, node *n, const qv_type *type,
+                                        const void *value) {
     qv_status status = qv__begin(w);
-    if (!status) status = set(w, qv__find_signal(w, handle), type, value);
+    if (!status) status = set(w, n, type, value);
     return qv__end(w, status);
+}
+
+qv_status qv_signal_write(qv_world *w, qv_signal handle, const qv_type *type, const void *value) {
+    enum { UNUSUAL = NODE_COMPUTED | NODE_READ_ONLY | NODE_BOXED | NODE_FLOAT | NODE_WATCHED };
+    node *n = qv__find_signal(w, handle);
+    if (UNLIKELY(!n || n->flags & UNUSUAL || type != n->type || !value || w->refusal || w->witness))
+        return write_in_full(w, n, type, value);
+    uint64_t bits = qv__cell_bits(n, value);
+    if (bits == n->stamp) return QV_OK;
+    n->stamp = bits;
+    qv__enter(w);
+    qv__mark_readers(w, n);
+    return qv__end(w, QV_OK);
 }
 
 qv_status qv__make_current(qv_world *w, node *n) {
@@ -114,7 +128,7 @@ static NOINLINE const void *read_in_full(qv_world *w, qv_signal handle, const qv
                                          unsigned flags) {
     node *n = qv__find_signal(w, handle);
     if (!n) return no_value(w, type, flags);
-    if (type != qv__cell_subject(w, n)->type) {
+    if (type != n->type) {
         wrong_type(w, n, type, "qv_signal_get");
         return no_value(w, type, flags);
     }
@@ -123,12 +137,25 @@ static NOINLINE const void *read_in_full(qv_world *w, qv_signal handle, const qv
     return status && flags & QV_READ_TRY ? NULL : qv__cell_value(n);
 }
 
-const void *qv_signal_read(qv_world *w, qv_signal handle, const qv_type *type, unsigned flags) {
+static NOINLINE const void *read_by_handle(qv_world *w, qv_signal handle, const qv_type *type,
+                                           unsigned flags) {
     node *n = qv__find_signal(w, handle);
-    if (UNLIKELY(!n || n->flags & (NODE_STALE | NODE_BOXED) ||
-                 type != qv__cell_subject(w, n)->type)) {
+    if (UNLIKELY(!n || n->flags & (NODE_STALE | NODE_BOXED) || type != n->type))
         return read_in_full(w, handle, type, flags);
-    }
     if (!(flags & QV_READ_UNTRACKED)) qv__track_if_following(w, n);
     return &n->stamp;
+}
+
+/* A run nearly always reads what the last one did, so the next edge leads straight to the node. */
+const void *qv_signal_read(qv_world *w, qv_signal handle, const qv_type *type, unsigned flags) {
+    if (UNLIKELY(!w->on_read || flags)) return read_by_handle(w, handle, type, flags);
+    frame *r = w->frame;
+    edge *e = r->next;
+    if (UNLIKELY(!e)) return read_by_handle(w, handle, type, flags);
+    node *n = e->source;
+    if (UNLIKELY(qv__slab_id(&n->item) != handle.id || type != n->type))
+        return read_by_handle(w, handle, type, flags);
+    if (LIKELY(!(n->flags & (NODE_STALE | NODE_BOXED | NODE_ENDED)))) return qv__read_again(r, n);
+    if (n->flags & (NODE_BOXED | NODE_ENDED)) return read_by_handle(w, handle, type, flags);
+    return qv__update_and_read_again(w, n);
 }

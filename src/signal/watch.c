@@ -76,7 +76,7 @@ static void update_mirror(qv_world *w, void *user) {
 static qv_status add_mirror(qv_world *w, stand_in *s) {
     qv_status status = qv__make_current(w, s->source);
     if (status) return status;
-    qv_value now = {qv__cell_subject(w, s->source)->type, qv__cell_value(s->source)};
+    qv_value now = {s->source->type, qv__cell_value(s->source)};
     node *mirror, *effect;
     status = qv__cell_create(w, NODE_READ_ONLY, now, "qv_on_signal", &mirror);
     if (status) return status;

@@ -8,6 +8,7 @@ signal_sources = files(
   'pace.c',
   'random_graphs.c',
   'replica.c',
+  'sequences.c',
   'store.c',
   'validate.c',
   'values.c',

@@ -72,14 +72,19 @@ static void watch_rows(const char *name, const char *signal) {
         g_signal_connect(found->pdata[i], signal, G_CALLBACK(note_touch), GUINT_TO_POINTER(i));
 }
 
-TEST(changing_one_of_ten_thousand_todos_touches_one_row) {
-    qv_world *w = open_world();
+static Todos open_with_ten_thousand(qv_world *w, int done_every) {
     Todos todos = todos_open(w);
     for (int i = 0; i < 10000; i++) {
         g_autofree char *title = g_strdup_printf("%d", i);
-        todo_add(w, title);
+        todo_mark(w, todo_add(w, title), done_every && i % done_every == 0);
     }
     open_window(w, todos);
+    return todos;
+}
+
+TEST(changing_one_of_ten_thousand_todos_touches_one_row) {
+    qv_world *w = open_world();
+    Todos todos = open_with_ten_thousand(w, 0);
     await_screen("o(0) o(1) o(2) o(3) 10000 items left, All");
     g_signal_connect(gtk_list_view_get_model(GTK_LIST_VIEW(widget("list", 0))), "items-changed",
                      G_CALLBACK(note_splice), NULL);
@@ -96,6 +101,19 @@ TEST(changing_one_of_ten_thousand_todos_touches_one_row) {
     todo_mark(w, qv_list_get(w, todos.visible, 9000, qv_entity), true);
     await_screen("o(0) o(new) x-(2) o(3) 9998 items left, All, clear");
     assert_log("");
+    close_window();
+    close_world(w);
+}
+
+TEST(ten_thousand_todos_are_filtered_marked_and_cleared) {
+    qv_world *w = open_world();
+    open_with_ten_thousand(w, 2);
+    click("Completed", 0, 1);
+    await_screen("x-(0) x-(2) x-(4) x-(6) 5000 items left, Completed, clear");
+    click("toggle-all", 0, 1);
+    await_screen("x-(0) x-(1) x-(2) x-(3) 0 items left, Completed, clear, all done");
+    click("clear", 0, 1);
+    await_screen("");
     close_window();
     close_world(w);
 }

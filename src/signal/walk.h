@@ -1,0 +1,61 @@
+/* The pull: finding out whether a node must run, and updating its stale sources on the way. */
+#ifndef QV_SIGNAL_WALK_H
+#define QV_SIGNAL_WALK_H
+
+#include "signal/edge.h"
+
+/* Gives false, and fails the computeds under way, past the callback limit. */
+bool qv__refuel_computed(qv_world *w, const node *n);
+
+/* A failure leaves a node, and all that wait for it, stale. Gives true. */
+bool qv__give_up(node *n, const node *top);
+
+/* One of its sources has changed. Gives false if it fails. */
+static ALWAYS_INLINE bool qv__recompute(qv_world *w, graph *g, frame *r, node *n) {
+    if (LIKELY(w->fuel)) {
+        w->fuel--;
+    } else if (!qv__refuel_computed(w, n)) {
+        return false;
+    }
+    qv__run_tracked(w, g, r, n);
+    return !g->failure;
+}
+
+/* Walks up to the stale sources and settles them on the way back. Gives whether `top` must run.
+ * A source that is busy is a cycle, which the run will find and report. */
+static ALWAYS_INLINE bool qv__check_sources(qv_world *w, graph *g, frame *r, node *top, bool lazy) {
+    node *n = top;
+    edge *e = n->sources;
+    for (;;) {
+        bool dirty = n->flags & NODE_DIRTY;
+        while (e && !(dirty && lazy)) {
+            node *source = e->source;
+            unsigned flags = source->flags;
+            if ((flags & (NODE_STALE | NODE_BUSY)) == NODE_STALE) {
+                if (!lazy && dirty) n->flags |= NODE_DIRTY;
+                source->flags = (uint16_t)(flags | NODE_BUSY | NODE_TOLD);
+                source->via = e;
+                n = source;
+                e = n->sources;
+                dirty = flags & NODE_DIRTY;
+            } else {
+                dirty |= e->seen != source->stamp || flags & NODE_BUSY;
+                e = e->next;
+            }
+        }
+
+        /* Back down, for as long as each change makes the next reader run. */
+        do {
+            if (n == top) return dirty;
+            if (dirty && UNLIKELY(!qv__recompute(w, g, r, n))) return qv__give_up(n, top);
+            n->flags &= (uint16_t) ~(NODE_BUSY | NODE_OUT_OF_DATE);
+            e = n->via;
+            dirty = e->seen != n->stamp;
+            n = e->reader;
+        } while (LIKELY(dirty && lazy));
+        if (dirty) n->flags |= NODE_DIRTY;
+        e = e->next;
+    }
+}
+
+#endif
