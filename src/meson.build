@@ -51,3 +51,7 @@ pkgconfig.generate(core, description: 'A reactive runtime: entities, observers a
 
 subdir('glib')
 subdir('json')
+subdir('lua')
+if has_lua
+  subdir('cli')
+endif

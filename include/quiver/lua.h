@@ -1,0 +1,89 @@
+/* Game rules in Lua 5.4, from libquiver-lua. docs/scripting.md describes what scripts can do.
+ *
+ *     qv_register(w, Health, Damage);
+ *     qv_script *rules = qv_script_open(w, .seed = 7);
+ *     qv_script_load(rules, "rules.lua");
+ *     qv_script_watch(rules, true);
+ *
+ * Scripts can name the types that the world knows (see qv_register), and use their listed fields.
+ * A script's error goes to the world's error handler as QV_MISUSE, and the tree goes on. */
+#ifndef QUIVER_LUA_H
+#define QUIVER_LUA_H
+
+#include <quiver/signal.h>
+
+QV_BEGIN_DECLS_
+
+struct lua_State;
+
+typedef struct qv_script qv_script;
+
+/* One file of a script, as it was saved. */
+typedef struct qv_source {
+    const char *name; /* from the script's folder, such as "rules.lua" or "traps/spikes.lua" */
+    const char *text;
+    size_t size;
+} qv_source;
+
+/* Hears of a load when it is over, with the files that it read, the main one first. They are good
+ * during the call. A load that failed may have used up entity ids, so a replay needs it too. */
+typedef void qv_loaded_fn(qv_world *world, const qv_source *sources, size_t count, qv_status status,
+                          void *user);
+
+/* Adds the host's own functions. It is called once, in protected mode, with the scripts' globals at
+ * index 1 of the stack and the `quiver` module at index 2. */
+typedef void qv_extend_fn(struct lua_State *state, void *user);
+
+typedef struct qv_script_desc {
+    /* The host's state, which must outlive the script and can serve one script at a time. Its
+     * allocator is wrapped, light userdata get a metatable, and its own code can require "quiver".
+     * By default the script makes a state, on the C library's allocator. */
+    struct lua_State *state;
+
+    bool trusted; /* scripts see all of the state's globals: files, processes and the rest */
+
+    uint64_t instruction_limit; /* in one callback or load: 50 million; UINT64_MAX for none */
+    size_t memory_limit;        /* bytes that the state may hold: 256 MiB; SIZE_MAX for none */
+    uint64_t seed;              /* for math.random */
+
+    qv_extend_fn *extend;
+    qv_loaded_fn *loaded;
+    void *user; /* for both */
+} qv_script_desc;
+
+/* Gives NULL, having reported why, on failure. The script ends with the world at the latest. */
+#define qv_script_open(w, ...)                                                                     \
+    qv_script_open_sized(w, &(qv_script_desc){__VA_ARGS__}, sizeof(qv_script_desc))
+QV_API qv_script *qv_script_open_sized(qv_world *world, const qv_script_desc *desc,
+                                       size_t desc_size);
+
+/* Ends all that it registered, delayed events included; entities and their data stay. NULL is
+ * ignored. Not from a callback or a batch. */
+QV_API qv_status qv_script_close(qv_script *script);
+
+/* Runs the file. A later call is a reload: what the earlier one registered is replaced, or if this
+ * one fails, is left running. A script that cannot be read or run is reported and gives QV_MISUSE.
+ * Not from a callback or a batch. */
+QV_API qv_status qv_script_load(qv_script *script, const char *path);
+
+/* The same from memory: the first source runs, and `require` finds only the others. */
+QV_API qv_status qv_script_load_sources(qv_script *script, const qv_source *sources, size_t count);
+
+/* Reloads, on the world's loop, whenever a file that the latest qv_script_load read is saved with
+ * other contents. Watching keeps the loop alive. */
+QV_API qv_status qv_script_watch(qv_script *script, bool watch);
+
+QV_API struct lua_State *qv_script_state(const qv_script *script);
+
+/* For the host's Lua functions. Like Lua's own API, these may raise Lua errors. QV_NONE is nil. */
+QV_API void qv_lua_push_entity(struct lua_State *state, qv_entity entity);
+QV_API qv_entity qv_lua_check_entity(struct lua_State *state, int index);
+QV_API void qv_lua_push_type(struct lua_State *state, const qv_type *type);
+QV_API void qv_lua_push_signal(struct lua_State *state, qv_signal signal);
+
+/* The module as the stock interpreter loads it: with a world of its own, and with no limits. */
+QV_API int luaopen_quiver(struct lua_State *state);
+
+QV_END_DECLS_
+
+#endif

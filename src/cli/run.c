@@ -1,0 +1,60 @@
+/* `quiver run`, and the functions that it adds for scripts. */
+#include <lauxlib.h>
+#include <quiver/quiver.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "command.h"
+#include "session.h"
+
+static session *session_of(lua_State *L) { return lua_touserdata(L, lua_upvalueindex(1)); }
+
+static int quit(lua_State *L) {
+    lua_Integer status = luaL_optinteger(L, 1, 0);
+    luaL_argcheck(L, status >= 0 && status <= 255, 1, "a status is from 0 to 255");
+    session_of(L)->status = (int)status;
+    session_end(session_of(L));
+    return 0;
+}
+
+static int read_input(lua_State *L) {
+    int error = input_start(session_of(L));
+    if (error) return luaL_error(L, "standard input cannot be read: %s", uv_strerror(error));
+    qv_lua_push_type(L, qv_type_of(Line));
+    qv_lua_push_type(L, qv_type_of(EndOfInput));
+    return 2;
+}
+
+static void extend(lua_State *L, void *user) {
+    static const luaL_Reg functions[] = {{"quit", quit}, {"input", read_input}, {0}};
+    lua_pushlightuserdata(L, user);
+    luaL_setfuncs(L, functions, 1);
+}
+
+static void on_load(qv_world *w, const qv_source *sources, size_t count, qv_status status,
+                    void *user) {
+    session *s = user;
+    if (s->is_running && status == QV_OK) fprintf(stderr, "quiver: reloaded %s\n", sources->name);
+    s->has_script = true;
+}
+
+/* When watching, a script that fails is waited on until it is mended. */
+static bool start_script(session *s) {
+    const run_options *o = &s->options;
+    s->script = qv_script_open(
+        s->world, .trusted = o->trusted, .seed = o->seed, .instruction_limit = o->instruction_limit,
+        .memory_limit = o->memory_limit, .extend = extend, .loaded = on_load, .user = s);
+    if (!s->script) return false;
+    bool loaded = qv_script_load(s->script, o->file) == QV_OK;
+    return o->watch ? s->has_script && qv_script_watch(s->script, true) == QV_OK : loaded;
+}
+
+int run_command(int argc, char **argv) {
+    static session s;
+    s.options = read_run_options(argc, argv);
+    bool started = session_open(&s) && start_script(&s);
+    if (started) session_run(&s);
+    qv_world_destroy(s.world);
+    if (s.status) return s.status;
+    return started && s.errors == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,81 @@
+#include "run_options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "command.h"
+
+static const char usage[] =
+    "Usage: quiver run FILE [OPTION...]\n"
+    "Runs a Lua script until nothing is left to wait for. The status is 1 if it had an error.\n"
+    "  --watch            stay up, and reload the script whenever it is saved\n"
+    "  --for SECONDS      stop after this much time at the latest\n"
+    "  --manual-clock     skip the waits: the clock jumps to whatever is due next\n"
+    "  --seed N           for math.random (0)\n"
+    "  --trusted          give the script all of Lua: files, processes and the rest\n"
+    "  --instructions N   the most that one callback may run (50000000)\n"
+    "  --memory MIB       the most that the script may hold (256)\n";
+
+static const struct option known[] = {
+    {"watch", no_argument, NULL, 'w'},
+    {"for", required_argument, NULL, 'f'},
+    {"manual-clock", no_argument, NULL, 'm'},
+    {"seed", required_argument, NULL, 's'},
+    {"trusted", no_argument, NULL, 't'},
+    {"instructions", required_argument, NULL, 'i'},
+    {"memory", required_argument, NULL, 'M'},
+    {"help", no_argument, NULL, 'h'},
+    {0},
+};
+
+static _Noreturn void show_usage(FILE *to, int status) {
+    fputs(usage, to);
+    exit(status);
+}
+
+static uint64_t read_number(const char *option, uint64_t least, uint64_t most) {
+    char *end;
+    errno = 0;
+    uint64_t n = strtoull(optarg, &end, 10);
+    if (isdigit((unsigned char)*optarg) && !*end && !errno && n >= least && n <= most) return n;
+    fprintf(stderr, "quiver: %s takes a whole number from %" PRIu64 " to %" PRIu64 ", not \"%s\"\n",
+            option, least, most, optarg);
+    exit(EXIT_USAGE);
+}
+
+static qv_time read_seconds(void) {
+    char *end;
+    double seconds = strtod(optarg, &end);
+    if (end != optarg && !*end && seconds >= 0 && seconds <= 1e9) return llround(seconds * 1e9);
+    fprintf(stderr, "quiver: --for takes seconds, such as 2.5, not \"%s\"\n", optarg);
+    exit(EXIT_USAGE);
+}
+
+run_options read_run_options(int argc, char **argv) {
+    run_options options = {.span = QV_NEVER};
+    argv[0] = "quiver";
+    for (int key; (key = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+        switch (key) {
+        case 'w': options.watch = true; break;
+        case 'f': options.span = read_seconds(); break;
+        case 'm': options.manual_clock = true; break;
+        case 's': options.seed = read_number("--seed", 0, UINT64_MAX); break;
+        case 't': options.trusted = true; break;
+        case 'i': options.instruction_limit = read_number("--instructions", 1, UINT64_MAX); break;
+        case 'M': options.memory_limit = read_number("--memory", 1, SIZE_MAX >> 20) << 20; break;
+        case 'h': show_usage(stdout, 0);
+        default: show_usage(stderr, EXIT_USAGE);
+        }
+    }
+    if (optind != argc - 1) {
+        fputs("quiver: run takes one file\n", stderr);
+        show_usage(stderr, EXIT_USAGE);
+    }
+    options.file = argv[optind];
+    return options;
+}

@@ -1,0 +1,18 @@
+/* The command line of `quiver run`. */
+#ifndef QV_CLI_RUN_OPTIONS_H
+#define QV_CLI_RUN_OPTIONS_H
+
+#include <quiver/loop.h>
+
+typedef struct run_options {
+    const char *file;
+    bool watch, manual_clock, trusted;
+    qv_time span; /* QV_NEVER for no limit */
+    uint64_t seed, instruction_limit;
+    size_t memory_limit;
+} run_options;
+
+/* Exits after --help, or after explaining a mistake. */
+run_options read_run_options(int argc, char **argv);
+
+#endif

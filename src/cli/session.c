@@ -1,0 +1,87 @@
+#include "session.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <quiver/quiver.h>
+#include <stdio.h>
+
+/* Timers with no delay that keep starting each other would hold a manual clock still. */
+enum { MOST_STILL_TURNS = 1000 };
+
+static void on_error(qv_world *w, qv_status status, const char *message, void *user) {
+    ((session *)user)->errors++;
+    fflush(stdout);
+    fprintf(stderr, "quiver: %s\n", message);
+}
+
+bool session_open(session *s) {
+    s->world = qv_world_create(&(qv_world_desc){.on_error = on_error, .user = s});
+    if (!s->world) fputs("quiver: out of memory\n", stderr);
+    return s->world && qv_loop_open(s->world, .manual_clock = s->options.manual_clock) == QV_OK;
+}
+
+void session_end(session *s) {
+    s->over = true;
+    qv_loop_stop(s->world);
+}
+
+static void on_signal(uv_signal_t *watcher, int number) { session_end(watcher->data); }
+static void on_deadline(uv_timer_t *timer) { session_end(timer->data); }
+
+/* The second one ends the process at once. */
+static void end_on_signal(session *s, uv_signal_t *watcher, int number) {
+    if (uv_signal_init(qv_loop_uv(s->world), watcher) != 0) return;
+    watcher->data = s;
+    uv_signal_start_oneshot(watcher, on_signal, number);
+    uv_unref((uv_handle_t *)watcher);
+}
+
+static uint64_t milliseconds(qv_time time) { return (uint64_t)(time + QV_MS(1) - 1) / QV_MS(1); }
+
+static void run_in_real_time(session *s) {
+    if (s->options.span != QV_NEVER) {
+        uv_timer_init(qv_loop_uv(s->world), &s->deadline);
+        s->deadline.data = s;
+        uv_update_time(s->deadline.loop);
+
+        /* A little late, so that what is due at that very time runs. */
+        uv_timer_start(&s->deadline, on_deadline, milliseconds(s->options.span) + 2, 0);
+        uv_unref((uv_handle_t *)&s->deadline);
+    }
+    qv_loop_run(s->world);
+}
+
+/* With nothing due, it waits in real time for input or a save. Gives false if there is none. */
+static bool await_the_outside(qv_world *w, qv_time left) {
+    if (!uv_loop_alive(qv_loop_uv(w))) return false;
+    int timeout = left / QV_MS(1) >= INT_MAX ? -1 : (int)milliseconds(left);
+    return poll(&(struct pollfd){.fd = qv_loop_fd(w), .events = POLLIN}, 1, timeout) != 0;
+}
+
+static void run_by_jumps(session *s) {
+    qv_world *w = s->world;
+    qv_time left = s->options.span;
+    for (int still_turns = 0; !s->over;) {
+        qv_time wait;
+        qv_loop_step(w, &wait);
+        if (s->over || (wait == QV_NEVER && !await_the_outside(w, left))) return;
+        if (wait == QV_NEVER) continue;
+        still_turns = wait == 0 && !s->input.is_reading_file ? still_turns + 1 : 0;
+        if (still_turns > MOST_STILL_TURNS) wait = QV_MS(1);
+        if (wait > left) {
+            qv_clock_advance(w, left);
+            qv_loop_step(w, NULL);
+            return;
+        }
+        qv_clock_advance(w, wait);
+        if (left != QV_NEVER) left -= wait;
+    }
+}
+
+void session_run(session *s) {
+    if (s->over) return;
+    s->is_running = true;
+    end_on_signal(s, &s->interrupt, SIGINT);
+    end_on_signal(s, &s->terminate, SIGTERM);
+    (s->options.manual_clock ? run_by_jumps : run_in_real_time)(s);
+}

@@ -1,0 +1,34 @@
+/* One world that a command runs, and the driving of its loop. */
+#ifndef QV_CLI_SESSION_H
+#define QV_CLI_SESSION_H
+
+#include <quiver/lua.h>
+#include <uv.h>
+
+#include "input.h"
+#include "run_options.h"
+
+/* It holds libuv handles, so it must outlast its world, which closes them. */
+typedef struct session {
+    run_options options;
+    qv_world *world;
+    qv_script *script;
+    unsigned long errors;
+    int status;      /* as the script gave it to qv.quit */
+    bool has_script; /* its file could be read */
+    bool is_running, over;
+
+    input input;
+    uv_timer_t deadline;
+    uv_signal_t interrupt, terminate;
+} session;
+
+/* Makes the world. Gives false, having said why, if it cannot. */
+bool session_open(session *s);
+
+/* Runs until nothing is left to wait for, the time is up, or session_end is called. */
+void session_run(session *s);
+
+void session_end(session *s);
+
+#endif

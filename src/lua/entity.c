@@ -1,0 +1,201 @@
+/* Entities, and the metatable that they share with the values lent to callbacks. */
+#include "lua/class.h"
+#include "lua/load.h"
+#include "lua/view.h"
+
+void qv_lua_push_entity(lua_State *state, qv_entity entity) { qvl_push_entity(state, entity); }
+
+qv_entity qv_lua_check_entity(lua_State *state, int index) {
+    qv_entity e = qvl_to_entity(state, index);
+    if (e == QV_NONE) qvl_wrong(state, index, "this", "an entity");
+    return e;
+}
+
+const void *qvl_get(lua_State *L, qv_entity e, const qv_type *type) {
+    const qv_script *s = qvl_script(L);
+    const void *stored = qv_get_value(s->world, e, type);
+    return qvl_is_staging(s) ? qvl_staged_value(L, e, type, stored) : stored;
+}
+
+static int read_component(lua_State *L, qv_entity e) {
+    const qv_type *type = qvl_check_type(L, 2, A_COMPONENT);
+    const void *bytes = qvl_get(L, e, type);
+    if (!bytes && !qv_alive(qvl_world(L), e)) {
+        qvl_error(L, "cannot read %s: the entity is gone; test entity.alive first", type->name);
+    }
+    qvl_push_stored(L, e, type, bytes);
+    return 1;
+}
+
+/* Reading a number from the running callback's own value is the commonest thing that scripts do. */
+static bool read_quickly(lua_State *L, const frame *f, uint64_t loan) {
+    if (!f || f->serial != loan >> 1 || lua_type(L, 2) != LUA_TSTRING) return false;
+    const char *name = lua_tostring(L, 2);
+    const qv_field *field = f->type->fields;
+    while (field && field->name && (*field->name != *name || strcmp(field->name, name) != 0))
+        field++;
+    if (!field || !field->name || qvl_is_compound(field)) return false;
+
+    const char *at = (const char *)f->values[loan & 1] + field->offset;
+    int32_t number;
+    if (field->kind == QV_KIND_INT && field->size == sizeof number && !field->type) {
+        memcpy(&number, at, sizeof number);
+        lua_pushinteger(L, number);
+    } else {
+        qvl_push_scalar(L, field, at);
+    }
+    return true;
+}
+
+static place check_loan(lua_State *L) {
+    place p;
+    if (!qvl_to_place(L, 1, &p)) qvl_error(L, "attempt to index a userdata value");
+    return p;
+}
+
+static int read_light(lua_State *L) {
+    const qv_script *s = lua_touserdata(L, lua_upvalueindex(1));
+    if (read_quickly(L, s->frame, qvl_untag(L, 1, LOAN_TAG))) return 1;
+    qv_entity e = qvl_to_entity(L, 1);
+    if (e == QV_NONE) {
+        place p = check_loan(L);
+        return qvl_read_member(L, &p);
+    }
+    if (lua_type(L, 2) == LUA_TSTRING) return qvl_get_member(L);
+    return qvl_test(L, 2, CLASS_MACHINE) ? qvl_read_machine(L) : read_component(L, e);
+}
+
+static int write_light(lua_State *L) {
+    if (!qvl_to_entity(L, 1)) {
+        place p = check_loan(L);
+        return qvl_write_member(L, &p);
+    }
+    if (lua_type(L, 2) == LUA_TSTRING) return qvl_set_member(L);
+    return qvl_test(L, 2, CLASS_MACHINE) ? qvl_write_machine(L) : qvl_write_component(L);
+}
+
+static const char *name_of(lua_State *L, qv_entity e) {
+    const qv_name *name = qvl_get(L, e, qv_type_of(qv_name));
+    return name ? name->text : NULL;
+}
+
+static int text_of_light(lua_State *L) {
+    qv_entity e = qvl_to_entity(L, 1);
+    if (qvl_untag(L, 1, LOAN_TAG)) return qvl_view_text(L);
+    if (e == QV_NONE) {
+        lua_pushfstring(L, "userdata: %p", lua_touserdata(L, 1));
+    } else if (name_of(L, e) || e == QV_WORLD) {
+        lua_pushstring(L, name_of(L, e) ? name_of(L, e) : "world");
+    } else {
+        lua_pushfstring(L, "#%I", (lua_Integer)e);
+    }
+    return 1;
+}
+
+static int get_id(lua_State *L) {
+    lua_pushinteger(L, (lua_Integer)qv_lua_check_entity(L, 1));
+    return 1;
+}
+
+static int get_alive(lua_State *L) {
+    lua_pushboolean(L, qv_alive(qvl_world(L), qv_lua_check_entity(L, 1)));
+    return 1;
+}
+
+static int get_dying(lua_State *L) {
+    lua_pushboolean(L, qv_dying(qvl_world(L), qv_lua_check_entity(L, 1)));
+    return 1;
+}
+
+static int get_name(lua_State *L) {
+    lua_pushstring(L, name_of(L, qv_lua_check_entity(L, 1)));
+    return 1;
+}
+
+static int get_parent(lua_State *L) {
+    const qv_parent *link = qvl_get(L, qv_lua_check_entity(L, 1), qv_type_of(qv_parent));
+    qvl_push_entity(L, link ? link->entity : QV_NONE);
+    return 1;
+}
+
+static int get_children(lua_State *L) {
+    qv_world *w = qvl_world(L);
+    lua_newtable(L);
+    for (qv_entity e = qv_first_child(w, qv_lua_check_entity(L, 1)); e; e = qv_next_sibling(w, e)) {
+        qvl_push_entity(L, e);
+        qvl_append(L, 2);
+    }
+    return 1;
+}
+
+/* entity.name = text is entity[qv.Name] = { text = text }. */
+static int set_built_in(lua_State *L, const qv_type *type, const void *bytes) {
+    bool removes = lua_isnil(L, 2);
+    qvl_push_binding(L, type);
+    qvl_push_copy(L, type, removes ? NULL : bytes);
+    lua_remove(L, 2);
+    return qvl_write_component(L);
+}
+
+static int set_name(lua_State *L) {
+    qv_name name = {lua_isnil(L, 2) ? NULL : qvl_check_text(L, 2, "a name")};
+    return set_built_in(L, qv_type_of(qv_name), &name);
+}
+
+static int set_parent(lua_State *L) {
+    qv_parent link = {lua_isnil(L, 2) ? QV_NONE : qv_lua_check_entity(L, 2)};
+    return set_built_in(L, qv_type_of(qv_parent), &link);
+}
+
+static int has(lua_State *L) {
+    qv_entity e = qv_lua_check_entity(L, 1);
+    bool all = true;
+    for (int i = 2; i == 2 || i <= lua_gettop(L); i++) {
+        all &= qvl_get(L, e, qvl_check_type(L, i, A_COMPONENT)) != NULL;
+    }
+    lua_pushboolean(L, all);
+    return 1;
+}
+
+static int find(lua_State *L) {
+    const qv_script *s = qvl_script(L);
+    const char *name = qvl_check_text(L, 1, "a name");
+    qv_entity e = qv_find(s->world, name);
+    qvl_push_entity(L, e == QV_NONE && qvl_is_staging(s) ? qvl_staged_entity(L, name) : e);
+    return 1;
+}
+
+static int entity_by_id(lua_State *L) {
+    qv_entity e = (qv_entity)qvl_check_integer(L, 1, "an id", 0, UNDER_THE_TAG);
+    qvl_push_entity(L, qv_alive(qvl_world(L), e) ? e : QV_NONE);
+    return 1;
+}
+
+void qvl_open_entities(lua_State *L) {
+    static const luaL_Reg functions[] = {{"find", find}, {"entity", entity_by_id}, {0}};
+    static const luaL_Reg methods[] = {{"has", has}, {0}};
+    static const luaL_Reg getters[] = {{"id", get_id},
+                                       {"alive", get_alive},
+                                       {"dying", get_dying},
+                                       {"name", get_name},
+                                       {"parent", get_parent},
+                                       {"children", get_children},
+                                       {0}};
+    static const luaL_Reg setters[] = {{"name", set_name}, {"parent", set_parent}, {0}};
+    static const luaL_Reg metamethods[] = {{"__newindex", write_light},
+                                           {"__len", qvl_length},
+                                           {"__pairs", qvl_view_pairs},
+                                           {"__tostring", text_of_light},
+                                           {0}};
+    qvl_define_class(L, CLASS_ENTITY,
+                     &(class_desc){"entity", methods, getters, setters, metamethods});
+    luaL_setfuncs(L, functions, 0);
+
+    qvl_push_entity(L, QV_WORLD);
+    qvl_push_metatable(L, CLASS_ENTITY);
+    lua_pushlightuserdata(L, qvl_script(L));
+    lua_pushcclosure(L, read_light, 1);
+    lua_setfield(L, -2, "__index");
+    lua_setmetatable(L, -2);
+    lua_setfield(L, -2, "world");
+}

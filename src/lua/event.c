@@ -1,0 +1,57 @@
+/* Sending events. */
+#include "lua/budget.h"
+#include "lua/class.h"
+#include "lua/load.h"
+#include "lua/view.h"
+
+static void read_targets(lua_State *L, int list, int keeper, qv_send_desc *desc) {
+    if (!lua_istable(L, list)) qvl_wrong(L, list, "\"to\"", "a list of entities");
+    size_t count = lua_rawlen(L, list);
+    qv_entity *targets = qvl_keep_block(L, keeper, (count + 1) * sizeof *targets);
+    for (size_t i = 0; i < count; i++) {
+        lua_rawgeti(L, list, (lua_Integer)i + 1);
+        targets[i] = qv_lua_check_entity(L, -1);
+        lua_pop(L, 1);
+    }
+    qvl_charge(L, count);
+    desc->targets = targets;
+    desc->target_count = count;
+}
+
+/* Pushes what keeps the lists. */
+static void read_options(lua_State *L, int options, qv_send_desc *desc) {
+    bool is_targeted = desc->targets != NULL;
+    qvl_check_options(
+        L, options, is_targeted ? OPTIONS("settled", "aimed") : OPTIONS("settled", "aimed", "to"));
+    lua_newtable(L);
+    int keeper = lua_gettop(L);
+    desc->settled = qvl_flag_option(L, options, "settled");
+    if (qvl_option(L, options, "aimed")) desc->aimed = qvl_check_types(L, -1, keeper);
+    if (qvl_option(L, options, "to")) read_targets(L, lua_gettop(L), keeper, desc);
+    lua_settop(L, keeper);
+}
+
+static int emit(lua_State *L) {
+    qv_entity e = qvl_to_entity(L, 1);
+    int payload = e ? 2 : 1;
+    qv_send_desc desc = {qvl_to_value(L, payload), .targets = e ? &e : NULL,
+                         .target_count = e != 0};
+    const qv_type *type = desc.event.type;
+    if (!type || type->role != QV_ROLE_EVENT) {
+        qvl_wrong(L, payload, "this", "an event such as Damage { amount = 3 }");
+    }
+    bool is_plain = lua_isnoneornil(L, payload + 1);
+    if (!is_plain) read_options(L, payload + 1, &desc);
+    if (qvl_put_off(L, emit, "emit", type->name, e)) return 1;
+
+    qv_world *w = qvl_world(L);
+    return qvl_result(L, !is_plain ? qv_send_event(w, &desc, sizeof desc)
+                         : e       ? qv_emit_value(w, e, type, desc.event.data)
+                                   : qv_broadcast_value(w, type, desc.event.data));
+}
+
+void qvl_open_events(lua_State *L) {
+    static const luaL_Reg functions[] = {{"emit", emit}, {0}};
+    luaL_setfuncs(L, functions, 0);
+    qvl_add_methods(L, CLASS_ENTITY, functions);
+}

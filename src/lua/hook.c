@@ -1,0 +1,87 @@
+/* Hooks. */
+#include "lua/handle.h"
+#include "lua/view.h"
+
+typedef struct hooks {
+    handle h;
+    binding *of;
+    qv_hooks_desc desc;
+} hooks;
+
+static const char *const names[] = {"add", "replace", "insert", "despawn", "remove", NULL};
+
+typedef struct hook_run {
+    const hooks *hooks;
+    const qv_hook_call *call;
+    int which;
+} hook_run;
+
+static int call_hook(lua_State *L) {
+    const hook_run *run = lua_touserdata(L, 1);
+    lua_rawgeti(L, LUA_REGISTRYINDEX, run->hooks->h.function);
+    lua_rawgeti(L, -1, run->which + 1);
+    qvl_push_entity(L, run->call->entity);
+    qvl_push_loan(L, run->hooks->h.by.script->frame, 0);
+    lua_pushboolean(L, run->call->despawning);
+    lua_call(L, 3, 0);
+    return 0;
+}
+
+static void run(const qv_hook_call *call, const hooks *set, int which) {
+    frame f = {&set->h.by, .type = call->type, .values = {call->value}};
+    if (set->h.phase == LIVE) qvl_run(&f, call_hook, &(hook_run){set, call, which});
+}
+
+static void on_add(qv_world *w, const qv_hook_call *call, void *user) { run(call, user, 0); }
+static void on_replace(qv_world *w, const qv_hook_call *call, void *user) { run(call, user, 1); }
+static void on_insert(qv_world *w, const qv_hook_call *call, void *user) { run(call, user, 2); }
+static void on_despawn(qv_world *w, const qv_hook_call *call, void *user) { run(call, user, 3); }
+static void on_remove(qv_world *w, const qv_hook_call *call, void *user) { run(call, user, 4); }
+
+static void release(qv_world *w, void *user) {
+    ((hooks *)user)->of->hook_handles--;
+    qvl_release(w, user);
+}
+
+static qv_status start(qv_world *w, handle *h) {
+    hooks *set = (hooks *)h;
+    set->of->hook_handles++;
+    return qv_hooks_set(w, &set->desc, sizeof set->desc);
+}
+
+static void stop(qv_world *w, handle *h) {
+    qv_hooks_set(w, &(qv_hooks_desc){.type = ((hooks *)h)->of->type}, sizeof(qv_hooks_desc));
+}
+
+static int hook(lua_State *L) {
+    enum { TYPE = 1, GIVEN, FUNCTIONS, SELF };
+    static const handle_kind kind = {CLASS_HANDLE, start, .stop = stop};
+    binding *b = qvl_binding(L, qvl_check_type(L, TYPE, A_COMPONENT));
+    if (!lua_istable(L, GIVEN)) qvl_wrong(L, GIVEN, "the hooks", "a table of functions");
+    qvl_check_options(L, GIVEN, names);
+    if (!b->hook_handles && qv_has_hooks(qvl_world(L), b->type)) {
+        qvl_error(L, "%s has the game's own hooks; use an observer instead", b->type->name);
+    }
+    lua_settop(L, GIVEN);
+    lua_newtable(L);
+    hooks *set = qvl_new_handle(L, &kind, sizeof *set, FUNCTIONS);
+    set->of = b;
+    set->desc = (qv_hooks_desc){b->type, .user = set, .release = release,
+                                .site = qvl_lasting_site(L, &set->h.by)};
+
+    qv_hook_fn *const relays[] = {on_add, on_replace, on_insert, on_despawn, on_remove};
+    qv_hook_fn **slots[] = {&set->desc.add, &set->desc.replace, &set->desc.insert,
+                            &set->desc.despawn, &set->desc.remove};
+    for (int i = 0; names[i]; i++) {
+        if (!qvl_option(L, GIVEN, names[i])) continue;
+        qvl_check_function(L, -1, names[i]);
+        lua_rawseti(L, FUNCTIONS, i + 1);
+        *slots[i] = relays[i];
+    }
+    return qvl_launch(L, SELF);
+}
+
+void qvl_open_hooks(lua_State *L) {
+    lua_pushcfunction(L, hook);
+    lua_setfield(L, -2, "hook");
+}

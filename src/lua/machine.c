@@ -1,0 +1,116 @@
+#include "lua/machine.h"
+
+#include <math.h>
+
+#include "lua/load.h"
+#include "lua/view.h"
+
+enum { DEFAULT_RATE = 60, HIGHEST_RATE = 1000, DEFAULT_HISTORY = 8 };
+
+static bool needs_time(const machine *m) {
+    if (m->stirred || m->h.waiters > 0) return true;
+    if (m->all_restless) return qv_crowd_count(m->crowd, NULL) > 0;
+    for (size_t i = 0; i < m->chart.state_count; i++) {
+        if (m->restless[i] && qv_crowd_count(m->crowd, m->chart.states[i].name) > 0) return true;
+    }
+    return false;
+}
+
+/* A step can end the machine, and so free `m`; the timer is cancelled then. */
+static void step_on_time(qv_world *w, const qv_timer_call *call, void *user) {
+    machine *m = user;
+    m->stirred = false;
+    qv_crowd_step(m->crowd, 1 / m->rate);
+    if (qv_timer_alive(w, call->timer) && !needs_time(m)) qv_timer_cancel(w, call->timer);
+}
+
+void qvl_wake_machine(handle *h) {
+    machine *m = (machine *)h;
+    qv_world *w = h->by.script->world;
+    m->stirred = true;
+    if (h->phase != LIVE || m->rate == 0 || qv_timer_alive(w, m->stepper)) return;
+    m->stepper = qv_timer_start(w, .every = llround(1e9 / m->rate), .run = step_on_time, .user = m);
+}
+
+static void release(qv_world *w, void *user) {
+    qv_timer_cancel(w, ((machine *)user)->stepper);
+    qvl_release(w, user);
+}
+
+static qv_status start(qv_world *w, handle *h) {
+    machine *m = (machine *)h;
+    bool is_taken = qv_crowd_find(w, m->name) != NULL;
+    qv_chart *chart = is_taken ? NULL : qvl_build_chart(&m->chart);
+    if (!chart) {
+        qvl_release(w, h);
+        return is_taken ? qv_report(w, QV_MISUSE, "two machines have one name") : QV_NO_MEMORY;
+    }
+    m->crowd = qv_crowd_create(chart, .world = w, .history = m->history, .owner = h->owner,
+                               .user = m, .release = release);
+    qv_status status = m->crowd ? QV_OK : qv_last_status(w);
+    qv_chart_release(chart);
+    return status;
+}
+
+static void stop(qv_world *w, handle *h) { qv_crowd_destroy(((machine *)h)->crowd); }
+
+static const handle_kind kind = {CLASS_MACHINE, start, stop, .started = qvl_restore_members,
+                                 .wake = qvl_wake_machine};
+
+static int find_machine(lua_State *L, machine *m) {
+    qv_world *w = qvl_world(L);
+    m->is_foreign = true;
+    lua_pop(L, 1);
+    if (qv_crowd_find(w, m->name)) return 1;
+    guess g = qvl_guess(m->name);
+    for (const qv_crowd *c = NULL; (c = qv_crowd_next(w, c));) {
+        if (qv_crowd_name(c)) qvl_consider(&g, qv_crowd_name(c));
+    }
+    qvl_error(L, "there is no machine called \"%s\"%s", m->name, qvl_hint(L, &g));
+}
+
+static int new_machine(lua_State *L) {
+    enum { NAME = 1, DEFINITION, SELF, KEEPER };
+    const char *name = qvl_check_text(L, NAME, "a machine's name");
+    lua_settop(L, DEFINITION);
+    machine *m = qvl_new_handle(L, &kind, sizeof *m, 0);
+    m->name = name;
+    lua_pushvalue(L, NAME);
+    qvl_append(L, KEEPER);
+    if (lua_isnil(L, DEFINITION)) return find_machine(L, m);
+
+    qvl_check_options(L, DEFINITION, OPTIONS("transitions", "changed", "rate", "history", "owner"));
+    m->rate = DEFAULT_RATE;
+    m->history = DEFAULT_HISTORY;
+    if (qvl_option(L, DEFINITION, "rate"))
+        m->rate = (double)qvl_check_integer(L, -1, "rate", 0, HIGHEST_RATE);
+    if (qvl_option(L, DEFINITION, "history"))
+        m->history = (uint32_t)qvl_check_integer(L, -1, "history", 0, QV_MAX_HISTORY);
+    qvl_read_chart(L, DEFINITION, KEEPER, m);
+    qvl_read_owner(L, SELF, DEFINITION);
+    return qvl_launch(L, SELF);
+}
+
+static int step(lua_State *L) {
+    const machine *m = qvl_check_object(L, 1, CLASS_MACHINE);
+    double dt = qvl_check_seconds(L, 2, "the step");
+    if (m->is_foreign) qvl_error(L, "%s is the game's machine, and the game steps it", m->name);
+    if (qvl_put_off(L, step, "step", m->name, QV_NONE)) return 1;
+    return qvl_result(L, m->h.phase == LIVE ? qv_crowd_step(m->crowd, dt) : QV_STALE);
+}
+
+static int count(lua_State *L) {
+    const machine *m = qvl_check_object(L, 1, CLASS_MACHINE);
+    const qv_crowd *crowd = qv_crowd_find(qvl_world(L), m->name);
+    bool counts_all = !crowd || lua_isnoneornil(L, 2);
+    const char *state = counts_all ? NULL : qvl_check_state_name(L, 2, qv_crowd_chart(crowd));
+    lua_pushinteger(L, (lua_Integer)qv_crowd_count(crowd, state));
+    return 1;
+}
+
+void qvl_open_machines(lua_State *L) {
+    static const luaL_Reg methods[] = {{"step", step}, {"count", count}, {0}};
+    qvl_define_handle_class(L, CLASS_MACHINE, &(class_desc){"machine", .methods = methods});
+    lua_pushcfunction(L, new_machine);
+    lua_setfield(L, -2, "machine");
+}

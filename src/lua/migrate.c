@@ -1,0 +1,165 @@
+/* Moving the world's data over to the types that a reload has changed. */
+#include "lua/handle.h"
+#include "lua/load.h"
+#include "lua/view.h"
+
+static bool is_text(const qv_field *shape) { return shape->kind == QV_KIND_STRING; }
+
+static uint32_t elements_of(const qv_field *shape) { return shape->count ? shape->count : 1; }
+
+static const char *carry(lua_State *L, const qv_field *shape, char *to, const qv_field *old,
+                         const char *from);
+
+static const char *carry_fields(lua_State *L, const qv_type *type, char *to,
+                                const qv_type *old_type, const char *from) {
+    const char *lost = NULL;
+    for (const qv_field *f = type->fields; f && f->name; f++) {
+        const qv_field *old = qv_find_field(old_type, f->name);
+        const char *inner = old ? carry(L, f, to + f->offset, old, from + old->offset) : NULL;
+        if (!lost) lost = inner;
+    }
+    return lost;
+}
+
+static const char *carry_element(lua_State *L, const qv_field *shape, char *to, const qv_field *old,
+                                 const char *from) {
+    bool is_struct = shape->kind == QV_KIND_STRUCT;
+    const char *name = shape->name ? shape->name : "its value";
+    if (is_struct != (old->kind == QV_KIND_STRUCT)) return shape->size && old->size ? name : NULL;
+    if (is_struct) return carry_fields(L, shape->type, to, old->type, from);
+    if (is_text(shape) && is_text(old)) {
+        memcpy(to, from, shape->size);
+        return NULL;
+    }
+
+    /* The list under the value keeps a name that becomes a string. */
+    qvl_push_scalar(L, old, from);
+    bool fits = qvl_try_store(L, -1, shape, to);
+    if (is_text(shape)) {
+        qvl_append(L, lua_gettop(L) - 1);
+    } else {
+        lua_pop(L, 1);
+    }
+    return fits ? NULL : name;
+}
+
+static const char *carry(lua_State *L, const qv_field *shape, char *to, const qv_field *old,
+                         const char *from) {
+    const char *lost = NULL;
+    for (uint32_t i = 0; i < elements_of(shape) && i < elements_of(old); i++) {
+        const char *inner = carry_element(L, shape, to + (size_t)i * shape->size, old,
+                                          from + (size_t)i * old->size);
+        if (!lost) lost = inner;
+    }
+    return lost;
+}
+
+const char *qvl_push_carried(lua_State *L, const qv_type *type, const qv_type *old_type,
+                             const void *old_bytes) {
+    int top = lua_gettop(L);
+    draft room;
+    char *bytes = qvl_draft(L, &room, type, NULL);
+    qv_field whole = qvl_whole(type);
+    qv_field old = qvl_whole(old_type);
+    lua_newtable(L);
+    const char *lost = carry(L, &whole, bytes, &old, old_bytes);
+    qvl_push_value(L, type, bytes);
+    lua_replace(L, top + 1);
+    lua_settop(L, top + 1);
+    return lost;
+}
+
+static bool is_stored(const qv_type *type) { return A_COMPONENT & 1U << type->role; }
+
+static void copy_values(lua_State *L, const binding *b) {
+    qv_world *w = qvl_world(L);
+    const qv_type *old = b->replaces->type;
+    if (!is_stored(old) || !is_stored(b->type) || b->rule) return;
+    const char *lost = NULL;
+    lua_Integer losers = 0;
+    for (const qv_entity *e = qvl_push_holders(L, old); *e; e++, lua_pop(L, 1)) {
+        const char *field = qvl_push_carried(L, b->type, old, qv_get_value(w, *e, old));
+        qvl_check(L, qv_set_value(w, *e, b->type, qvl_to_value(L, -1).data));
+        if (field) lost = field;
+        losers += field != NULL;
+    }
+    if (!lost) return;
+    qv_report(w, QV_MISUSE,
+              lua_pushfstring(L, "%s has changed, and %s no longer fits in %I of them, so is reset",
+                              old->name, lost, losers));
+}
+
+static void add_new_version(lua_State *L, binding *b) {
+    qv_world *w = qvl_world(L);
+    if (b->replaces) {
+        qv_hide_type(w, b->replaces->type, true);
+        b->replaces->retired = true;
+    }
+    qv_hide_type(w, b->type, false);
+    b->retired = false;
+    qvl_derive(L, lua_gettop(L));
+    if (b->replaces) copy_values(L, b);
+}
+
+/* A derived state goes with its sources. */
+static void remove_old_version(lua_State *L, binding *b) {
+    if (!b->replaces || !is_stored(b->replaces->type) || b->replaces->known_to_world) return;
+    for (const qv_entity *e = qvl_push_holders(L, b->replaces->type); *e; e++)
+        qvl_check(L, qv_remove_value(qvl_world(L), *e, b->replaces->type));
+}
+
+static void unlink_version(lua_State *L, binding *b) {
+    if (b->replaces) b->replaces->successor = NULL;
+    b->replaces = NULL;
+}
+
+/* The binding is on top of the stack during its visit. Gives whether any is a changed type. */
+static bool for_each_new_type(lua_State *L, void (*visit)(lua_State *, binding *)) {
+    bool any_changed = false;
+    qvl_push_shelf(L, SHELF_NEW_TYPES);
+    int list = lua_gettop(L);
+    for (lua_Integer i = 1; lua_rawgeti(L, list, i) != LUA_TNIL; i++, lua_settop(L, list)) {
+        binding *b = lua_touserdata(L, -1);
+        any_changed |= b->replaces != NULL;
+        visit(L, b);
+    }
+    lua_settop(L, list - 1);
+    return any_changed;
+}
+
+static int add_new_versions(lua_State *L) {
+    lua_pushboolean(L, for_each_new_type(L, add_new_version));
+    return 1;
+}
+
+static int renew(lua_State *L) {
+    handle *h = lua_touserdata(L, 1);
+    if (h->lasting && h->phase == LIVE) h->kind->renew(L, h);
+    return 0;
+}
+
+/* One whose matcher no longer fits its type ends with the old version. */
+static int remove_old_versions(lua_State *L) {
+    qvl_push_handles(L);
+    for (lua_Integer i = 1; i <= (lua_Integer)lua_rawlen(L, 1); i++, lua_settop(L, 1)) {
+        lua_pushcfunction(L, renew);
+        lua_rawgeti(L, 1, i);
+        lua_pcall(L, 1, 0, 0);
+    }
+    for_each_new_type(L, remove_old_version);
+    return 0;
+}
+
+/* Two trees, as what is tied to a state can move over only once its new version has been entered.
+ */
+void qvl_migrate(lua_State *L) {
+    lua_pushcfunction(L, add_new_versions);
+    qvl_call_in_batch(L, 0);
+    bool any_changed = lua_toboolean(L, -1);
+    lua_pop(L, 1);
+    if (!any_changed) return;
+    lua_pushcfunction(L, remove_old_versions);
+    qvl_call_in_batch(L, 0);
+}
+
+void qvl_unlink_versions(lua_State *L) { for_each_new_type(L, unlink_version); }

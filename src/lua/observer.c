@@ -1,0 +1,252 @@
+/* Observers. Each trigger's function serves three ways: qv.on(...) makes an observer,
+ * entity:on(...) makes one of that entity, and observer:on(...) adds the trigger to one that
+ * exists. */
+#include "lua/handle.h"
+#include "lua/load.h"
+#include "lua/view.h"
+
+typedef struct observer {
+    handle h;
+    qv_observer_desc desc;
+} observer;
+
+/* By qv_notice_kind. */
+static const char *const kind_names[] = {"run",        "add",   "change", "remove",  "dying",
+                                         "despawn",    "event", "match",  "unmatch", "exit",
+                                         "transition", "enter", NULL};
+
+static void push_arguments(lua_State *L, const frame *f, const handle *h) {
+    lua_rawgeti(L, LUA_REGISTRYINDEX, h->function);
+    qvl_push_entity(L, f->notice->entity);
+}
+
+static int hear_plain_values(lua_State *L) {
+    const handle *h = lua_touserdata(L, 1);
+    const frame *f = h->by.script->frame;
+    push_arguments(L, f, h);
+    qvl_push_loan(L, f, 0);
+    qvl_push_loan(L, f, 1);
+    lua_call(L, 3, 0);
+    return 0;
+}
+
+/* The function is given the entity, the value that the notice is about, and the other one. */
+static void hear(qv_world *w, const qv_notice *n, void *user) {
+    const handle *h = user;
+    qv_script *s = h->by.script;
+    bool leaving = n->kind == QV_REMOVE || n->kind == QV_EXIT;
+    frame f;
+    f.by = &h->by;
+    f.kind = FRAME_CALLBACK;
+    f.notice = n;
+    f.type = n->type;
+    f.values[leaving] = n->after;
+    f.values[!leaving] = n->before;
+    f.routine = NULL;
+    if (n->type && !qvl_has_fields(n->type)) {
+        if (n->kind == QV_EMIT && n->type->size == 0) f.values[0] = n->type;
+        qvl_run(&f, hear_plain_values, h);
+    } else if (qvl_enter(s, &f)) {
+        push_arguments(s->thread, &f, h);
+        int count = 1;
+        for (unsigned i = 0; i < 2 && (f.values[i] || f.values[1]); i++, count++) {
+            if (f.values[i]) {
+                qvl_push_tagged(s->thread, LOAN_TAG, f.serial << 1 | i);
+            } else {
+                lua_pushnil(s->thread);
+            }
+        }
+        qvl_finish(s, &f, count);
+    }
+}
+
+static qv_status start(qv_world *w, handle *h) {
+    qv_observer_desc *desc = &((observer *)h)->desc;
+    desc->owner = h->owner;
+    return qvl_started_as(w, h, qv_observer_create(w, desc, sizeof *desc).id);
+}
+
+static void stop(qv_world *w, handle *h) { qv_observer_revoke(w, (qv_observer){h->id}); }
+
+static const handle_kind observer_kind = {CLASS_OBSERVER, start, .stop = stop};
+
+static void read_filter(lua_State *L, int index, int keeper, qv_trigger *t) {
+    qvl_check_options(L, lua_istable(L, index) ? index : lua_gettop(L) + 1, OPTIONS("without"));
+    t->with = qvl_check_types(L, index, keeper);
+    if (!t->with[0]) qvl_error(L, "a match needs at least one component");
+    if (!qvl_option(L, index, "without")) return;
+    t->without = qvl_check_types(L, -1, keeper);
+    lua_pop(L, 1);
+}
+
+/* Reads the arguments from `at` to `last`. */
+static qv_trigger read_trigger(lua_State *L, qv_notice_kind kind, int at, int last, int keeper) {
+    qv_trigger t = {.kind = kind};
+    if (at <= last && qvl_to_entity(L, at)) t.entity = qvl_to_entity(L, at++);
+    if (kind == QV_MATCH || kind == QV_UNMATCH) {
+        read_filter(L, at++, keeper, &t);
+    } else if (kind != QV_BY_HAND && kind != QV_DYING && kind != QV_DESPAWN) {
+        unsigned roles = kind == QV_EMIT ? AN_EVENT : kind >= QV_EXIT ? A_STATE : A_COMPONENT;
+        if (!qvl_is_any(L, at)) t.type = qvl_check_type(L, at, roles);
+        at++;
+    }
+    if (t.type && at <= last && (kind == QV_EXIT || kind == QV_TRANSITION))
+        t.from = qvl_check_matcher(L, at++, keeper, t.type, WITH_PREDICATES);
+    if (t.type && at <= last && (kind == QV_ENTER || kind == QV_TRANSITION))
+        t.to = qvl_check_matcher(L, at++, keeper, t.type, WITH_PREDICATES);
+    if (at <= last) qvl_wrong(L, at, "this", "the observer's function");
+    return t;
+}
+
+static void read_options(lua_State *L, int options, int keeper, qv_observer_desc *desc) {
+    static const char *const deliveries[] = {"both", "broadcast", "targeted", NULL};
+    qvl_check_options(L, options,
+                      OPTIONS("name", "priority", "once", "catch_up", "family_limit", "owner",
+                              "with", "without", "when", "delivery", "aimed"));
+    desc->priority = (int16_t)qvl_integer_option(L, options, "priority", INT16_MIN, INT16_MAX);
+    desc->family_limit = (uint32_t)qvl_integer_option(L, options, "family_limit", 1, UINT32_MAX);
+    desc->once = qvl_flag_option(L, options, "once");
+    desc->catch_up = qvl_flag_option(L, options, "catch_up");
+    desc->when = qvl_read_condition(L, options, keeper);
+    if (qvl_option(L, options, "with")) desc->with = qvl_check_types(L, -1, keeper);
+    if (qvl_option(L, options, "without")) desc->without = qvl_check_types(L, -1, keeper);
+    if (qvl_option(L, options, "aimed")) desc->on->aimed = qvl_check_type(L, -1, A_COMPONENT);
+    if (qvl_option(L, options, "delivery"))
+        desc->on->delivery = (qv_delivery)qvl_check_choice(L, -1, "a delivery", deliveries);
+    if (qvl_option(L, options, "name")) {
+        desc->name = qvl_check_text(L, -1, "a name");
+        qvl_append(L, keeper);
+    }
+}
+
+static int observe(lua_State *L, qv_notice_kind kind) {
+    int function = lua_gettop(L);
+    if (function > 1 && !lua_isfunction(L, function) && lua_isfunction(L, function - 1)) function--;
+    qvl_check_function(L, function ? function : 1, "the last argument");
+    int options = function + 1;
+    int self = options + 1;
+    lua_settop(L, options);
+
+    observer *o = qvl_new_handle(L, &observer_kind, sizeof *o, function);
+    o->desc = (qv_observer_desc){.run = hear, .user = o, .release = qvl_release};
+    o->desc.on[0] = read_trigger(L, kind, 1, function - 1, self + 1);
+    read_options(L, options, self + 1, &o->desc);
+    qvl_read_owner(L, self, options);
+    if (o->desc.name) {
+        o->desc.site = qvl_lasting_site(L, &o->h.by);
+    } else {
+        o->desc.name = o->h.by.site;
+    }
+    return qvl_launch(L, self);
+}
+
+/* Takes the observer, the trigger's kind and its arguments. */
+static int edit_triggers(lua_State *L, lua_CFunction self,
+                         qv_status (*edit)(qv_world *, qv_observer, qv_trigger)) {
+    const handle *h = qvl_check_object(L, 1, CLASS_OBSERVER);
+    qv_notice_kind kind = (qv_notice_kind)qvl_check_choice(L, 2, "a kind of notice", kind_names);
+    int last = lua_gettop(L);
+    lua_getiuservalue(L, 1, HANDLE_KEEPER);
+    qv_trigger t = read_trigger(L, kind, 3, last, last + 1);
+    lua_settop(L, last);
+    if (!qvl_put_off(L, self, NULL, NULL, QV_NONE))
+        qvl_check(L, edit(qvl_world(L), (qv_observer){h->id}, t));
+    lua_settop(L, 1);
+    return 1;
+}
+
+static int add_trigger(lua_State *L) { return edit_triggers(L, add_trigger, qv_observer_add); }
+static int drop_trigger(lua_State *L) { return edit_triggers(L, drop_trigger, qv_observer_drop); }
+
+static int on(lua_State *L) {
+    qv_notice_kind kind = (qv_notice_kind)lua_tointeger(L, lua_upvalueindex(1));
+    if (!qvl_test(L, 1, CLASS_OBSERVER)) return observe(L, kind);
+    lua_pushstring(L, kind_names[kind]);
+    lua_insert(L, 2);
+    return add_trigger(L);
+}
+
+static int new_observer(lua_State *L) { return observe(L, QV_BY_HAND); }
+
+static int ask(lua_State *L, lua_CFunction self, qv_status (*call)(qv_world *, qv_observer)) {
+    const handle *h = qvl_check_object(L, 1, CLASS_OBSERVER);
+    if (qvl_put_off(L, self, NULL, NULL, QV_NONE)) return 1;
+    return qvl_result(L, call(qvl_world(L), (qv_observer){h->id}));
+}
+
+static int pause_observer(lua_State *L) { return ask(L, pause_observer, qv_observer_pause); }
+static int resume_observer(lua_State *L) { return ask(L, resume_observer, qv_observer_resume); }
+
+static int run_by_hand(lua_State *L) {
+    const handle *h = qvl_check_object(L, 1, CLASS_OBSERVER);
+    qv_entity e = lua_isnoneornil(L, 2) ? QV_NONE : qv_lua_check_entity(L, 2);
+    if (qvl_put_off(L, run_by_hand, NULL, NULL, e)) return 1;
+    return qvl_result(L, qv_observer_run(qvl_world(L), (qv_observer){h->id}, e));
+}
+
+static const qv_notice *running_notice(lua_State *L) {
+    const frame *f = qvl_script(L)->frame;
+    if (!f || !f->notice) qvl_error(L, "only an observer has a notice");
+    return f->notice;
+}
+
+static void set_integer(lua_State *L, const char *name, uint64_t value) {
+    lua_pushinteger(L, (lua_Integer)value);
+    lua_setfield(L, -2, name);
+}
+
+static int describe_notice(lua_State *L) {
+    const qv_notice *n = running_notice(L);
+    lua_createtable(L, 0, 8);
+    lua_pushstring(L, kind_names[n->kind]);
+    lua_setfield(L, -2, "kind");
+    qvl_push_entity(L, n->entity);
+    lua_setfield(L, -2, "entity");
+    qvl_push_entity(L, n->target);
+    lua_setfield(L, -2, "target");
+    lua_pushboolean(L, n->despawning);
+    lua_setfield(L, -2, "despawning");
+    lua_pushboolean(L, n->reentry);
+    lua_setfield(L, -2, "reentry");
+    set_integer(L, "tree", n->tree);
+    set_integer(L, "origin", n->origin);
+    if (!n->type) return 1;
+    qvl_push_binding(L, n->type);
+    lua_setfield(L, -2, "type");
+    return 1;
+}
+
+static const qv_notice *running_event(lua_State *L) {
+    const qv_notice *n = running_notice(L);
+    if (n->kind != QV_EMIT) qvl_error(L, "only events can be stopped");
+    return n;
+}
+
+static int stop_event(lua_State *L) { return qvl_result(L, qv_stop(running_event(L))); }
+static int stop_bubbling(lua_State *L) { return qvl_result(L, qv_stop_bubbling(running_event(L))); }
+
+static int aimed_at(lua_State *L) {
+    lua_pushboolean(L, qv_notice_aimed_at(running_notice(L), qvl_check_type(L, 1, A_COMPONENT)));
+    return 1;
+}
+
+void qvl_open_observers(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"observer", new_observer},       {"notice", describe_notice}, {"stop", stop_event},
+        {"stop_bubbling", stop_bubbling}, {"aimed_at", aimed_at},      {0}};
+    static const luaL_Reg methods[] = {{"pause", pause_observer},
+                                       {"resume", resume_observer},
+                                       {"run", run_by_hand},
+                                       {"drop", drop_trigger},
+                                       {0}};
+    qvl_define_handle_class(L, CLASS_OBSERVER, &(class_desc){"observer", .methods = methods});
+    luaL_setfuncs(L, functions, 0);
+    for (int kind = QV_ADD; kind <= QV_ENTER; kind++) {
+        const char *name = lua_pushfstring(L, kind == QV_EMIT ? "on" : "on_%s", kind_names[kind]);
+        lua_pushinteger(L, kind);
+        lua_pushcclosure(L, on, 1);
+        qvl_add_method(L, CLASS_ENTITY, name);
+        qvl_add_method(L, CLASS_OBSERVER, name);
+        lua_rawset(L, -3);
+    }
+}

@@ -1,0 +1,245 @@
+/* `pairs`, `next` and `table.sort` with one order in every run. Lua's own depend on addresses and
+ * on the time. Keys go: positive integers, other numbers, strings, booleans, entities, objects. */
+#include <stdlib.h>
+
+#include "lua/budget.h"
+#include "lua/class.h"
+#include "lua/sandbox.h"
+
+enum { COST_OF_A_KEY = 4 };
+
+typedef enum rank { POSITIVE, INTEGER, FRACTION, TEXT, BOOLEAN, LIGHT, OBJECT } rank;
+
+typedef struct key {
+    rank rank;
+    uint32_t found_at;
+    union {
+        int64_t integer; /* or a text's length */
+        double fraction;
+    } as;
+    const char *text;
+} key;
+
+static key key_at(lua_State *L, int index) {
+    key k = {0};
+    size_t length;
+    switch (lua_type(L, index)) {
+    case LUA_TNUMBER:
+        if (!lua_isinteger(L, index)) return (key){FRACTION, .as.fraction = lua_tonumber(L, index)};
+        k.as.integer = lua_tointeger(L, index);
+        k.rank = k.as.integer > 0 ? POSITIVE : INTEGER;
+        return k;
+    case LUA_TSTRING:
+        k.text = lua_tolstring(L, index, &length);
+        k.rank = TEXT;
+        k.as.integer = (int64_t)length;
+        return k;
+    case LUA_TBOOLEAN: return (key){BOOLEAN, .as.integer = lua_toboolean(L, index)};
+    case LUA_TLIGHTUSERDATA: return (key){LIGHT, .as.integer = (intptr_t)lua_touserdata(L, index)};
+    default: return (key){OBJECT, .as.integer = (int64_t)qvl_birth(L, index)};
+    }
+}
+
+#define ORDER(x, y) (((x) > (y)) - ((x) < (y)))
+
+static int compare_keys(const void *left, const void *right) {
+    const key *x = left;
+    const key *y = right;
+    if (x->rank != y->rank) return ORDER(x->rank, y->rank);
+    if (x->rank == FRACTION) return ORDER(x->as.fraction, y->as.fraction);
+    int64_t shared = x->as.integer < y->as.integer ? x->as.integer : y->as.integer;
+    int order = x->rank == TEXT ? memcmp(x->text, y->text, (size_t)shared) : 0;
+    return order ? order : ORDER(x->as.integer, y->as.integer);
+}
+
+/* Pushes a list of the table's keys, in order. */
+static lua_Integer push_keys(lua_State *L, int table) {
+    lua_createtable(L, (int)(lua_rawlen(L, table) & 0xFFFF), 0);
+    uint32_t count = 0;
+    bool sorted = true;
+    key last = {0};
+    for (lua_pushnil(L); lua_next(L, table);) {
+        key k = key_at(L, -2);
+        sorted = sorted && (count == 0 || compare_keys(&last, &k) < 0);
+        last = k;
+        lua_copy(L, -2, -1);
+        lua_rawseti(L, -3, ++count);
+    }
+    qvl_charge(L, (uint64_t)count * COST_OF_A_KEY);
+    if (sorted) return count;
+
+    key *keys = lua_newuserdatauv(L, count * sizeof *keys, 0);
+    for (uint32_t i = 0; i < count; i++) {
+        lua_rawgeti(L, -2, i + 1);
+        keys[i] = key_at(L, -1);
+        keys[i].found_at = i + 1;
+        lua_pop(L, 1);
+    }
+    qsort(keys, count, sizeof *keys, compare_keys);
+    lua_createtable(L, (int)count, 0);
+    for (uint32_t i = 0; i < count; i++) {
+        lua_rawgeti(L, -3, keys[i].found_at);
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_replace(L, -3);
+    lua_pop(L, 1);
+    return count;
+}
+
+/* A list of keys holds its place at index 0. Pushes the next pair that is still there, or nil. */
+static int advance(lua_State *L, int table, int keys) {
+    lua_rawgeti(L, keys, 0);
+    for (lua_Integer at = lua_tointeger(L, -1); lua_rawgeti(L, keys, ++at) != LUA_TNIL;) {
+        lua_pushvalue(L, -1);
+        if (lua_rawget(L, table) != LUA_TNIL) {
+            lua_pushinteger(L, at);
+            lua_rawseti(L, keys, 0);
+            return 2;
+        }
+        lua_pop(L, 2);
+    }
+    return 1;
+}
+
+static int next_pair(lua_State *L) { return advance(L, lua_upvalueindex(1), lua_upvalueindex(2)); }
+
+static int give_three(lua_State *L, int status, lua_KContext context) { return 3; }
+
+int qvl_pairs(lua_State *L) {
+    luaL_checkany(L, 1);
+    lua_settop(L, 1);
+    if (luaL_getmetafield(L, 1, "__pairs") != LUA_TNIL) {
+        lua_insert(L, 1);
+        lua_callk(L, 1, 3, 0, give_three);
+        return 3;
+    }
+    luaL_checktype(L, 1, LUA_TTABLE);
+    lua_pushvalue(L, 1);
+    push_keys(L, 1);
+    lua_pushcclosure(L, next_pair, 2);
+    lua_insert(L, 1);
+    lua_pushnil(L);
+    return 3;
+}
+
+/* Testing a table for emptiness should take no memory. */
+static int first_pair(lua_State *L) {
+    lua_pushinteger(L, 1);
+    if (lua_rawgeti(L, 1, 1) != LUA_TNIL) return 2;
+    uint64_t count = 0;
+    key least = {0};
+    for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) {
+        key k = key_at(L, -2);
+        if (count++ > 0 && compare_keys(&least, &k) < 0) continue;
+        least = k;
+        lua_copy(L, -2, -4);
+        lua_copy(L, -1, -3);
+    }
+    qvl_charge(L, count);
+    return count ? 2 : 1;
+}
+
+static bool stands_at(lua_State *L, int keys, int wanted) {
+    if (!lua_istable(L, keys)) return false;
+    lua_rawgeti(L, keys, 0);
+    lua_rawgeti(L, keys, lua_tointeger(L, -1));
+    bool there = lua_rawequal(L, -1, wanted);
+    lua_pop(L, 2);
+    return there;
+}
+
+static void push_keys_standing_at(lua_State *L, int table, int wanted) {
+    key k = key_at(L, wanted);
+    lua_Integer low = 0;
+    for (lua_Integer high = push_keys(L, table); low < high; lua_pop(L, 1)) {
+        lua_Integer middle = high - (high - low) / 2;
+        lua_rawgeti(L, -1, middle);
+        key there = key_at(L, -1);
+        if (compare_keys(&there, &k) <= 0) {
+            low = middle;
+        } else {
+            high = middle - 1;
+        }
+    }
+    lua_pushinteger(L, low);
+    lua_rawseti(L, -2, 0);
+}
+
+int qvl_next(lua_State *L) {
+    enum { TABLE = 1, KEY, CURSORS, KEYS };
+    luaL_checktype(L, TABLE, LUA_TTABLE);
+    lua_settop(L, KEY);
+    qvl_push_shelf(L, SHELF_CURSORS);
+    lua_pushvalue(L, TABLE);
+    lua_rawget(L, CURSORS);
+    bool starts = lua_isnil(L, KEY);
+    if (starts || !stands_at(L, KEYS, KEY)) {
+        lua_pushvalue(L, TABLE);
+        if (starts) {
+            lua_pushnil(L);
+        } else {
+            push_keys_standing_at(L, TABLE, KEY);
+        }
+        lua_copy(L, -1, KEYS);
+        lua_rawset(L, CURSORS);
+    }
+    return starts ? first_pair(L) : advance(L, TABLE, KEYS);
+}
+
+enum { LIST = 1, COMPARISON, FROM, TO };
+
+/* Whether the top value goes before the one under it. */
+static bool top_goes_first(lua_State *L) {
+    if (lua_isnil(L, COMPARISON)) return lua_compare(L, -1, -2, LUA_OPLT);
+    lua_pushvalue(L, COMPARISON);
+    lua_pushvalue(L, -2);
+    lua_pushvalue(L, -4);
+    lua_call(L, 2, 1);
+    bool first = lua_toboolean(L, -1);
+    lua_pop(L, 1);
+    return first;
+}
+
+static void merge(lua_State *L, lua_Integer start, lua_Integer middle, lua_Integer end) {
+    for (lua_Integer left = start, right = middle, out = start; out < end; out++) {
+        lua_rawgeti(L, FROM, left);
+        lua_rawgeti(L, FROM, right);
+        if (left == middle || (right < end && top_goes_first(L))) {
+            right++;
+        } else {
+            lua_pop(L, 1);
+            left++;
+        }
+        lua_rawseti(L, TO, out);
+        lua_settop(L, TO);
+    }
+}
+
+/* A merge sort, so equal items keep their order. */
+int qvl_sort(lua_State *L) {
+    luaL_checktype(L, LIST, LUA_TTABLE);
+    if (!lua_isnoneornil(L, COMPARISON)) luaL_checktype(L, COMPARISON, LUA_TFUNCTION);
+    lua_settop(L, COMPARISON);
+    lua_Integer count = luaL_len(L, LIST);
+    if (count < 2) return 0;
+    luaL_argcheck(L, count < INT_MAX, LIST, "array too big");
+    lua_createtable(L, (int)count, 0);
+    lua_createtable(L, (int)count, 0);
+    for (lua_Integer i = 1; i <= count; i++) {
+        lua_geti(L, LIST, i);
+        lua_rawseti(L, FROM, i);
+    }
+    for (lua_Integer width = 1; width < count; width *= 2) {
+        qvl_charge(L, (uint64_t)count);
+        for (lua_Integer start = 1; start <= count; start += 2 * width) {
+            lua_Integer middle = start + width <= count ? start + width : count + 1;
+            merge(L, start, middle, middle + width <= count ? middle + width : count + 1);
+        }
+        lua_insert(L, FROM);
+    }
+    for (lua_Integer i = 1; i <= count; i++) {
+        lua_rawgeti(L, FROM, i);
+        lua_seti(L, LIST, i);
+    }
+    return 0;
+}

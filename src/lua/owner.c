@@ -1,0 +1,178 @@
+/* Owners and conditions, and the things that merely end with an owner: entities and cleanups. */
+#include "lua/handle.h"
+#include "lua/load.h"
+#include "lua/view.h"
+
+/* Reads { [entity,] Type [, matcher] }, whose entity is the world's by default. */
+static qv_condition read_triple(lua_State *L, int list, int keeper, predicates allowed) {
+    int top = lua_gettop(L);
+    lua_rawgeti(L, list, 1);
+    qv_condition c = {.entity = qvl_to_entity(L, -1)};
+    bool has_entity = c.entity || (allowed == WITH_PREDICATES && qvl_is_any(L, -1));
+    if (!has_entity) c.entity = QV_WORLD;
+    lua_rawgeti(L, list, has_entity + 1);
+    const binding *b = qvl_binding(L, qvl_check_type(L, -1, A_COMPONENT));
+    c.type = b->successor && !qvl_is_staging(qvl_script(L)) ? b->successor->type : b->type;
+    lua_rawgeti(L, list, has_entity + 2);
+    c.patterns = qvl_check_matcher(L, -1, keeper, c.type, allowed);
+    lua_settop(L, top);
+    return c;
+}
+
+qv_condition qvl_read_condition(lua_State *L, int options, int keeper) {
+    if (!qvl_option(L, options, "when")) return (qv_condition){0};
+    if (!lua_istable(L, -1)) qvl_wrong(L, -1, "when", "a list such as { Phase, \"playing\" }");
+    qv_condition c = read_triple(L, lua_gettop(L), keeper, WITH_PREDICATES);
+    lua_pop(L, 1);
+    return c;
+}
+
+/* A scope outlives what is tied to it, and so would a predicate. */
+static qv_owner check_owner(lua_State *L, int index, int keeper) {
+    qv_entity e = qvl_to_entity(L, index);
+    if (e) return qv_owned_by(e);
+    if (!lua_istable(L, index)) {
+        qvl_wrong(L, index, "an owner", "an entity, or a list such as { orc, Poison }");
+    }
+    qv_condition c = read_triple(L, index, keeper, NO_PREDICATES);
+    bool is_state = c.type->role == QV_ROLE_STATE;
+    if (c.patterns && !is_state) qvl_error(L, "%s is no state, so it has no scopes", c.type->name);
+    return (qv_owner){is_state ? QV_OWNER_SCOPE : QV_OWNER_COMPONENT, c.entity, c.type, c.patterns};
+}
+
+/* Pops the owner. */
+static void take_owner(lua_State *L, int index) {
+    handle *h = lua_touserdata(L, index);
+    lua_getiuservalue(L, index, HANDLE_KEEPER);
+    h->owner = check_owner(L, lua_gettop(L) - 1, lua_gettop(L));
+    lua_pop(L, 1);
+    lua_setiuservalue(L, index, HANDLE_OWNER);
+}
+
+void qvl_read_owner(lua_State *L, int index, int options) {
+    if (qvl_option(L, options, "owner")) take_owner(L, index);
+}
+
+bool qvl_renew_owner(lua_State *L, int index) {
+    const handle *h = lua_touserdata(L, index);
+    const binding *next = h->owner.type ? qvl_binding(L, h->owner.type)->successor : NULL;
+    if (!next) return false;
+    lua_getiuservalue(L, index, HANDLE_OWNER);
+    lua_rawgeti(L, -1, 1);
+    lua_Integer matcher = qvl_to_entity(L, -1) ? 3 : 2;
+
+    lua_createtable(L, 3, 0);
+    qvl_push_entity(L, h->owner.id);
+    lua_rawseti(L, -2, 1);
+    qvl_push_binding(L, next->type);
+    lua_rawseti(L, -2, 2);
+    lua_rawgeti(L, -3, matcher);
+    lua_rawseti(L, -2, 3);
+    take_owner(L, index);
+    lua_pop(L, 2);
+    return true;
+}
+
+static void run_cleanup(qv_world *w, void *user) {
+    handle *h = user;
+    h->phase = ENDED;
+    qvl_call_handle(h);
+    qvl_release(w, h);
+}
+
+static qv_status start_cleanup(qv_world *w, handle *h) {
+    qv_status status = qvl_started_as(w, h, qv_cleanup_create(w, h->owner, run_cleanup, h).id);
+    if (status) qvl_release(w, h);
+    return status;
+}
+
+/* One that is running is no longer there to cancel, and releases itself. */
+static void stop_cleanup(qv_world *w, handle *h) {
+    if (qv_cleanup_cancel(w, (qv_cleanup){h->id}) == QV_OK) qvl_release(w, h);
+}
+
+handle *qvl_new_cleanup(lua_State *L, int index) {
+    static const handle_kind kind = {CLASS_HANDLE, start_cleanup, .stop = stop_cleanup};
+    return qvl_new_handle(L, &kind, sizeof(handle), index);
+}
+
+static int cleanup(lua_State *L) {
+    qvl_check_function(L, 2, "a cleanup");
+    lua_settop(L, 2);
+    qvl_new_cleanup(L, 2);
+    lua_pushvalue(L, 1);
+    take_owner(L, 3);
+    return qvl_launch(L, 3);
+}
+
+/* A tie to one of the script's own types, which unlike the core's can be moved to its next version.
+ */
+typedef struct tether {
+    handle h;
+    qv_entity entity;
+    qv_cleanup with_entity;
+} tether;
+
+static void stop_tether(qv_world *w, handle *h) {
+    qv_cleanup_cancel(w, (qv_cleanup){h->id});
+    qv_cleanup_cancel(w, ((tether *)h)->with_entity);
+    qvl_release(w, h);
+}
+
+static void entity_ended(qv_world *w, void *user) { stop_tether(w, user); }
+
+static void owner_ended(qv_world *w, void *user) {
+    qv_entity e = ((tether *)user)->entity;
+    stop_tether(w, user);
+    qv_despawn(w, e);
+}
+
+static qv_status start_tether(qv_world *w, handle *h) {
+    tether *t = (tether *)h;
+    h->id = qv_cleanup_create(w, h->owner, owner_ended, t).id;
+    if (h->id) t->with_entity = qv_cleanup_create(w, qv_owned_by(t->entity), entity_ended, t);
+    qv_status status = t->with_entity.id ? QV_OK : qv_last_status(w);
+    if (status) stop_tether(w, h);
+    return status;
+}
+
+/* If the new owner is absent, the entity goes with the old one. */
+static void renew_tether(lua_State *L, handle *h) {
+    qv_world *w = qvl_world(L);
+    uint64_t id = qvl_renew_owner(L, 1) ? qv_cleanup_create(w, h->owner, owner_ended, h).id : 0;
+    if (!id) return;
+    qv_cleanup_cancel(w, (qv_cleanup){h->id});
+    h->id = id;
+}
+
+/* An entity whose owner has ended already ends too. */
+int qvl_tie(lua_State *L) {
+    static const handle_kind kind = {CLASS_HANDLE, start_tether, stop_tether,
+                                     .renew = renew_tether};
+    qv_entity e = qv_lua_check_entity(L, 1);
+    lua_settop(L, 2);
+    tether *t = qvl_new_handle(L, &kind, sizeof *t, 0);
+    t->entity = e;
+    t->h.lasting = true;
+    lua_pushvalue(L, 2);
+    take_owner(L, 3);
+    if (qvl_put_off(L, qvl_tie, "tie", "", e)) return 1;
+
+    bool tied;
+    if (t->h.owner.type && qvl_binding(L, t->h.owner.type)->scripted) {
+        qvl_launch_now(L, 3);
+        tied = t->h.phase == LIVE;
+    } else {
+        tied = qvl_check(L, qv_tie(qvl_world(L), e, t->h.owner));
+    }
+    if (!tied) qvl_check(L, qv_despawn(qvl_world(L), e));
+    lua_pushboolean(L, tied);
+    return 1;
+}
+
+void qvl_open_owners(lua_State *L) {
+    static const luaL_Reg methods[] = {{"tie", qvl_tie}, {0}};
+    qvl_add_methods(L, CLASS_ENTITY, methods);
+    lua_pushcfunction(L, cleanup);
+    lua_setfield(L, -2, "cleanup");
+}

@@ -1,0 +1,242 @@
+/* From matchers as scripts write them, such as { screen = "game", lives = qv.lt(2) }, to the
+ * core's. */
+#include "lua/handle.h"
+#include "lua/view.h"
+
+enum { DEEPEST = 24, MOST_PATTERNS = 4096 };
+
+typedef struct compiler {
+    lua_State *L;
+    int keeper;
+    const qv_type *type;
+    predicates allowed;
+    size_t count;
+} compiler;
+
+typedef struct predicate {
+    callback by;
+    qv_field part;
+} predicate;
+
+typedef struct trial {
+    const predicate *predicate;
+    const char *values[2];
+    int count;
+    qv_verdict verdict;
+} trial;
+
+static void push_tested(lua_State *L, const predicate *p, const char *value) {
+    const qv_field *part = &p->part;
+    if (value && part->name && part->kind != QV_KIND_STRUCT) {
+        qvl_push_scalar(L, part, value + part->offset);
+    } else {
+        qvl_push_copy(L, part->type, value ? value + part->offset : NULL);
+    }
+}
+
+static int try_predicate(lua_State *L) {
+    trial *t = lua_touserdata(L, 1);
+    qvl_push_callback(L, t->predicate);
+    for (int i = 0; i < t->count; i++) push_tested(L, t->predicate, t->values[i]);
+    lua_call(L, t->count, 1);
+    t->verdict = lua_toboolean(L, -1) ? QV_TRANSITION_MATCHES
+                 : lua_isnil(L, -1)   ? QV_NO_MATCH
+                                      : QV_MAIN_MATCHES;
+    return 0;
+}
+
+static qv_verdict run_trial(trial *t) {
+    qvl_run(&(frame){&t->predicate->by, .kind = FRAME_READ_ONLY}, try_predicate, t);
+    return t->verdict;
+}
+
+static bool test(const void *value, void *user) {
+    return run_trial(&(trial){user, {value}, .count = 1}) == QV_TRANSITION_MATCHES;
+}
+
+static qv_verdict judge(const void *main_value, const void *secondary, void *user) {
+    return run_trial(&(trial){user, {main_value, secondary}, .count = 2});
+}
+
+static qv_pattern compile_predicate(compiler *c, int index, const qv_field *part,
+                                    qv_pattern_op op) {
+    if (c->allowed == NO_PREDICATES) qvl_error(c->L, "this matcher cannot have a function in it");
+    predicate *p = qvl_new_callback(c->L, index, sizeof *p);
+    qvl_append(c->L, c->keeper);
+    p->part = *part;
+    return (qv_pattern){op, .where = test, .judge = judge, .user = p};
+}
+
+static qv_pattern compile_comparison(compiler *c, int index, const qv_field *part, qv_pattern_op op,
+                                     const field_path *name) {
+    lua_State *L = c->L;
+    qv_pattern p = {op, c->type, part->kind, part->offset, part->size, .operand_kind = QV_KIND_INT};
+    bool is_text = part->kind == QV_KIND_STRING || part->kind == QV_KIND_CHARS;
+    bool is_number =
+        (part->kind == QV_KIND_INT || part->kind == QV_KIND_UINT || part->kind == QV_KIND_FLOAT) &&
+        !(part->type && part->type->constants);
+    if (qvl_is_compound(part)) qvl_wrong(L, index, qvl_push_path(L, name), "a table of patterns");
+    if (is_text) {
+        p.operand_kind = QV_KIND_STRING;
+        p.text = qvl_check_text(L, index, qvl_push_path(L, name));
+        lua_pushvalue(L, index);
+        qvl_append(L, c->keeper);
+    } else if (is_number && lua_type(L, index) == LUA_TNUMBER) {
+        if (!lua_isinteger(L, index)) p.operand_kind = QV_KIND_FLOAT;
+        p.integer = lua_tointeger(L, index);
+        p.real = lua_tonumber(L, index);
+    } else {
+        char operand[sizeof(uint64_t)];
+        qvl_store(L, index, part, operand, name);
+        qv_read_int(part, operand, &p.integer);
+    }
+    return p;
+}
+
+static qv_pattern compile(compiler *c, int index, const qv_field *part, const field_path *name,
+                          int depth);
+
+static qv_pattern *new_list(compiler *c, size_t length) {
+    c->count += length;
+    if (c->count > MOST_PATTERNS) qvl_error(c->L, "a matcher has over %d patterns", MOST_PATTERNS);
+    return qvl_keep_block(c->L, c->keeper, (length + 1) * sizeof(qv_pattern));
+}
+
+static qv_pattern compile_list(compiler *c, int list, const qv_field *part, qv_pattern_op op,
+                               const field_path *name, int depth) {
+    size_t length = lua_rawlen(c->L, list);
+    qv_pattern *parts = new_list(c, length);
+    for (size_t i = 0; i < length; i++) {
+        lua_rawgeti(c->L, list, (lua_Integer)i + 1);
+        parts[i] = compile(c, lua_gettop(c->L), part, name, depth + 1);
+        lua_pop(c->L, 1);
+    }
+    return (qv_pattern){op, .parts = parts};
+}
+
+/* In the order of the type's fields, since a table has none. */
+static qv_pattern compile_fields(compiler *c, int table, const qv_field *part,
+                                 const field_path *name, int depth) {
+    lua_State *L = c->L;
+    if (part->kind != QV_KIND_STRUCT) qvl_error(L, "%s has no fields", qvl_push_path(L, name));
+    size_t length = 0;
+    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1), length++) qvl_check_field(L, -2, part);
+    qv_pattern *parts = new_list(c, length);
+    qv_pattern *next = parts;
+    for (const qv_field *f = part->type->fields; f && f->name; f++) {
+        if (!qvl_option(L, table, f->name)) continue;
+        if (f->count) qvl_error(L, "%s is an array; test its owner with a function", f->name);
+        qv_field inner = *f;
+        inner.offset += part->offset;
+        *next++ =
+            compile(c, lua_gettop(L), &inner, &(field_path){name, .name = f->name}, depth + 1);
+        lua_pop(L, 1);
+    }
+    return (qv_pattern){QV_OP_ALL, .parts = parts};
+}
+
+static qv_pattern compile_marked(compiler *c, qv_pattern_op op, const qv_field *part,
+                                 const field_path *name, int depth) {
+    int operand = lua_gettop(c->L);
+    if (op == QV_OP_ANY) return (qv_pattern)QV_ANY;
+    if (op == QV_OP_JUDGE) return compile_predicate(c, operand, part, op);
+    if (op <= QV_OP_GE) return compile_comparison(c, operand, part, op, name);
+    return compile_list(c, operand, part, op, name, depth);
+}
+
+static qv_pattern compile(compiler *c, int index, const qv_field *part, const field_path *name,
+                          int depth) {
+    lua_State *L = c->L;
+    if (depth > DEEPEST) qvl_error(L, "patterns are nested over %d deep", DEEPEST);
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    int top = lua_gettop(L);
+    const qv_pattern_op *op = qvl_test(L, index, CLASS_PATTERN);
+    qv_pattern p;
+    if (op) {
+        lua_getiuservalue(L, index, 1);
+        p = compile_marked(c, *op, part, name, depth);
+    } else if (lua_isfunction(L, index)) {
+        p = compile_predicate(c, index, part, QV_OP_WHERE);
+    } else if (!lua_istable(L, index)) {
+        p = compile_comparison(c, index, part, QV_OP_EQ, name);
+    } else if (lua_rawlen(L, index) > 0) {
+        p = compile_list(c, index, part, QV_OP_USE, name, depth);
+    } else {
+        p = compile_fields(c, index, part, name, depth);
+    }
+    lua_settop(L, top);
+    return p;
+}
+
+const qv_pattern *qvl_check_matcher(lua_State *L, int index, int keeper, const qv_type *type,
+                                    predicates allowed) {
+    if (lua_isnoneornil(L, index)) return NULL;
+    index = lua_absindex(L, index);
+    compiler c = {L, lua_absindex(L, keeper), type, allowed, 0};
+    qv_field whole = qvl_whole(type);
+    qv_pattern *matcher = new_list(&c, 1);
+    matcher[0] = compile(&c, index, &whole, &(field_path){.name = type->name}, 0);
+    return matcher;
+}
+
+bool qvl_is_any(lua_State *L, int index) {
+    const qv_pattern_op *op = qvl_test(L, index, CLASS_PATTERN);
+    return op && *op == QV_OP_ANY;
+}
+
+/* Replaces the value on top of the stack with a pattern that has it as its operand. */
+static void mark(lua_State *L, qv_pattern_op op) {
+    *(qv_pattern_op *)qvl_new_object(L, CLASS_PATTERN, sizeof op, 1) = op;
+    lua_insert(L, -2);
+    lua_setiuservalue(L, -2, 1);
+}
+
+static int make_pattern(lua_State *L) {
+    qv_pattern_op op = (qv_pattern_op)lua_tointeger(L, lua_upvalueindex(1));
+    luaL_checkany(L, 1);
+    if (op == QV_OP_JUDGE) qvl_check_function(L, 1, "a judge");
+    if (op <= QV_OP_GE || op == QV_OP_JUDGE) {
+        lua_settop(L, 1);
+    } else {
+        int count = lua_gettop(L);
+        lua_createtable(L, count, 0);
+        lua_insert(L, 1);
+        while (count > 0) lua_rawseti(L, 1, count--);
+    }
+    mark(L, op);
+    return 1;
+}
+
+static int fits(lua_State *L) {
+    qv_condition c = {qv_lua_check_entity(L, 1), .type = qvl_check_type(L, 2, A_COMPONENT)};
+    lua_settop(L, 3);
+    lua_newtable(L);
+    const binding *old = qvl_binding(L, c.type)->replaces;
+    if (old) c.type = old->type;
+    c.patterns = qvl_check_matcher(L, 3, 4, c.type, WITH_PREDICATES);
+    lua_pushboolean(L, qv_holds(qvl_world(L), c));
+    return 1;
+}
+
+void qvl_open_patterns(lua_State *L) {
+    static const struct {
+        const char *name;
+        qv_pattern_op op;
+    } makers[] = {
+        {"ne", QV_OP_NE},       {"lt", QV_OP_LT},         {"le", QV_OP_LE},
+        {"gt", QV_OP_GT},       {"ge", QV_OP_GE},         {"all_of", QV_OP_ALL},
+        {"none_of", QV_OP_NOT}, {"one_of", QV_OP_EITHER}, {"always", QV_OP_EVERY},
+        {"judge", QV_OP_JUDGE},
+    };
+    static const luaL_Reg methods[] = {{"is", fits}, {0}};
+    qvl_define_class(L, CLASS_PATTERN, &(class_desc){.name = "pattern"});
+    for (size_t i = 0; i < sizeof makers / sizeof *makers; i++) {
+        lua_pushinteger(L, makers[i].op);
+        lua_pushcclosure(L, make_pattern, 1);
+        lua_setfield(L, -2, makers[i].name);
+    }
+    lua_pushnil(L);
+    mark(L, QV_OP_ANY);
+    lua_setfield(L, -2, "any");
+    qvl_add_methods(L, CLASS_ENTITY, methods);
+}

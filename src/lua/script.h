@@ -1,0 +1,144 @@
+/* A script's state. Whatever takes a lua_State here may raise a Lua error, so Quiver's callbacks
+ * reach such code only through call.h. */
+#ifndef QV_LUA_SCRIPT_H
+#define QV_LUA_SCRIPT_H
+
+#include <lauxlib.h>
+#include <lua.h>
+#include <quiver/lua.h>
+#include <quiver/quiver.h>
+#include <quiver/reflect.h>
+#include <string.h>
+
+/* The tables that a script keeps in the registry. */
+typedef enum shelf {
+    SHELF_MODULE,
+    SHELF_LIBRARY,    /* the globals that each load starts with */
+    SHELF_METATABLES, /* by class */
+    SHELF_BINDINGS,   /* by the address of the qv_type */
+    SHELF_LAYOUTS,    /* bindings, by a text that describes the type in full */
+    SHELF_SITES,      /* "file:line" */
+    SHELF_CALLBACKS,  /* weak, by address */
+    SHELF_CURSORS,    /* weak: where `next` is in each table */
+    SHELF_PATCHES,    /* those of the latest tree */
+    SHELF_MEMBERS,    /* of machines that a reload has ended, by the machine's name */
+    SHELF_DEEDS,      /* what start-up code has done */
+    SHELF_SOURCES,    /* of the latest load: name, text, name, text... */
+
+    /* The rest are about the load that is under way. */
+    SHELF_NEW_DEEDS,
+    SHELF_NEW_TYPES, /* in order, and by name */
+    SHELF_NEW_ENTITIES,
+    SHELF_NEW_GLOBALS,
+    SHELF_ACTIONS, /* calls that wait for the load to succeed */
+    SHELF_OVERLAY, /* the values that those will set, by type and entity */
+    SHELF_COUNT
+} shelf;
+
+typedef enum class_id {
+    CLASS_ENTITY, /* all light userdata */
+    CLASS_TYPE,
+    CLASS_VIEW,
+    CLASS_PATTERN,
+    CLASS_MEMBER,
+
+    /* The rest are handles. */
+    CLASS_HANDLE,
+    CLASS_OBSERVER,
+    CLASS_TIMER,
+    CLASS_SIGNAL,
+    CLASS_MACHINE,
+    CLASS_COUNT
+} class_id;
+
+typedef struct ring {
+    struct ring *prev, *next;
+} ring;
+
+typedef struct budget {
+    int64_t fuel; /* instructions left to the running callback */
+    int64_t instruction_limit;
+    size_t used, memory_limit;
+    bool refused;  /* memory, since this was last looked at */
+    uint64_t born; /* blocks so far, in a state of our own */
+    lua_Alloc host_allocator;
+    void *host_data;
+} budget;
+
+struct qv_script {
+    qv_world *world;   /* NULL once closed */
+    lua_State *thread; /* where callbacks run */
+    struct frame *frame;
+    uint64_t frames_begun;
+    uintptr_t stack_start; /* of the nested frames */
+    budget budget;
+
+    lua_State *state;
+    qv_script_desc options;
+    int thread_ref;
+    int shelves[SHELF_COUNT];
+    const void *metatables[CLASS_COUNT];
+
+    /* Each load has a number, which what it registers carries. The host's own Lua code has 0. */
+    uint32_t generation, loads_begun, loads_passed;
+    bool has_run;
+    struct load *load;
+    ring handles;
+
+    uint32_t holds; /* by the world, by each live handle and by a load */
+    qv_cleanup with_world;
+    bool closing;
+    uint32_t type_count;
+    uint64_t patch_tree;
+    struct compute_rule *rules;
+    char *folder, *main_name;
+    struct watcher *watcher;
+};
+
+/* NULL if the state has none. */
+qv_script *qvl_find_script(lua_State *L);
+
+/* Raises an error if it has closed. */
+qv_script *qvl_script(lua_State *L);
+
+static inline qv_world *qvl_world(lua_State *L) { return qvl_script(L)->world; }
+
+void qvl_let_go(qv_script *s);
+
+void qvl_push_shelf(lua_State *L, shelf which);
+void qvl_empty_shelf(lua_State *L, shelf which);
+
+/* Follows any call that can run callbacks. Gives whether the call worked, and raises an error if it
+ * was a mistake, or if the script has closed meanwhile. */
+bool qvl_check(lua_State *L, qv_status status);
+
+/* The same as a Lua function's result. */
+int qvl_result(lua_State *L, qv_status status);
+
+/* As lua_call with all results, in a batch that ends even if the function fails. */
+void qvl_call_in_batch(lua_State *L, int arguments);
+
+/* Zeroed, for what the core may read until the world ends. */
+void *qvl_alloc_for_world(lua_State *L, size_t size);
+
+/* Each adds its part to the module, which is on top of the stack. */
+void qvl_open_entities(lua_State *L);
+void qvl_open_types(lua_State *L);
+void qvl_open_views(lua_State *L);
+void qvl_open_writes(lua_State *L);
+void qvl_open_events(lua_State *L);
+void qvl_open_handles(lua_State *L);
+void qvl_open_owners(lua_State *L);
+void qvl_open_patterns(lua_State *L);
+void qvl_open_observers(lua_State *L);
+void qvl_open_hooks(lua_State *L);
+void qvl_open_queries(lua_State *L);
+void qvl_open_states(lua_State *L);
+void qvl_open_derived_states(lua_State *L);
+void qvl_open_signals(lua_State *L);
+void qvl_open_timers(lua_State *L);
+void qvl_open_routines(lua_State *L);
+void qvl_open_machines(lua_State *L);
+void qvl_open_members(lua_State *L);
+
+#endif

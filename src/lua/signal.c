@@ -1,0 +1,242 @@
+/* Signals, computeds and effects. A script's signal can hold any Lua value: its handle keeps the
+ * value, and the core keeps a fingerprint by which to tell whether it has changed. */
+#include <math.h>
+
+#include "lua/handle.h"
+#include "lua/load.h"
+#include "lua/view.h"
+
+typedef struct lua_value {
+    int kind;
+    uint64_t bits;
+    const char *text;
+} lua_value;
+
+static QV_PART(lua_value, QV_FIELDS(QV_FIELD(lua_value, kind), QV_FIELD(lua_value, bits),
+                                    QV_FIELD(lua_value, text)));
+
+typedef struct node {
+    handle h;
+    lua_value initial;
+    qv_cleanup with_owner;
+    const char *name;
+} node;
+
+static uint64_t hash_of(const char *text, size_t length) {
+    uint64_t hash = 0xCBF29CE484222325U;
+    for (size_t i = 0; i < length; i++) hash = (hash ^ (unsigned char)text[i]) * 0x100000001B3U;
+    return hash;
+}
+
+/* Equal where `==` is, and for NaN. The hash covers what follows a zero byte. */
+static lua_value fingerprint(lua_State *L, int index) {
+    lua_value v = {lua_type(L, index), (uintptr_t)lua_topointer(L, index), NULL};
+    int whole;
+    size_t length;
+    switch (v.kind) {
+    case LUA_TBOOLEAN: v.bits = (uint64_t)lua_toboolean(L, index); break;
+    case LUA_TSTRING:
+        v.text = lua_tolstring(L, index, &length);
+        v.bits = strlen(v.text) == length ? 0 : hash_of(v.text, length);
+        break;
+    case LUA_TNUMBER:
+        v.bits = (uint64_t)lua_tointegerx(L, index, &whole);
+        if (whole) break;
+        double real = isnan(lua_tonumber(L, index)) ? NAN : lua_tonumber(L, index);
+        memcpy(&v.bits, &real, sizeof real);
+        v.kind = LUA_NUMTYPES;
+        break;
+    default: break;
+    }
+    return v;
+}
+
+/* A view would change, or go stale, with no write to the signal; so it holds a copy. */
+static lua_value hold(lua_State *L, int self, int index) {
+    place p;
+    if (qvl_to_place(L, index, &p) && p.home != IN_SCRIPT) {
+        qvl_push_copy_of(L, index);
+        lua_replace(L, index);
+    }
+    lua_pushvalue(L, index);
+    lua_setiuservalue(L, self, HANDLE_VALUE);
+    return fingerprint(L, index);
+}
+
+static qv_signal signal_of(const handle *h) { return (qv_signal){h->id}; }
+
+static qv_status start_signal(qv_world *w, handle *h) {
+    node *n = (node *)h;
+    qv_effect maker = qv_effect_self(w);
+    if (!h->owner.kind && maker.id) h->owner = qv_owned_by_effect(maker);
+    qv_signal_desc desc = {{qv_type_of(lua_value), &n->initial}, h->owner, n->name};
+    h->id = qv_signal_create(w, &desc, sizeof desc).id;
+    if (h->id) n->with_owner = qv_cleanup_create(w, h->owner, qvl_release, h);
+    if (n->with_owner.id) return QV_OK;
+    qv_status status = qv_last_status(w);
+    qv_signal_dispose(w, signal_of(h));
+    qvl_release(w, h);
+    return status;
+}
+
+static void stop_signal(qv_world *w, handle *h) {
+    qv_signal ended = signal_of(h);
+    qv_cleanup_cancel(w, ((node *)h)->with_owner);
+    qvl_release(w, h);
+    qv_signal_dispose(w, ended);
+}
+
+static int compute_in_lua(lua_State *L) {
+    const handle *h = lua_touserdata(L, 1);
+    lua_rawgeti(L, LUA_REGISTRYINDEX, h->self);
+    lua_rawgeti(L, LUA_REGISTRYINDEX, h->function);
+    lua_call(L, 0, 1);
+    lua_value result = hold(L, 2, 3);
+    qvl_check(L, qv_set_result_value(qvl_world(L), qv_type_of(lua_value), &result));
+    return 0;
+}
+
+static void compute(qv_world *w, void *user) {
+    const handle *h = user;
+    qvl_run(&(frame){&h->by, .kind = FRAME_READ_ONLY}, compute_in_lua, h);
+}
+
+static qv_status start_computed(qv_world *w, handle *h) {
+    qv_computed_desc desc = {qv_type_of(lua_value), compute,  h,
+                             qvl_release,           h->owner, .name = ((node *)h)->name};
+    return qvl_started_as(w, h, qv_computed_create(w, &desc, sizeof desc).id);
+}
+
+static void stop_computed(qv_world *w, handle *h) { qv_signal_dispose(w, signal_of(h)); }
+
+static int run_effect_in_lua(lua_State *L) {
+    const handle *h = lua_touserdata(L, 1);
+    lua_rawgeti(L, LUA_REGISTRYINDEX, h->function);
+    lua_call(L, 0, 1);
+    if (!lua_isfunction(L, 2)) return 0;
+    qvl_new_cleanup(L, 2)->owner = qv_owned_by_effect(qv_effect_self(qvl_world(L)));
+    qvl_launch_now(L, 3);
+    return 0;
+}
+
+static void run_effect(qv_world *w, void *user) {
+    handle *h = user;
+
+    /* One made inside another runs before its id is known, and may cancel itself. */
+    h->id = qv_effect_self(w).id;
+    qvl_run(&(frame){.by = &h->by}, run_effect_in_lua, h);
+}
+
+static qv_status start_effect(qv_world *w, handle *h) {
+    qv_effect_desc desc = {run_effect, h, qvl_release, h->owner, .name = ((node *)h)->name};
+    return qvl_started_as(w, h, qv_effect_create(w, &desc, sizeof desc).id);
+}
+
+static void stop_effect(qv_world *w, handle *h) { qv_effect_dispose(w, (qv_effect){h->id}); }
+
+static const handle_kind signal_kind = {CLASS_SIGNAL, start_signal, .stop = stop_signal};
+static const handle_kind computed_kind = {CLASS_SIGNAL, start_computed, .stop = stop_computed};
+static const handle_kind effect_kind = {CLASS_HANDLE, start_effect, .stop = stop_effect};
+
+/* One that the host made, or a list's row. It is never launched. */
+static const handle_kind foreign_kind = {.class_id = CLASS_SIGNAL};
+
+enum { FIRST = 1, SETTINGS, SELF, KEEPER };
+
+static node *push_node(lua_State *L, const handle_kind *kind) {
+    qvl_writer(L);
+    lua_settop(L, SETTINGS);
+    if (kind != &signal_kind) qvl_check_function(L, FIRST, "the first argument");
+    qvl_check_options(L, SETTINGS, OPTIONS("owner", "name"));
+    node *n = qvl_new_handle(L, kind, sizeof *n, kind == &signal_kind ? 0 : FIRST);
+    qvl_read_owner(L, SELF, SETTINGS);
+    n->name = n->h.by.site;
+    if (qvl_option(L, SETTINGS, "name")) {
+        n->name = qvl_check_text(L, -1, "a name");
+        qvl_append(L, KEEPER);
+    }
+    return n;
+}
+
+/* Start-up code may read these two, and making them changes nothing, so they never wait. */
+static int new_signal(lua_State *L) {
+    node *n = push_node(L, &signal_kind);
+    n->initial = hold(L, SELF, FIRST);
+    lua_settop(L, SELF);
+    qvl_launch_now(L, SELF);
+    return 1;
+}
+
+static int new_computed(lua_State *L) {
+    push_node(L, &computed_kind);
+    lua_settop(L, SELF);
+    qvl_launch_now(L, SELF);
+    return 1;
+}
+
+static int new_effect(lua_State *L) {
+    push_node(L, &effect_kind);
+    return qvl_launch(L, SELF);
+}
+
+void qv_lua_push_signal(lua_State *state, qv_signal signal) {
+    handle *h = qvl_new_handle(state, &foreign_kind, sizeof *h, 0);
+    h->id = signal.id;
+    lua_pop(state, 1);
+}
+
+static int read_signal(lua_State *L, unsigned flags) {
+    const handle *h = qvl_check_object(L, 1, CLASS_SIGNAL);
+    qv_world *w = qvl_world(L);
+    const qv_type *type = qv_signal_type(w, signal_of(h));
+    const void *bytes = type ? qv_signal_read(w, signal_of(h), type, flags | QV_READ_TRY) : NULL;
+    if (h->kind == &foreign_kind) {
+        qvl_push_copy(L, type, bytes);
+    } else {
+        lua_getiuservalue(L, 1, HANDLE_VALUE);
+    }
+    return 1;
+}
+
+static int get_value(lua_State *L) { return read_signal(L, 0); }
+static int peek(lua_State *L) { return read_signal(L, QV_READ_UNTRACKED); }
+
+static int set_value(lua_State *L) {
+    const handle *h = qvl_check_object(L, 1, CLASS_SIGNAL);
+    const qv_script *s = qvl_writer(L);
+    if (h->kind == &computed_kind) qvl_error(L, "a computed cannot be set; set what it reads");
+    const qv_type *type = qv_signal_type(s->world, signal_of(h));
+    if (!type) return 0;
+
+    bool is_foreign = h->kind == &foreign_kind;
+    const void *bytes = is_foreign ? qvl_push_value_from(L, type, 2) : NULL;
+    bool is_own = !is_foreign && s->frame && h->by.generation == s->frame->by->generation;
+    if (!is_own && qvl_put_off(L, set_value, "set", "a signal", QV_NONE)) return 0;
+    lua_value print = is_foreign ? (lua_value){0} : hold(L, 1, 2);
+    qvl_check(L, qv_signal_write(s->world, signal_of(h), type, is_foreign ? bytes : &print));
+    return 0;
+}
+
+static int untracked(lua_State *L) {
+    qvl_check_function(L, 1, "the first argument");
+    bool was_tracking = qv_set_tracking(qvl_world(L), false);
+    int failed = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
+    bool has_room = lua_checkstack(L, 1);
+    if (has_room) qv_set_tracking(qvl_world(L), was_tracking);
+    if (failed) qvl_throw(L);
+    return lua_gettop(L);
+}
+
+void qvl_open_signals(lua_State *L) {
+    static const luaL_Reg functions[] = {{"signal", new_signal},
+                                         {"computed", new_computed},
+                                         {"effect", new_effect},
+                                         {"untracked", untracked},
+                                         {0}};
+    static const luaL_Reg methods[] = {{"peek", peek}, {0}};
+    static const luaL_Reg getters[] = {{"value", get_value}, {0}};
+    static const luaL_Reg setters[] = {{"value", set_value}, {0}};
+    qvl_define_handle_class(L, CLASS_SIGNAL,
+                            &(class_desc){"signal", methods, getters, .setters = setters});
+    luaL_setfuncs(L, functions, 0);
+}

@@ -1,0 +1,182 @@
+/* A script's files: reading them, and `require`. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lua/class.h"
+#include "lua/load.h"
+
+enum { LARGEST_FILE = 16 << 20, MOST_FILES = 4096 };
+
+static bool lies_within(const char *folder, const char *path) {
+    size_t length = strlen(folder);
+    return strncmp(folder, path, length) == 0 && (path[length] == '/' || length == 1);
+}
+
+/* Gives how much was read, or -1. */
+static ssize_t read_whole(const char *path, char *buffer, size_t size) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) return -1;
+    size_t done = 0;
+    ssize_t got = 1;
+    while (done < size && (got > 0 || (got < 0 && errno == EINTR))) {
+        got = read(fd, buffer + done, size - done);
+        if (got > 0) done += (size_t)got;
+    }
+    int error = errno;
+    close(fd);
+    errno = error;
+    return got < 0 ? -1 : (ssize_t)done;
+}
+
+const char *qvl_read_file(lua_State *L, const char *name, bool confined) {
+    const char *folder = qvl_script(L)->folder;
+    char path[PATH_MAX];
+    char real[PATH_MAX];
+    struct stat about;
+    if (snprintf(path, sizeof path, "%s/%s", folder, name) >= PATH_MAX)
+        return strerror(ENAMETOOLONG);
+    if (!realpath(path, real) || stat(real, &about) != 0) return strerror(errno);
+    if (confined && !lies_within(folder, real)) return "it is a link out of the script's folder";
+    if (!S_ISREG(about.st_mode)) return "it is not a regular file";
+    if (about.st_size > LARGEST_FILE) return "it is larger than 16 MiB";
+
+    luaL_Buffer text;
+    size_t size = (size_t)about.st_size;
+    ssize_t got = read_whole(real, luaL_buffinitsize(L, &text, size), size);
+    const char *fault = got < 0 ? strerror(errno) : NULL;
+    luaL_pushresultsize(&text, fault ? 0 : (size_t)got);
+    if (fault) lua_pop(L, 1);
+    return fault;
+}
+
+static const char *read_given(lua_State *L, const load *l, const char *name) {
+    for (const qv_source *source = l->given; source < l->given + l->given_count; source++) {
+        if (strcmp(source->name, name) != 0) continue;
+        if (source->size > LARGEST_FILE) return "it is larger than 16 MiB";
+        lua_pushlstring(L, source->text, source->size);
+        return NULL;
+    }
+    return "it is not among the sources given";
+}
+
+/* Pushes the text, or false. A file that is missing is listed too, so that making it reloads. */
+static const char *fetch(lua_State *L, const char *name, bool confined) {
+    const load *l = qvl_script(L)->load;
+    const char *fault = l->given ? read_given(L, l, name) : qvl_read_file(L, name, confined);
+    if (fault) lua_pushboolean(L, false);
+    qvl_push_shelf(L, SHELF_SOURCES);
+    int list = lua_gettop(L);
+    if (lua_rawlen(L, list) / 2 >= MOST_FILES)
+        qvl_error(L, "a script has over %d files", MOST_FILES);
+    lua_pushstring(L, name);
+    qvl_append(L, list);
+    lua_pushvalue(L, -2);
+    qvl_append(L, list);
+    lua_pop(L, 1);
+    return fault;
+}
+
+static bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Replaces the text on top of the stack with its function. */
+static void compile(lua_State *L, const char *name, int globals) {
+    const char *text = lua_tostring(L, -1);
+    const char *end = text + lua_rawlen(L, -1);
+    if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF")) {
+        qvl_error(L, "%s is saved as UTF-16; save it as UTF-8", name);
+    }
+    if (starts_with(text, "\xEF\xBB\xBF")) text += 3;
+    if (*text == '#') text += strcspn(text, "\r\n");
+    if (starts_with(text, LUA_SIGNATURE)) qvl_error(L, "%s is compiled; give its source", name);
+    const char *chunk_name = lua_pushfstring(L, "@%s", name);
+    if (luaL_loadbufferx(L, text, (size_t)(end - text), chunk_name, "t") != LUA_OK) qvl_throw(L);
+    lua_pushvalue(L, globals);
+    lua_setupvalue(L, -2, 1);
+    lua_replace(L, -3);
+    lua_pop(L, 1);
+}
+
+/* "traps.spikes" gives "traps/spikes". No part may be empty, so none can be "..". */
+static const char *push_stem(lua_State *L, const char *module) {
+    const char *stem = luaL_gsub(L, module, ".", "/");
+    size_t length = strlen(stem);
+    if (!length || *stem == '/' || stem[length - 1] == '/' || strstr(stem, "//") ||
+        strchr(stem, '\\')) {
+        qvl_error(
+            L, "cannot require \"%s\": name a file in the script's folder, as in \"traps.spikes\"",
+            module);
+    }
+    return stem;
+}
+
+enum { GLOBALS = 1, LOADED, GENERATION };
+
+/* Pushes the module's function, or gives why not. */
+static const char *find_module(lua_State *L, const char *module) {
+    const load *l = qvl_script(L)->load;
+    if (!l || l->by.generation != lua_tointeger(L, lua_upvalueindex(GENERATION))) {
+        return "the script has finished loading; require it at the top of a file";
+    }
+    const char *stem = push_stem(L, module);
+    const char *file = lua_pushfstring(L, "%s.lua", stem);
+    const char *fault = fetch(L, file, true);
+    if (fault) {
+        const char *first_try = lua_pushfstring(L, "%s: %s", file, fault);
+        file = lua_pushfstring(L, "%s/init.lua", stem);
+        if (fetch(L, file, true)) return first_try;
+    }
+    compile(L, file, lua_upvalueindex(GLOBALS));
+    return NULL;
+}
+
+static int require(lua_State *L) {
+    const int loaded = lua_upvalueindex(LOADED);
+    const char *module = qvl_check_text(L, 1, "a module's name");
+    lua_settop(L, 1);
+    if (lua_getfield(L, loaded, module) != LUA_TNIL) {
+        if (lua_rawequal(L, -1, loaded))
+            qvl_error(L, "\"%s\" requires itself, or has failed", module);
+        return 1;
+    }
+    const char *fault = find_module(L, module);
+    if (fault &&
+        !(qvl_script(L)->options.trusted && lua_getglobal(L, "require") == LUA_TFUNCTION)) {
+        qvl_error(L, "cannot require \"%s\": %s", module, fault);
+    }
+    if (!fault) {
+        lua_pushvalue(L, loaded);
+        lua_setfield(L, loaded, module);
+    }
+    lua_pushvalue(L, 1);
+    lua_call(L, 1, 1);
+    if (lua_isnil(L, -1)) lua_pushboolean(L, true);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, loaded, module);
+    return 1;
+}
+
+void qvl_run_main(lua_State *L) {
+    qv_script *s = qvl_script(L);
+    int globals = lua_gettop(L);
+    lua_pushvalue(L, globals);
+    lua_createtable(L, 0, 1);
+    qvl_push_shelf(L, SHELF_MODULE);
+    lua_setfield(L, -2, "quiver");
+    lua_pushinteger(L, s->load->by.generation);
+    lua_pushcclosure(L, require, 3);
+    lua_setfield(L, globals, "require");
+
+    const char *name = s->load->by.site;
+    const char *fault = fetch(L, name, false);
+    if (fault) qvl_error(L, "cannot read it: %s", fault);
+    compile(L, name, globals);
+    s->has_run = true;
+    lua_call(L, 0, 0);
+}

@@ -1,0 +1,190 @@
+/* Timers, delayed events and ticks. */
+#include <math.h>
+
+#include "lua/handle.h"
+#include "lua/load.h"
+#include "lua/view.h"
+
+#define SHORTEST_PERIOD 0.001
+
+typedef struct timer {
+    handle h;
+    qv_timer_desc desc;
+    bool renewing;
+} timer;
+
+static qv_time nanoseconds(double seconds) { return llround(seconds * 1e9); }
+
+static qv_timer timer_of(const handle *h) { return (qv_timer){h->id}; }
+
+static void ring_timer(qv_world *w, const qv_timer_call *call, void *user) {
+    const handle *h = user;
+    qv_script *s = h->by.script;
+    frame f = {.by = &h->by};
+    if (!qvl_enter(s, &f)) return;
+    lua_rawgeti(s->thread, LUA_REGISTRYINDEX, h->function);
+    if (call->target) qvl_push_entity(s->thread, call->target);
+    qvl_finish(s, &f, call->target != QV_NONE);
+}
+
+static void release_timer(qv_world *w, void *user) {
+    if (!((timer *)user)->renewing) qvl_release(w, user);
+}
+
+static qv_status start_timer(qv_world *w, handle *h) {
+    qv_timer_desc *desc = &((timer *)h)->desc;
+    desc->owner = h->owner;
+    return qvl_started_as(w, h, qv_timer_create(w, desc, sizeof *desc).id);
+}
+
+static void stop_timer(qv_world *w, handle *h) { qv_timer_cancel(w, timer_of(h)); }
+
+static void renew_timer(lua_State *L, handle *h) {
+    qv_world *w = qvl_world(L);
+    timer *t = (timer *)h;
+    qv_value *event = &t->desc.event;
+    const binding *next = qvl_binding(L, event->type)->successor;
+    if (next && next->type->role != QV_ROLE_EVENT) next = NULL;
+    if (!qvl_renew_owner(L, 1) && !next) return;
+    if (next) {
+        qvl_push_carried(L, next->type, event->type, event->data);
+        *event = qvl_to_value(L, -1);
+        lua_setiuservalue(L, 1, HANDLE_VALUE);
+    }
+    qv_time left = qv_timer_left(w, timer_of(h));
+    t->desc.after = left > 0 ? left : 1;
+    t->renewing = true;
+    stop_timer(w, h);
+    t->renewing = false;
+    qvl_check(L, start_timer(w, h));
+}
+
+static const handle_kind timer_kind = {CLASS_TIMER, start_timer, stop_timer, .renew = renew_timer};
+
+enum { SECONDS = 1, WHAT, SETTINGS, SELF, KEEPER };
+
+/* A delayed event outlasts reloads, so start-up code sends it once. One that start-up code repeats
+ * is a rule like any other, and is replaced. */
+static int launch_event(lua_State *L, timer *t) {
+    qv_value event = qvl_to_value(L, WHAT);
+    if (!event.type || event.type->role != QV_ROLE_EVENT) {
+        qvl_wrong(L, WHAT, "this", "a function, or an event such as Damage { amount = 3 }");
+    }
+    t->desc.event = (qv_value){event.type, qvl_push_value(L, event.type, event.data)};
+    lua_setiuservalue(L, SELF, HANDLE_VALUE);
+    bool starts_up = qvl_starts_up(qvl_script(L));
+    t->h.lasting = !(starts_up && t->desc.every);
+    if (!starts_up || !t->h.lasting) return qvl_launch(L, SELF);
+
+    const char *deed =
+        lua_pushfstring(L, "delay %s %I", event.type->name, (lua_Integer)t->desc.target);
+    lua_Integer number = qvl_recall(L, deed);
+    if (!number) return 1;
+    lua_pushvalue(L, SELF);
+    qvl_remember(L, deed, number);
+    return qvl_launch(L, SELF);
+}
+
+static int start_either(lua_State *L, bool repeats) {
+    qv_entity target = qvl_to_entity(L, 1);
+    if (target) lua_remove(L, 1);
+    lua_settop(L, SETTINGS);
+    double seconds = qvl_check_seconds(L, SECONDS, "the time");
+    if (repeats && seconds < SHORTEST_PERIOD) qvl_wrong(L, SECONDS, "a period", "0.001 or more");
+    qvl_check_options(L, SETTINGS, OPTIONS("owner"));
+
+    bool calls = lua_isfunction(L, WHAT);
+    timer *t = qvl_new_handle(L, &timer_kind, sizeof *t, calls ? WHAT : 0);
+    t->desc = (qv_timer_desc){.after = nanoseconds(seconds),
+                              .every = repeats ? nanoseconds(seconds) : 0,
+                              .run = calls ? ring_timer : NULL,
+                              .target = target,
+                              .user = t,
+                              .release = release_timer,
+                              .site = qvl_lasting_site(L, &t->h.by)};
+    qvl_read_owner(L, SELF, SETTINGS);
+    return calls ? qvl_launch(L, SELF) : launch_event(L, t);
+}
+
+static int after(lua_State *L) { return start_either(L, false); }
+static int every(lua_State *L) { return start_either(L, true); }
+
+static int restart(lua_State *L) {
+    const handle *h = qvl_check_object(L, 1, CLASS_TIMER);
+    qv_time delay = nanoseconds(qvl_check_seconds(L, 2, "the time"));
+    if (qvl_put_off(L, restart, NULL, NULL, QV_NONE)) return 1;
+    return qvl_result(L, qv_timer_restart(qvl_world(L), timer_of(h), delay));
+}
+
+static int get_left(lua_State *L) {
+    const timer *t = qvl_check_object(L, 1, CLASS_TIMER);
+    qv_time left =
+        t->h.phase == NOT_LAUNCHED ? t->desc.after : qv_timer_left(qvl_world(L), timer_of(&t->h));
+    if (left == QV_NEVER) return 0;
+    lua_pushnumber(L, (double)left / 1e9);
+    return 1;
+}
+
+static int now(lua_State *L) {
+    lua_pushnumber(L, (double)qv_now(qvl_world(L)) / 1e9);
+    return 1;
+}
+
+typedef struct ticker {
+    handle h;
+    double rate;
+    qv_system_desc desc;
+} ticker;
+
+static void run_system(qv_world *w, const qv_frame *step, void *user) {
+    const handle *h = user;
+    qv_script *s = h->by.script;
+    frame f = {.by = &h->by};
+    if (!qvl_enter(s, &f)) return;
+    lua_rawgeti(s->thread, LUA_REGISTRYINDEX, h->function);
+    lua_pushnumber(s->thread, step->dt);
+    qvl_finish(s, &f, 1);
+}
+
+static void stop_ticker(qv_world *w, handle *h) { qv_tick_cancel(w, (qv_tick){h->id}); }
+
+static qv_status start_ticker(qv_world *w, handle *h) {
+    ticker *t = (ticker *)h;
+    t->desc.tick = qv_tick_start(w, .rate = t->rate, .owner = h->owner);
+    qv_status status = qvl_started_as(w, h, t->desc.tick.id);
+    if (status) {
+        qvl_release(w, h);
+    } else if (!qv_system_create(w, &t->desc, sizeof t->desc).id) {
+        status = qv_last_status(w);
+        stop_ticker(w, h);
+    }
+    return status;
+}
+
+static int tick(lua_State *L) {
+    static const handle_kind kind = {CLASS_HANDLE, start_ticker, .stop = stop_ticker};
+    lua_settop(L, SETTINGS);
+    double rate = lua_type(L, 1) == LUA_TNUMBER ? lua_tonumber(L, 1) : 0;
+    if (!(rate > 0 && rate <= 1 / SHORTEST_PERIOD))
+        qvl_wrong(L, 1, "the rate", "up to 1000 a second");
+    qvl_check_function(L, WHAT, "the second argument");
+    qvl_check_options(L, SETTINGS, OPTIONS("owner", "when"));
+    ticker *t = qvl_new_handle(L, &kind, sizeof *t, WHAT);
+    t->rate = rate;
+    t->desc = (qv_system_desc){.run = run_system, .user = t, .release = qvl_release};
+    t->desc.site = qvl_lasting_site(L, &t->h.by);
+    t->desc.when = qvl_read_condition(L, SETTINGS, KEEPER);
+    qvl_read_owner(L, SELF, SETTINGS);
+    return qvl_launch(L, SELF);
+}
+
+void qvl_open_timers(lua_State *L) {
+    static const luaL_Reg starters[] = {{"after", after}, {"every", every}, {0}};
+    static const luaL_Reg functions[] = {{"now", now}, {"tick", tick}, {0}};
+    static const luaL_Reg methods[] = {{"restart", restart}, {0}};
+    static const luaL_Reg getters[] = {{"left", get_left}, {0}};
+    qvl_define_handle_class(L, CLASS_TIMER, &(class_desc){"timer", methods, .getters = getters});
+    luaL_setfuncs(L, starters, 0);
+    luaL_setfuncs(L, functions, 0);
+    qvl_add_methods(L, CLASS_ENTITY, starters);
+}
