@@ -8,6 +8,7 @@
 #include <quiver/event.h>
 #include <quiver/hook.h>
 #include <quiver/image.h>
+#include <quiver/input.h>
 #include <quiver/list.h>
 #include <quiver/loop.h>
 #include <quiver/machine.h>

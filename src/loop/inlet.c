@@ -1,12 +1,126 @@
 #include "loop/inlet.h"
 
-qv_time qv__inlet_time(event_loop *l, inlet source) {
+#include <quiver/event.h>
+
+#include "loop/tick.h"
+#include "loop/turn.h"
+#include "loop/work.h"
+
+static qv_status tell(event_loop *l, qv_input input) {
+    input.now = l->now;
+    input.origin = l->world->origin;
+    return l->listener(l->world, &input, l->listener_user);
+}
+
+qv_time qv__inlet_time(event_loop *l) {
     qv_time time = qv__clock_read(&l->clock);
     return time > l->now ? time : l->now;
 }
 
-void qv__inlet_event(event_loop *l, inlet source, const parcel *p) {
+qv_time qv__inlet_turn(event_loop *l) {
+    qv_time until = qv__inlet_time(l);
+    if (UNLIKELY(l->listener) && qv__schedule_next(&l->schedule) <= until) {
+        tell(l, (qv_input){QV_INPUT_TURN, .until = until});
+    }
+    return until;
+}
+
+void qv__inlet_frame(event_loop *l) {
+    if (UNLIKELY(l->listener)) tell(l, (qv_input){.kind = QV_INPUT_FRAME});
+}
+
+/* The clock is read first, so that no tree reads it midway, where a replay could not follow. */
+static NOINLINE void tell_of_parcel(event_loop *l, const parcel *p, uint64_t work) {
+    qv__now(l);
+    tell(l, (qv_input){.kind = work ? QV_INPUT_RESULT : QV_INPUT_POST,
+                       .event = {p->type, p->value},
+                       .targets = p->target ? &p->target : NULL,
+                       .target_count = p->target != QV_NONE,
+                       .work = work > l->jobs_before_hold ? work - l->jobs_before_hold : 0});
+}
+
+void qv__inlet_event(event_loop *l, const parcel *p, uint64_t work) {
     qv__enter(l->world);
-    qv__parcel_send(l->world, p, source == INLET_POST ? "a posted" : "the result");
+    if (UNLIKELY(l->listener)) tell_of_parcel(l, p, work);
+    qv__parcel_send(l->world, p, work ? "the result" : "a posted");
     qv__loop_end_tree(l);
+}
+
+static qv_status tell_of_send(qv_world *w, const qv_send_desc *send) {
+    event_loop *l = qv__loop_of(w);
+    qv__now(l);
+    return tell(l, (qv_input){QV_INPUT_SEND, .event = send->event, .targets = send->targets,
+                              .target_count = send->target_count, .aimed = send->aimed,
+                              .settled = send->settled});
+}
+
+static void listen_with(event_loop *l, qv_input_fn *listener, void *user) {
+    qv_world *w = l->world;
+    l->listener = listener;
+    l->listener_user = user;
+    w->on_root_send = listener ? tell_of_send : NULL;
+    for (uint32_t i = 0; i < w->subject_count; i++) qv__mark_overheard(w, w->subjects[i]);
+}
+
+qv_status qv_input_hold(qv_world *w) {
+    event_loop *l;
+    qv_status status = qv__loop_ensure(w, &l);
+    if (status) return status;
+    if (l->now > 0) qv__now(l);
+    listen_with(l, NULL, NULL);
+    l->held = true;
+    l->jobs_before_hold = l->jobs_started;
+    return QV_OK;
+}
+
+qv_status qv_input_resume(qv_world *w, qv_input_fn *listener, void *user) {
+    event_loop *l;
+    qv_status status = qv__loop_ensure(w, &l);
+    if (status) return status;
+    listen_with(l, listener, user);
+    if (!l->held || w->doomed) return QV_OK;
+    l->held = false;
+    if (!l->clock.manual || qv__clock_read(&l->clock) < l->now) qv__clock_rebase(&l->clock, l->now);
+    qv__arm(l);
+    qv__release_held_jobs(l);
+    return QV_OK;
+}
+
+static void feed_event(event_loop *l, const qv_input *in) {
+    job *j = in->kind == QV_INPUT_RESULT ? qv__claim_held_job(l, in->work) : NULL;
+    qv_status status =
+        qv_send(l->world, in->event, .targets = in->targets, .target_count = in->target_count,
+                .aimed = in->aimed, .settled = in->settled);
+    if (status != QV_GONE) l->trouble = status;
+    if (j) qv__retire_job(l, j);
+}
+
+static void feed(event_loop *l, const qv_input *in) {
+    qv_world *w = l->world;
+    uint64_t origin = qv_set_origin(w, in->origin);
+    l->now = in->now;
+    switch (in->kind) {
+    case QV_INPUT_TIME: break;
+    case QV_INPUT_TURN: qv__ring_until(l, in->until); break;
+    case QV_INPUT_FRAME: qv__run_frame_ticks(l); break;
+    default: feed_event(l, in);
+    }
+    qv_set_origin(w, origin);
+}
+
+qv_status qv_input_feed(qv_world *w, const qv_input *given, size_t size) {
+    qv_input spare;
+    const qv_input *in = qv__descriptor(given, size, &spare, sizeof spare);
+    event_loop *l = qv__loop_of(w);
+    if (!in || in->kind > QV_INPUT_RESULT) return qv__bad_descriptor(w, "qv_input_feed");
+    if (!l || !l->held) return qv__mistake(w, "qv_input_feed: call qv_input_hold first");
+    qv_time end = in->kind == QV_INPUT_TURN ? in->until : in->now;
+    if (in->now < l->now || end < in->now || end > END_OF_TIME) return QV_INVALID;
+
+    qv_status status = qv__start_driving(w, DRIVEN_BY_STEP, "qv_input_feed");
+    if (status) return status;
+    feed(l, in);
+    qv_status trouble = l->trouble;
+    status = qv__stop_driving(l);
+    return status ? status : trouble;
 }

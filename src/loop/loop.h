@@ -5,6 +5,7 @@
 #ifndef QV_LOOP_LOOP_H
 #define QV_LOOP_LOOP_H
 
+#include <quiver/input.h>
 #include <uv.h>
 
 #include "loop/clock.h"
@@ -27,6 +28,14 @@ typedef struct event_loop {
     bool firing;
     qv_time horizon; /* alarms up to here ring in this turn */
     uint32_t streak; /* that of the alarm that is ringing, plus one */
+
+    /* inlet.c */
+    bool held;     /* the clock is not read, and new work waits */
+    bool in_frame; /* nor is it read between a frame's systems, while there is a listener */
+    qv_input_fn *listener;
+    void *listener_user;
+    uint64_t jobs_started, jobs_before_hold;
+    map held_jobs; /* by number */
 
     loop_driver driver;
     qv_status trouble; /* the first failure of a tree in this step */
@@ -91,6 +100,10 @@ static inline uint64_t qv__reject_descriptor(qv_world *w, const char *call) {
     w->last_status = qv__bad_descriptor(w, call);
     return 0;
 }
+
+/* Around whatever drives the loop. The second gives QV_CLOSED if the world may be gone. */
+qv_status qv__start_driving(qv_world *w, loop_driver driver, const char *call);
+qv_status qv__stop_driving(event_loop *l);
 
 /* libuv's callbacks, in run.c. */
 void qv__on_timer(uv_timer_t *handle);

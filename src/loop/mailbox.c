@@ -97,7 +97,7 @@ static void deliver(event_loop *l, batch b) {
         const post *header = (const post *)(void *)b.next;
         parcel p = {header->type, b.next + payload_offset(b.next, header->type), header->target};
         b.next += post_size(b.next, p.type);
-        if (!l->world->doomed) qv__inlet_event(l, INLET_POST, &p);
+        if (!l->world->doomed) qv__inlet_event(l, &p, 0);
         if (!qv__type_owns_memory(p.type)) continue;
         qv__enter(l->world);
         qv__parcel_destroy_value(l->world, &p);

@@ -40,7 +40,7 @@ void qv__loop_update_liveness(event_loop *l) {
     }
 }
 
-static qv_status start_driving(qv_world *w, loop_driver driver, const char *call) {
+qv_status qv__start_driving(qv_world *w, loop_driver driver, const char *call) {
     event_loop *l;
     qv_status status = w->doomed ? QV_CLOSED : qv__loop_ensure(w, &l);
     if (status) return status;
@@ -55,18 +55,18 @@ static qv_status start_driving(qv_world *w, loop_driver driver, const char *call
     return QV_OK;
 }
 
-static qv_status stop_driving(event_loop *l) {
+qv_status qv__stop_driving(event_loop *l) {
     l->driver = DRIVEN_BY_HOST;
     qv__loop_update_liveness(l);
     return qv__world_unpin(l->world);
 }
 
 qv_status qv_loop_run(qv_world *w) {
-    qv_status status = start_driving(w, DRIVEN_BY_RUN, "qv_loop_run");
+    qv_status status = qv__start_driving(w, DRIVEN_BY_RUN, "qv_loop_run");
     if (status) return status;
     event_loop *l = qv__loop_of(w);
     uv_run(l->uv, UV_RUN_DEFAULT);
-    return stop_driving(l);
+    return qv__stop_driving(l);
 }
 
 void qv_loop_stop(qv_world *w) {
@@ -76,7 +76,7 @@ void qv_loop_stop(qv_world *w) {
 
 qv_status qv_loop_step(qv_world *w, qv_time *timeout) {
     if (timeout) *timeout = QV_NEVER;
-    qv_status status = start_driving(w, DRIVEN_BY_STEP, "qv_loop_step");
+    qv_status status = qv__start_driving(w, DRIVEN_BY_STEP, "qv_loop_step");
     if (status) return status;
     event_loop *l = qv__loop_of(w);
 
@@ -85,7 +85,7 @@ qv_status qv_loop_step(qv_world *w, qv_time *timeout) {
     qv__run_frame_ticks(l);
     qv__arm(l);
 
-    status = stop_driving(l);
+    status = qv__stop_driving(l);
     if (status) return status;
     if (timeout) *timeout = qv_loop_timeout(w);
     return l->trouble;

@@ -1,5 +1,6 @@
 #include "loop/tick.h"
 
+#include "loop/inlet.h"
 #include "loop/turn.h"
 
 #define HIGHEST_RATE 1e6
@@ -93,12 +94,15 @@ void qv__run_frame_ticks(event_loop *l) {
     if (qv__list_empty(&l->frame_ticks)) return;
     l->frames++;
     qv_time now = qv__now(l);
+    qv__inlet_frame(l);
+    l->in_frame = l->listener != NULL;
     for (list *at = l->frame_ticks.next; at != &l->frame_ticks;) {
         tick *t = CONTAINER_OF(at, tick, link);
         run_frame(l, t, now);
         at = at->next;
         if (t->ended) free_tick(l, t);
     }
+    l->in_frame = false;
 }
 
 static tick *new_tick(event_loop *l, const qv_tick_desc *desc) {

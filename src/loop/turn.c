@@ -9,11 +9,12 @@
 
 /* A socket's callback may come after a long wait, so the real clock is read between turns too. */
 qv_time qv__now(event_loop *l) {
-    if (l->firing || l->driver == DRIVEN_BY_STEP || l->clock.manual) return l->now;
+    if (l->firing || l->driver == DRIVEN_BY_STEP || l->clock.manual || l->held || l->in_frame)
+        return l->now;
     const qv_world *w = l->world;
     if (w->depth == 0 || l->clock_read_in != w->root.notice.tree) {
         l->clock_read_in = w->root.notice.tree;
-        l->now = qv__inlet_time(l, INLET_READING);
+        l->now = qv__inlet_time(l);
     }
     return l->now;
 }
@@ -26,8 +27,10 @@ static void ring_next(event_loop *l) {
     a->ring(l, a);
 }
 
-void qv__take_turn(event_loop *l) {
-    l->horizon = qv__inlet_time(l, INLET_TURN);
+void qv__take_turn(event_loop *l) { qv__ring_until(l, qv__inlet_turn(l)); }
+
+void qv__ring_until(event_loop *l, qv_time horizon) {
+    l->horizon = horizon;
     l->firing = true;
     while (!l->world->doomed && qv__schedule_next(&l->schedule) <= l->horizon) ring_next(l);
     l->firing = false;

@@ -7,6 +7,7 @@
 qv_time qv__now(event_loop *l);
 
 void qv__take_turn(event_loop *l);
+void qv__ring_until(event_loop *l, qv_time horizon);
 
 /* What a delay counts from: now, or the turn's end once a chain of alarms has run too long. */
 qv_time qv__alarm_origin(event_loop *l);

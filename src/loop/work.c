@@ -9,7 +9,7 @@ static void end_job(job *j) {
 
 static void cancel(job *j) {
     end_job(j);
-    j->dequeued = uv_cancel((uv_req_t *)&j->request) == 0;
+    j->dequeued = j->held || uv_cancel((uv_req_t *)&j->request) == 0;
 }
 
 static void end_with_owner(qv_world *w, tie *t) { cancel(CONTAINER_OF(t, job, tie)); }
@@ -36,13 +36,21 @@ void qv__close_jobs(event_loop *l) {
         if (!j->dequeued) uv_sem_wait(&j->finished);
         j->abandoned = true;
         release_job(l->world, j);
+        if (j->held) free_job(l, j);
     }
 }
 
 static void run_on_pool(uv_work_t *request) {
     job *j = request->data;
-    j->run(j->loop->world, j->parcel.value, j->user);
+    if (!j->needless) j->run(j->loop->world, j->parcel.value, j->user);
     uv_sem_post(&j->finished);
+}
+
+void qv__retire_job(event_loop *l, job *j) {
+    qv__enter(l->world);
+    release_job(l->world, j);
+    qv__loop_end_tree(l);
+    free_job(l, j);
 }
 
 static void hand_back(event_loop *l, job *j) {
@@ -50,12 +58,9 @@ static void hand_back(event_loop *l, job *j) {
     qv__world_pin(w);
     if (!j->ended) {
         end_job(j);
-        qv__inlet_event(l, INLET_RESULT, &j->parcel);
+        qv__inlet_event(l, &j->parcel, j->number);
     }
-    qv__enter(w);
-    release_job(w, j);
-    qv__loop_end_tree(l);
-    free_job(l, j);
+    qv__retire_job(l, j);
     qv__world_unpin(w);
 }
 
@@ -70,7 +75,35 @@ static void after_pool(uv_work_t *request, int error) {
     qv__loop_let_go(l);
 }
 
+static void queue(event_loop *l, job *j) {
+    l->holds++;
+    uv_queue_work(l->uv, &j->request, run_on_pool, after_pool); /* fails only with no function */
+}
+
+job *qv__claim_held_job(event_loop *l, uint64_t number) {
+    map_key key = {1, l->jobs_before_hold + number};
+    const map_value *found = number ? qv__map_find(&l->held_jobs, key) : NULL;
+    if (!found) return NULL;
+    job *j = found->pointer;
+    qv__map_remove(&l->held_jobs, key);
+    end_job(j);
+    return j;
+}
+
+/* Those that were cancelled go through the pool too, so that they are released as any others. */
+void qv__release_held_jobs(event_loop *l) {
+    qv__map_clear(&l->held_jobs, &l->allocator);
+    for (uint32_t i = 0; i < l->jobs.count; i++) {
+        job *j = qv__slab_at(&l->jobs, i);
+        if (!j || !j->held) continue;
+        j->needless = j->ended;
+        j->held = j->dequeued = false;
+        queue(l, j);
+    }
+}
+
 static qv_status new_job(event_loop *l, const qv_work_desc *desc, job **out) {
+    if (l->held && !qv__map_reserve(&l->held_jobs, &l->allocator, 1)) return QV_NO_MEMORY;
     job *j = qv__slab_take(&l->jobs, &l->allocator);
     if (!j) return QV_NO_MEMORY;
     *j = (job){
@@ -102,9 +135,14 @@ static qv_status start(event_loop *l, const qv_work_desc *desc, uint64_t *id) {
         free_job(l, j);
         return status;
     }
-    l->holds++;
     *id = qv__slab_id(&j->item);
-    uv_queue_work(l->uv, &j->request, run_on_pool, after_pool); /* fails only with no function */
+    j->number = ++l->jobs_started;
+    j->held = l->held;
+    if (j->held) {
+        qv__map_ensure(&l->held_jobs, &l->allocator, (map_key){1, j->number})->pointer = j;
+    } else {
+        queue(l, j);
+    }
     return QV_OK;
 }
 

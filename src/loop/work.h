@@ -10,6 +10,9 @@ typedef struct job {
     bool ended;     /* its handle is stale, and no event is to come */
     bool dequeued;  /* it was taken back before the pool began it */
     bool abandoned; /* the world has closed, and all that is left is for libuv to let go */
+    bool held;      /* kept from the pool, while input is */
+    bool needless;  /* cancelled while it was held */
+    uint64_t number;
     tie tie;
     parcel parcel;
     qv_work_fn *run;
@@ -19,6 +22,11 @@ typedef struct job {
     uv_sem_t finished;
     uv_work_t request;
 } job;
+
+/* Ends the held job that is so many after the hold, if there is one. It must then be retired. */
+job *qv__claim_held_job(event_loop *l, uint64_t number);
+void qv__retire_job(event_loop *l, job *j);
+void qv__release_held_jobs(event_loop *l);
 
 /* Cancels every job, and waits for those that have begun. */
 void qv__close_jobs(event_loop *l);

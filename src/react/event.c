@@ -90,6 +90,8 @@ static qv_status send(qv_world *w, const qv_send_desc *desc) {
                            QV_MAX_AIMED);
     }
     if (desc->target_count && !desc->targets) return qv__mistake(w, "qv_send: .targets is NULL");
+    if (UNLIKELY(w->on_root_send) && w->depth == 1 && (status = w->on_root_send(w, desc)))
+        return status;
 
     list *events = NULL;
     bool skipped = false;

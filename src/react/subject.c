@@ -73,6 +73,7 @@ static qv_status adopt(qv_world *w, subject *s, const qv_type *type) {
     s->type = type;
     s->name = type->name;
     s->traits = traits_of(type);
+    qv__mark_overheard(w, s);
 
     size_t values = (type->role == QV_ROLE_EVENT ? 1 : 2) * (size_t)type->size;
     size_t slack = type->align > _Alignof(max_align_t) ? type->align : 0;

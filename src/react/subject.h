@@ -28,6 +28,7 @@ enum {
     TRAIT_FILTERED = 1 << 9,
     TRAIT_DERIVED = 1 << 10,
     TRAIT_TRACKED = 1 << 11,
+    TRAIT_OVERHEARD = 1 << 12, /* an event, while the world has an `on_root_send` */
 
     /* A write or an event takes the short way when its subject has none of these. */
     TRAITS_OF_SLOW_COMPONENT = ~TRAIT_NO_EVENT,

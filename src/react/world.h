@@ -2,6 +2,8 @@
 #ifndef QV_REACT_WORLD_H
 #define QV_REACT_WORLD_H
 
+#include <quiver/event.h>
+
 #include "base/arena.h"
 #include "base/lender.h"
 #include "base/slab.h"
@@ -182,6 +184,9 @@ struct qv_world {
     qv_status (*find_effect_ties)(qv_world *w, uint64_t id, chain ***ties);
     const culprit *acting; /* who is running, when that is no observer */
 
+    /* Hears of an event that a root call is about to send, and may refuse it. */
+    qv_status (*on_root_send)(qv_world *w, const qv_send_desc *send);
+
     const gate *gate;
     part *parts[PART_COUNT];
 
@@ -231,6 +236,11 @@ static inline void qv__note_read(qv_world *w, qv_entity e, const qv_type *type) 
 
 static inline void qv__touch(qv_world *w, subject *s, uint32_t slot) {
     if (UNLIKELY(s->traits & TRAIT_TRACKED)) w->on_touch(w, s, slot);
+}
+
+static inline void qv__mark_overheard(const qv_world *w, subject *s) {
+    s->traits &= ~(uint32_t)TRAIT_OVERHEARD;
+    if (w->on_root_send && !(s->traits & TRAIT_NO_EVENT) && s->type) s->traits |= TRAIT_OVERHEARD;
 }
 
 static inline void qv__needs_tidying(qv_world *w) {
