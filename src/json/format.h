@@ -11,8 +11,9 @@
 
 /* save.c */
 
-/* Writes a value on one line, and releases it. NULL is a failure. */
-bool qvj_write_json(encoder *e, FILE *file, json_t *json);
+/* Writes a value on one line, and releases it. NULL is a failure; so is the sink's, which the
+ * caller explains. */
+bool qvj_dump(encoder *e, json_t *json, json_dump_callback_t sink, void *user);
 
 /* Whether the names of the types in use are enough to find them again. */
 bool qvj_check_type_names(qv_world *w, const qv_save_desc *desc, outcome *o);

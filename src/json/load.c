@@ -139,17 +139,13 @@ static void load_value(loader *l, json_t *json, const path *at) {
     end_migration(&m);
 }
 
-static json_t *read_at(reader *r, mark at) {
-    return at.line && qvj_reader_seek(r, at) ? qvj_read_value(r) : NULL;
-}
-
 static void load_column(loader *l, const path *at) {
     static const char *const keys[] = {"type", "values", NULL};
     reader *r = l->reader;
     mark marks[2] = {0};
     if (!qvj_index_object(r, keys, marks, report_stranger, l)) return;
     mark end = r->at;
-    json_t *json = read_at(r, marks[0]);
+    json_t *json = qvj_read_at(r, marks[0]);
     const char *name = json_string_value(json);
     if (!name) qvj_expected(l->outcome, "a name", json, MEMBER(at, "type"));
     if (!marks[1].line) qvj_expected(l->outcome, "an array", NULL, MEMBER(at, "values"));
@@ -303,9 +299,9 @@ static const char *const section_names[SECTIONS + 1] = {
 
 static bool load_heading(loader *l, const mark *marks) {
     static const qv_field number = {.kind = QV_KIND_UINT, .size = sizeof l->revision};
-    json_t *format = read_at(l->reader, marks[FORMAT]);
-    json_t *version = read_at(l->reader, marks[VERSION]);
-    json_t *revision = read_at(l->reader, marks[REVISION]);
+    json_t *format = qvj_read_at(l->reader, marks[FORMAT]);
+    json_t *version = qvj_read_at(l->reader, marks[VERSION]);
+    json_t *revision = qvj_read_at(l->reader, marks[REVISION]);
     if (qvj_check_format(l->outcome, format, version, SNAPSHOT_FORMAT, QV_SNAPSHOT_VERSION) &&
         revision) {
         qvj_decode_element(&l->decoder, &number, revision, &l->revision, MEMBER(NULL, "revision"));

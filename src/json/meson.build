@@ -10,10 +10,13 @@ json_sources = files(
   'decode.c',
   'draft.c',
   'encode.c',
+  'journal.c',
   'load.c',
   'outcome.c',
   'owner.c',
   'reader.c',
+  'record.c',
+  'replay.c',
   'save.c',
   'snapshot.c',
 )

@@ -7,8 +7,6 @@
 
 enum { DEEPEST_NESTING = 128 };
 
-#define LARGEST_FILE (INT64_C(16) << 30)
-
 static void advance(reader *r) {
     r->at.line += r->next == '\n';
     r->at.offset++;
@@ -167,6 +165,10 @@ json_t *qvj_read_value(reader *r) {
     return NULL;
 }
 
+json_t *qvj_read_at(reader *r, mark at) {
+    return at.line && qvj_reader_seek(r, at) ? qvj_read_value(r) : NULL;
+}
+
 bool qvj_next_element(reader *r, elements *e) {
     r->outcome->entity = QV_NONE;
     if (r->outcome->status || (e->count == 0 && !expect(r, '[', "an array", e->at))) return false;
@@ -186,7 +188,7 @@ static bool index_member(reader *r, const char *const *names, mark *marks, stran
     while (names[i] && strcmp(names[i], name) != 0) i++;
 
     bool fine = expect(r, ':', "':'", NULL);
-    if (fine && !names[i]) fine = stranger(name, user);
+    if (fine && !names[i] && stranger) fine = stranger(name, user);
     if (fine && names[i] && marks[i].line)
         fine = INVALID(r->outcome, NULL, "\"%s\" comes twice", name);
     if (fine && names[i]) marks[i] = r->at;

@@ -11,6 +11,8 @@
 
 enum { LARGEST_VALUE = 64 << 20 };
 
+#define LARGEST_FILE (INT64_C(16) << 30)
+
 typedef struct mark {
     off_t offset;
     size_t line; /* 0 for a member that is not there */
@@ -41,6 +43,9 @@ bool qvj_has_line_end(reader *r, mark after);
 /* Gives a new reference, or NULL on failure. */
 json_t *qvj_read_value(reader *r);
 
+/* The same from a mark; NULL too if that is of a member that is not there. */
+json_t *qvj_read_at(reader *r, mark at);
+
 typedef struct elements {
     size_t count;
     const path *at;
@@ -50,7 +55,8 @@ typedef struct elements {
  * once anything has failed. */
 bool qvj_next_element(reader *r, elements *e);
 
-/* Passes over an object, and marks the members that `names` lists, up to its NULL. */
+/* Passes over an object, and marks the members that `names` lists, up to its NULL.
+ * `stranger`, which may be NULL, hears of the others and gives false to fail. */
 typedef bool stranger_fn(const char *key, void *user);
 bool qvj_index_object(reader *r, const char *const *names, mark *marks, stranger_fn *stranger,
                       void *user);

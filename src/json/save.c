@@ -22,30 +22,35 @@ typedef struct writer {
     size_t rows;          /* of the type */
 } writer;
 
-typedef struct sink {
-    FILE *file;
+typedef struct meter {
+    json_dump_callback_t sink;
+    void *user;
     size_t size;
-} sink;
+} meter;
 
-static int pour(const char *text, size_t size, void *user) {
-    sink *s = user;
-    s->size += size;
-    return s->size <= LARGEST_VALUE && fwrite(text, 1, size, s->file) == size ? 0 : -1;
+static int measure(const char *text, size_t size, void *user) {
+    meter *m = user;
+    m->size += size;
+    return m->size <= LARGEST_VALUE ? m->sink(text, size, m->user) : -1;
 }
 
-bool qvj_write_json(encoder *e, FILE *file, json_t *json) {
+bool qvj_dump(encoder *e, json_t *json, json_dump_callback_t sink, void *user) {
     if (!json) return qvj_fail_for_memory(e->outcome);
-    sink s = {file, 0};
+    meter m = {sink, user, 0};
     size_t digits = e->needs_all_digits ? 17 : 15;
-    int failed = json_dump_callback(json, pour, &s,
+    int failed = json_dump_callback(json, measure, &m,
                                     JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
     e->needs_all_digits = false;
-    if (failed && ferror(file)) qvj_fail_for_errno(e->outcome, "write it");
     json_decref(json);
-    if (s.size > LARGEST_VALUE) {
-        return qvj_fail(e->outcome, QV_FULL, NULL, "one value is past the limit of 64 MiB");
-    }
-    return !failed || qvj_fail_for_memory(e->outcome);
+    if (m.size <= LARGEST_VALUE) return !failed;
+    return qvj_fail(e->outcome, QV_FULL, NULL, "one value is past the limit of 64 MiB");
+}
+
+static int pour(const char *text, size_t size, void *user) {
+    writer *out = user;
+    if (fwrite(text, 1, size, out->file) == size) return 0;
+    qvj_fail_for_errno(out->encoder.outcome, "write it");
+    return -1;
 }
 
 static void end_section(writer *out) {
@@ -113,7 +118,8 @@ static json_t *encode_fact(encoder *e, const qv_fact *f) {
 }
 
 static void write_encoded(writer *out, const qv_fact *f) {
-    qvj_write_json(&out->encoder, out->file, encode_fact(&out->encoder, f));
+    encoder *e = &out->encoder;
+    if (!qvj_dump(e, encode_fact(e, f), pour, out)) qvj_fail_for_memory(e->outcome);
 }
 
 static qv_status write_fact(const qv_fact *f, void *user) {
@@ -162,6 +168,8 @@ static bool end(writer *out, qv_status status) {
     if (status)
         return qvj_fail(o, status, NULL, "it cannot be saved: %s", qv_status_message(status));
     end_section(out);
+    if (ftello(out->file) >= LARGEST_FILE - 2)
+        return qvj_fail(o, QV_FULL, NULL, "it is past the limit of 16 GiB");
     return fputs("}\n", out->file) >= 0 || qvj_fail_for_errno(o, "write it");
 }
 

@@ -4,6 +4,7 @@ if has_json
     'faults.c',
     'files.c',
     'folder.c',
+    'journals.c',
     'prefabs.c',
     'realm.c',
     'restoring.c',

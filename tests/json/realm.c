@@ -37,8 +37,7 @@ static void step_world(qv_world *w, const qv_frame *frame, void *crowd) {
     qv_crowd_step(crowd, frame->dt);
 }
 
-qv_world *realm_install(qv_world *w) {
-    qv_loop_open(w, .manual_clock = true);
+void realm_set_up(qv_world *w) {
     assert_ok(qv_register(w, Hero, Health, Burning, Hit, Weather, Mood));
     qv_set(w, QV_WORLD, Story);
     qv_substate(w, qv_value_of(Sleep, SNORING), .parent = qv_type_of(Mood),
@@ -59,6 +58,11 @@ qv_world *realm_install(qv_world *w) {
     qv_chart_release(chart);
     qv_system_add(w, .tick = qv_tick_start(w, .rate = 10), .every = 3, .run = step_world,
                   .user = wolves);
+}
+
+qv_world *realm_install(qv_world *w) {
+    qv_loop_open(w, .manual_clock = true);
+    realm_set_up(w);
     return w;
 }
 

@@ -20,7 +20,9 @@ typedef struct {
 } Story;
 QV_EXTERN(Story); /* a resource that sums up all that has been heard, in order */
 
-/* Opens a manual clock, unless the world has one. */
+void realm_set_up(qv_world *w);
+
+/* The same, on a manual clock. */
 qv_world *realm_install(qv_world *w);
 
 void realm_play(qv_world *w, uint64_t *seed, int moves);

@@ -1,0 +1,91 @@
+/* A journal keeps a world's input (see <quiver/input.h>) in a file as it comes, and replays it to
+ * the same world. Part of libquiver-json.
+ *
+ *     qv_journal *journal = qv_journal_open(w, "game.journal", QV_RESUME, .seed = 7);
+ *     set_up_game(w, qv_journal_seed(journal));
+ *     qv_journal_start(journal);
+ *     qv_loop_run(w);
+ */
+#ifndef QUIVER_JOURNAL_H
+#define QUIVER_JOURNAL_H
+
+#include <quiver/json.h>
+
+QV_BEGIN_DECLS_
+
+/* Of the format. Every earlier one still replays. */
+#define QV_JOURNAL_VERSION 1
+
+typedef struct qv_journal qv_journal;
+
+typedef enum qv_journal_mode {
+    QV_RECORD, /* starts afresh, in place of any such file */
+    QV_REPLAY,
+    QV_RESUME, /* replays the file, if there is one, and then records on */
+} qv_journal_mode;
+
+/* Does again what qv_journal_note was told of. Any status but QV_OK ends the replay. */
+typedef qv_status qv_note_fn(qv_world *world, const struct json_t *note, void *user);
+
+typedef struct qv_journal_desc {
+    const char *path;
+    qv_journal_mode mode;
+    uint64_t seed; /* for a new journal to keep */
+
+    /* A new journal begins with a snapshot, and not with the program's start. */
+    bool snapshot;
+
+    /* An event that a root call sends is on the disk before it takes effect. Without this it has
+     * reached the system, so it survives the process but perhaps not a power cut. */
+    bool sync;
+
+    /* Components to leave out of checksums and snapshots, and events to leave out of the journal:
+     * those that are the program's output. */
+    const qv_type *const *skip;
+
+    /* Steps between checksums: by default 1, and one more for each 1024 components. */
+    uint32_t check_every;
+
+    qv_note_fn *redo;
+    void *user;
+    qv_fault *fault; /* for this call only */
+} qv_journal_desc;
+
+/* Call it first, on a new world: the clock then stands still until qv_journal_start, so setting up
+ * gives the same deadlines on every run. A world has one journal at a time, which ends with it at
+ * the latest. Gives NULL on failure, as when another process is writing the file. */
+#define qv_journal_open(w, ...)                                                                    \
+    qv_journal_open_sized(w, &(qv_journal_desc){.path = __VA_ARGS__}, sizeof(qv_journal_desc))
+QV_API qv_journal *qv_journal_open_sized(qv_world *world, const qv_journal_desc *desc,
+                                         size_t desc_size);
+
+/* The file's own seed if it is going to be replayed, and otherwise the one that was given. */
+QV_API uint64_t qv_journal_seed(const qv_journal *journal);
+
+/* Call it once the world is set up. It replays what there is to replay, as fast as it can, and then
+ * lets the clock run and records what there is to record. A torn last record is told to the error
+ * handler and dropped. On failure the file is unchanged and nothing is recorded: QV_DIVERGED names
+ * the first step that differs, and QV_INVALID a faulty line. Not from a callback or a batch.
+ *
+ * From now on a root call's event that cannot be recorded is not sent, and gives the reason. */
+QV_API qv_status qv_journal_start(qv_journal *journal, qv_fault *fault);
+
+/* How many have been replayed or recorded since the journal's start or its snapshot. */
+QV_API uint64_t qv_journal_steps(const qv_journal *journal);
+
+/* Records some other change that has just been made from outside, such as a script's reload, for
+ * `redo`. It does nothing unless the journal is recording. Not from a callback or a batch. */
+QV_API qv_status qv_journal_note(qv_journal *journal, const struct json_t *note, qv_fault *fault);
+
+/* Atomically replaces the file with one that begins with a snapshot of now, so that it stops
+ * growing. Do so only while nothing is live that a snapshot leaves out. Call it at the root: from a
+ * libuv callback, say, but not from a timer or a system, whose turn is not over. */
+QV_API qv_status qv_journal_compact(qv_journal *journal, qv_fault *fault);
+
+/* Records a last checksum if the world is at rest, syncs the file and frees the journal. NULL is
+ * ignored. Not during its replay. */
+QV_API qv_status qv_journal_close(qv_journal *journal, qv_fault *fault);
+
+QV_END_DECLS_
+
+#endif

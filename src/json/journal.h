@@ -1,0 +1,52 @@
+/* A journal is a line of heading, perhaps a snapshot, and then a line for each step. A step's
+ * checksum is of the world just before it; a note's, just after. */
+#ifndef QV_JSON_JOURNAL_H
+#define QV_JSON_JOURNAL_H
+
+#include <quiver/input.h>
+#include <quiver/journal.h>
+
+#include "json/format.h"
+
+#define JOURNAL_FORMAT "quiver journal"
+
+struct qv_journal {
+    qv_world *world; /* NULL once that has ended, during a replay */
+    qv_cleanup with_world;
+    qv_journal_desc desc; /* owns its path and its list */
+    uint64_t steps;
+    bool started, replaying;
+
+    /* replay.c */
+    bool has_past, has_snapshot;
+    reader reader;
+    outcome reading;
+
+    /* record.c */
+    int fd; /* locked, or -1 */
+    bool recording;
+    off_t size;    /* up to the end of the last whole record */
+    char *backlog; /* records of what has happened, which the disk would not take yet */
+    size_t backlog_length, backlog_capacity;
+    bool failing; /* and has been reported */
+    bool broken;  /* a record is lost, so only a snapshot can carry on */
+    uint64_t next_check;
+};
+
+/* By qv_input_kind. A time is written only with a last checksum, and is no step. */
+extern const char *const qvj_input_names[];
+
+/* replay.c: each fails into `reading`. The second leaves `size` at the end of the good records. */
+bool qvj_read_heading(qv_journal *j);
+bool qvj_replay(qv_journal *j);
+
+/* record.c */
+
+/* Puts a new file in the old one's place. */
+bool qvj_begin_file(qv_journal *j, bool snapshot, outcome *o);
+bool qvj_continue_file(qv_journal *j, outcome *o);
+qv_status qvj_record_input(qv_world *w, const qv_input *input, void *journal);
+bool qvj_record_note(qv_journal *j, const json_t *note, outcome *o);
+bool qvj_end_file(qv_journal *j, bool checked, outcome *o);
+
+#endif

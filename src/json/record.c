@@ -1,0 +1,210 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <quiver/query.h>
+#include <quiver/reflect.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "json/draft.h"
+#include "json/journal.h"
+
+enum { LARGEST_BACKLOG = 2 * LARGEST_VALUE, VALUES_PER_STEP = 1024 };
+
+static int add_to_backlog(const char *text, size_t size, void *journal) {
+    qv_journal *j = journal;
+    size_t needed = j->backlog_length + size;
+    if (needed > j->backlog_capacity) {
+        char *larger = needed <= LARGEST_BACKLOG ? realloc(j->backlog, 2 * needed) : NULL;
+        if (!larger) return -1;
+        j->backlog = larger;
+        j->backlog_capacity = 2 * needed;
+    }
+    memcpy(j->backlog + j->backlog_length, text, size);
+    j->backlog_length = needed;
+    return 0;
+}
+
+/* Takes the record. */
+static bool append(qv_journal *j, encoder *e, json_t *record) {
+    size_t start = j->backlog_length;
+    if (qvj_dump(e, record, add_to_backlog, j) && add_to_backlog("\n", 1, j) == 0) return true;
+    j->backlog_length = start;
+    return qvj_fail(e->outcome, QV_NO_MEMORY, NULL, "there is no room for more unwritten records");
+}
+
+/* All of the backlog is written, or none. */
+static bool flush(qv_journal *j, bool sync, outcome *o) {
+    if (j->size + (off_t)j->backlog_length > LARGEST_FILE) {
+        return qvj_fail(o, QV_SYSTEM, NULL, "it has reached the limit of 16 GiB; compact it");
+    }
+    size_t done = 0;
+    while (done < j->backlog_length) {
+        ssize_t count =
+            pwrite(j->fd, j->backlog + done, j->backlog_length - done, j->size + (off_t)done);
+        if (count < 0 && errno != EINTR) break;
+        if (count > 0) done += (size_t)count;
+    }
+    if (done < j->backlog_length || (sync && fsync(j->fd) != 0)) {
+        qvj_fail_for_errno(o, "write it");
+        if (ftruncate(j->fd, j->size) != 0) j->broken = true;
+        return false;
+    }
+    j->size += (off_t)done;
+    j->backlog_length = 0;
+    return true;
+}
+
+/* A checksum costs as much as the world is large, so a large one gets them less often. */
+static uint64_t steps_between_checks(const qv_journal *j) {
+    if (j->desc.check_every) return j->desc.check_every;
+    size_t values = 0;
+    for (const qv_type *type = NULL; (type = qv_next_type(j->world, type));) {
+        values += qv_count_values(j->world, type);
+    }
+    return 1 + values / VALUES_PER_STEP;
+}
+
+static json_t *with_checksum(qv_journal *j, json_t *record, outcome *o) {
+    uint64_t sum;
+    qv_status status = qv_checksum(j->world, j->desc.skip, &sum);
+    if (status) {
+        qvj_fail(o, status, NULL, "the world cannot be summed: %s", qv_status_message(status));
+        json_decref(record);
+        return NULL;
+    }
+    j->next_check = j->steps + steps_between_checks(j);
+    return qvj_with_member(record, "sum", json_sprintf("%016" PRIx64, sum));
+}
+
+static json_t *with_event(encoder *e, json_t *record, const qv_input *in) {
+    const qv_type *type = in->event.type;
+    record = qvj_with_member(record, "event", json_string(type->name));
+    if (type->size) {
+        json_t *value = qvj_encode(e, type, in->event.data, MEMBER(NULL, type->name));
+        record = qvj_with_member(record, "value", value);
+    }
+    if (in->targets) {
+        json_t *targets = json_array();
+        for (size_t i = 0; i < in->target_count; i++) {
+            targets = qvj_with_element(targets, qvj_encode_uint(in->targets[i]));
+        }
+        record = qvj_with_member(record, "to", targets);
+    }
+    if (in->aimed) {
+        json_t *aimed = json_array();
+        for (size_t i = 0; in->aimed[i]; i++) {
+            aimed = qvj_with_element(aimed, json_string(in->aimed[i]->name));
+        }
+        record = qvj_with_member(record, "aimed", aimed);
+    }
+    if (in->settled) record = qvj_with_member(record, "settled", json_true());
+    return in->work ? qvj_with_member(record, "work", qvj_encode_uint(in->work)) : record;
+}
+
+static json_t *begin_record(const qv_journal *j, const char *kind, qv_time now) {
+    return json_pack("{s:o,s:s,s:o}", "step", qvj_encode_uint(j->steps + 1), "kind", kind, "now",
+                     qvj_encode_int(now));
+}
+
+static qv_status take_time(const qv_fact *clock, void *time) {
+    *(qv_time *)time = clock->time;
+    return QV_FULL; /* the first fact is enough */
+}
+
+/* What the clock last showed; qv_now would read it again. */
+static qv_time time_shown(qv_world *w) {
+    qv_time time = 0;
+    qv_describe(w, QV_WORLD, NULL, take_time, &time);
+    return time;
+}
+
+static bool append_input(qv_journal *j, const qv_input *in, outcome *o) {
+    if (j->broken) return qvj_fail(o, QV_SYSTEM, NULL, "a record was lost, so recording has ended");
+    encoder e = {.outcome = o};
+    json_t *record = begin_record(j, qvj_input_names[in->kind], in->now);
+    if (in->kind == QV_INPUT_TURN)
+        record = qvj_with_member(record, "until", qvj_encode_int(in->until));
+    if (in->origin) record = qvj_with_member(record, "origin", qvj_encode_uint(in->origin));
+    if (in->event.type) record = with_event(&e, record, in);
+    if (record && j->steps >= j->next_check) record = with_checksum(j, record, o);
+    return append(j, &e, record);
+}
+
+/* A root call's event can be refused, and then leaves no record. Anything else happens regardless,
+ * so its record waits until the disk has room. */
+qv_status qvj_record_input(qv_world *w, const qv_input *in, void *journal) {
+    qv_journal *j = journal;
+    if (qvj_lists(j->desc.skip, in->event.type)) return QV_OK;
+
+    outcome o = {.file = j->desc.path};
+    bool refusable = in->kind == QV_INPUT_SEND;
+    size_t start = j->backlog_length;
+    bool appended = append_input(j, in, &o);
+    bool written = appended && flush(j, refusable && j->desc.sync, &o);
+    if (refusable && !written) {
+        j->backlog_length = start;
+    } else {
+        j->steps++;
+        j->broken |= !appended;
+    }
+
+    /* A disk that stays full is reported once. */
+    if (o.status != QV_SYSTEM || !j->failing) qvj_conclude(w, &o, NULL);
+    if (written || o.status == QV_SYSTEM) j->failing = !written;
+    return o.status;
+}
+
+bool qvj_record_note(qv_journal *j, const json_t *note, outcome *o) {
+    if (j->broken) return qvj_fail(o, QV_SYSTEM, NULL, "a record was lost, so recording has ended");
+    encoder e = {.outcome = o, .needs_all_digits = true};
+    json_t *record = qvj_with_member(begin_record(j, "note", time_shown(j->world)), "value",
+                                     json_incref((json_t *)note));
+    j->broken = !append(j, &e, with_checksum(j, record, o));
+    j->steps++;
+    return !j->broken && flush(j, j->desc.sync, o);
+}
+
+static bool write_beginning(qv_journal *j, bool snapshot, FILE *file, outcome *o) {
+    fprintf(file,
+            "{\"format\":\"" JOURNAL_FORMAT "\",\"version\":%d,\"seed\":\"%" PRIu64
+            "\",\"snapshot\":%s}\n",
+            QV_JOURNAL_VERSION, j->desc.seed, snapshot ? "true" : "false");
+    return !snapshot || qvj_write_world(j->world, &(qv_save_desc){.skip = j->desc.skip}, file, o);
+}
+
+bool qvj_begin_file(qv_journal *j, bool snapshot, outcome *o) {
+    draft d;
+    bool written = qvj_draft_open(&d, o, j->desc.path) && write_beginning(j, snapshot, d.file, o);
+    int fd = written ? fcntl(fileno(d.file), F_DUPFD_CLOEXEC, 0) : -1; /* it shares the lock */
+    if (written && fd < 0) qvj_fail_for_errno(o, "write it");
+    qvj_draft_publish(&d, o);
+    if (d.published) {
+        int old = j->fd;
+        j->fd = fd;
+        fd = old;
+        j->size = ftello(d.file);
+        j->backlog_length = 0;
+        j->steps = j->next_check = 0;
+        j->broken = j->failing = false;
+    }
+    bool published = d.published;
+    if (fd >= 0) close(fd);
+    qvj_draft_close(&d);
+    return published;
+}
+
+bool qvj_continue_file(qv_journal *j, outcome *o) {
+    char last = 0;
+    if (ftruncate(j->fd, j->size) != 0 || pread(j->fd, &last, 1, j->size - 1) != 1) {
+        return qvj_fail_for_errno(o, "write it");
+    }
+    return last == '\n' || add_to_backlog("\n", 1, j) == 0 || qvj_fail_for_memory(o);
+}
+
+bool qvj_end_file(qv_journal *j, bool checked, outcome *o) {
+    encoder e = {.outcome = o};
+    if (checked && !j->broken)
+        append(j, &e, with_checksum(j, begin_record(j, "check", time_shown(j->world)), o));
+    return flush(j, true, o);
+}
