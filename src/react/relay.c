@@ -4,8 +4,8 @@
 
 void qv__relay_finish(qv_world *w) {
     relay *r = &w->relay;
-    for (const leg *l = r->legs; l < r->legs + r->count; l++)
-        qv__unflag(qv__entities(w), l->slot, ENTITY_RELAYED);
+    for (uint32_t i = 0; i < r->count; i++)
+        qv__unflag(qv__entities(w), r->legs[i].slot, ENTITY_RELAYED);
     r->count = r->revisits = 0;
 }
 
