@@ -29,7 +29,8 @@ static void remove_unlisted(row_list *l, entry *entries, diff_list *out) {
             entries[count++] = (entry){.row = r, .index = qv__place_index(&r->shown)};
     }
     qsort(entries, count, sizeof *entries, by_index);
-    for (const entry *e = entries + count; e-- > entries;) {
+    while (count > 0) {
+        const entry *e = &entries[--count];
         qv__sequence_remove(&l->shown, &e->row->shown);
         add(out, QV_ROW_REMOVED, e->row, e->index, e->index);
     }
@@ -117,7 +118,8 @@ bool qv__diff_rows(qv_world *w, row_list *l, diff_list *out) {
     uint64_t most = 2 * (uint64_t)l->noted_count;
     if (most > SIZE_MAX / sizeof(qv_diff)) return false;
     entry *entries = qv__alloc(qv__allocator(w), l->noted_count * sizeof *entries);
-    if (entries) out->diffs = qv__alloc(qv__allocator(w), (size_t)most * sizeof(qv_diff));
+    if (!entries) return false;
+    out->diffs = qv__alloc(qv__allocator(w), (size_t)most * sizeof(qv_diff));
     if (out->diffs) {
         remove_unlisted(l, entries, out);
         uint32_t count = gather_displaced(l, entries);

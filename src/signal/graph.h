@@ -163,7 +163,7 @@ node_extras *qv__node_extras(qv_world *w, node *n);
 qv_owner qv__owner_or_running(const qv_world *w, const qv_owner *given);
 
 /* The last step in making a node. On failure the caller ends it, and `release` is not kept. */
-qv_status qv__node_adopt(qv_world *w, node *n, const qv_owner *owner, label name,
+qv_status qv__node_adopt(qv_world *w, node *n, const qv_owner *given, label name,
                          qv_release_fn *release);
 
 /* Inside a call, `n` ends when `owner` does. */

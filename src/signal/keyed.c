@@ -15,7 +15,8 @@ qv_list qv_list_create(qv_world *w, const qv_list_desc *given, size_t size) {
         status = desc ? qv__rows_create(w, desc, NODE_READ_ONLY, &l)
                       : qv__bad_descriptor(w, "qv_list_new");
     }
-    return (qv_list){qv__end_with_handle(w, status, status ? 0 : qv__slab_id(&l->node->item))};
+    return (qv_list){
+        qv__end_with_handle(w, status, l && !status ? qv__slab_id(&l->node->item) : 0)};
 }
 
 static qv_status begin_writing(qv_world *w, qv_list handle, const char *call, row_list **out) {
