@@ -10,9 +10,8 @@ void highlight_print(qv_world *w) {
     size_t count = qv_trace_count(tree);
     size_t shown = count < SHOWN ? count : SHOWN;
 
-    qv_trace_entry entries[SHOWN];
-    for (size_t i = 0; i < shown; i++) entries[i] = *qv_trace_at(tree, i);
-    qv_trace *opening = qv_trace_create(entries, shown, sizeof entries[0]);
+    qv_trace *opening = qv_trace_create();
+    for (size_t i = 0; i < shown; i++) qv_trace_add(opening, qv_trace_at(tree, i));
     printf("\nThe match's biggest reaction tree has %zu entries:\n\n", count);
     qv_trace_write(opening, QV_TRACE_TEXT, stdout);
 

@@ -11,6 +11,7 @@
 QV_BEGIN_DECLS_
 
 struct json_t; /* Jansson's */
+struct qv_trace;
 
 #define QV_JSON_LONGEST_TEXT (16 << 20)
 
@@ -48,6 +49,10 @@ typedef struct qv_from_json_desc {
                        sizeof(qv_from_json_desc))
 QV_API qv_status qv_value_from_json(qv_world *world, const struct json_t *json, void *value,
                                     const qv_from_json_desc *desc, size_t desc_size);
+
+/* Reads a file that was written as QV_TRACE_CHROME; see <quiver/trace.h>. On failure it gives NULL,
+ * and fills in `fault` unless that is NULL. */
+QV_API struct qv_trace *qv_trace_load(const char *file, qv_fault *fault);
 
 QV_END_DECLS_
 

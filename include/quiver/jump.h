@@ -29,7 +29,7 @@ typedef struct qv_place {
 
 #define QV_DISPATCH(place)                                                                         \
     qv_place *const qv_place_ = &(place);                                                          \
-    switch (qv_state_of_(qv_place_)) \
+    switch (qv_state_of_(qv_place_))                                                               \
     case -1:
 
 static inline int qv_state_of_(const qv_place *place) { return place->state; }

@@ -19,14 +19,14 @@ typedef void qv_profile_fn(const char *state, void *user);
 /* The options that machines and crowds share. */
 #define QV_MACHINE_OPTIONS_                                                                        \
     qv_chart *chart;                                                                               \
-    qv_world *world;       /* gives the allocator and error handler, and makes each call a batch */\
-    const void *shared;    /* what all may read and none may write; not copied */                  \
-    uint32_t every;        /* run on every Nth update only, with their times added up */           \
-    bool disabled;         /* start with no state active */                                        \
-    bool enable_resumes;   /* enabling enters the last state, not the default */                   \
-    bool enable_restarts;  /* enabling an enabled machine disables it first */                     \
-    bool timed;            /* count each state's updates and their time */                         \
-    qv_profile_fn *begin;  /* for an outside profiler */                                           \
+    qv_world *world;      /* gives the allocator and error handler; makes each call a batch */     \
+    const void *shared;   /* what all may read and none may write; not copied */                   \
+    uint32_t every;       /* run on every Nth update only, with their times added up */            \
+    bool disabled;        /* start with no state active */                                         \
+    bool enable_resumes;  /* enabling enters the last state, not the default */                    \
+    bool enable_restarts; /* enabling an enabled machine disables it first */                      \
+    bool timed;           /* count each state's updates and their time */                          \
+    qv_profile_fn *begin; /* for an outside profiler */                                            \
     qv_profile_fn *end;                                                                            \
     void *user;            /* for `begin`, `end` and `release` */                                  \
     qv_release_fn *release /* called once, last of all, even if creating fails */

@@ -66,8 +66,14 @@ typedef struct qv_trace qv_trace;
 /* The recorded entries whose ids are above `after`; 0 gives them all. */
 QV_API qv_trace *qv_trace_take(qv_world *world, uint64_t after);
 
-/* From entries that were read from a file. Gives NULL too if their ids do not rise. */
-QV_API qv_trace *qv_trace_create(const qv_trace_entry *entries, size_t count, size_t entry_size);
+/* An empty one, for qv_trace_add. */
+QV_API qv_trace *qv_trace_create(void);
+
+/* Copies an entry, whose strings may be NULL. Gives QV_INVALID unless its id is above the last, and
+ * QV_FULL past QV_MAX_TRACE_CAPACITY. */
+#define qv_trace_add(trace, entry) qv_trace_add_sized(trace, entry, sizeof(qv_trace_entry))
+QV_API qv_status qv_trace_add_sized(qv_trace *trace, const qv_trace_entry *entry,
+                                    size_t entry_size);
 
 /* One tree's entries. */
 QV_API qv_trace *qv_trace_tree(const qv_trace *trace, uint64_t tree);
@@ -79,7 +85,7 @@ QV_API void qv_trace_destroy(qv_trace *trace);
 
 QV_API size_t qv_trace_count(const qv_trace *trace);
 
-/* NULL past the last. It lasts as long as the trace. */
+/* NULL past the last. It lasts until the trace is added to or destroyed. */
 QV_API const qv_trace_entry *qv_trace_at(const qv_trace *trace, size_t index);
 
 /* The first of the trees with the most entries, or 0. */

@@ -6,5 +6,6 @@ enum { EXIT_USAGE = 2 };
 
 /* `argv` starts with the subcommand's name. Each gives the exit status. */
 int run_command(int argc, char **argv);
+int trace_command(int argc, char **argv);
 
 #endif

@@ -19,6 +19,7 @@ json_sources = files(
   'replay.c',
   'save.c',
   'snapshot.c',
+  'trace.c',
 )
 
 json_library = library(

@@ -48,33 +48,30 @@ static bool keep_text(qv_trace *t, const char **text) {
     return true;
 }
 
-qv_trace *qv__trace_append(qv_trace *t, const qv_trace_entry *entry) {
-    qv_trace_entry e = *entry;
+static bool add(qv_trace *t, qv_trace_entry e) {
     const char **strings[] = {&e.kind, &e.name,   &e.source, &e.entity_name,
                               &e.type, &e.before, &e.after};
     bool kept = RESERVE(&t->allocator, t->entries, t->capacity, (size_t)t->count + 1);
     for (size_t i = 0; kept && i < COUNT_OF(strings); i++) kept = keep_text(t, strings[i]);
-    if (!kept) {
-        qv_trace_destroy(t);
-        return NULL;
-    }
-    t->entries[t->count++] = e;
-    return t;
+    if (kept) t->entries[t->count++] = e;
+    return kept;
 }
 
-qv_trace *qv_trace_create(const qv_trace_entry *entries, size_t count, size_t entry_size) {
-    qv_trace *t = count <= QV_MAX_TRACE_CAPACITY ? qv__trace_begin(&libc) : NULL;
-    for (size_t i = 0; t && i < count; i++) {
-        qv_trace_entry spare;
-        const qv_trace_entry *e = qv__descriptor((const char *)entries + i * entry_size, entry_size,
-                                                 &spare, sizeof spare);
-        if (!e || e->id <= (i ? t->entries[i - 1].id : 0)) {
-            qv_trace_destroy(t);
-            return NULL;
-        }
-        t = qv__trace_append(t, e);
-    }
-    return t;
+qv_trace *qv__trace_append(qv_trace *t, const qv_trace_entry *entry) {
+    if (add(t, *entry)) return t;
+    qv_trace_destroy(t);
+    return NULL;
+}
+
+qv_trace *qv_trace_create(void) { return qv__trace_begin(&libc); }
+
+qv_status qv_trace_add_sized(qv_trace *t, const qv_trace_entry *given, size_t size) {
+    qv_trace_entry spare;
+    const qv_trace_entry *e = qv__descriptor(given, size, &spare, sizeof spare);
+    if (!t) return QV_NO_MEMORY;
+    if (!e || e->id <= (t->count ? t->entries[t->count - 1].id : 0)) return QV_INVALID;
+    if (t->count == QV_MAX_TRACE_CAPACITY) return QV_FULL;
+    return add(t, *e) ? QV_OK : QV_NO_MEMORY;
 }
 
 size_t qv_trace_count(const qv_trace *t) { return t ? t->count : 0; }

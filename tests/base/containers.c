@@ -62,9 +62,9 @@ TEST(a_message_escapes_control_characters_and_marks_a_cut) {
 }
 
 TEST(a_descriptor_of_another_size_is_padded_or_refused) {
-    int given[3] = {1, 2, 0};
-    int spare[2] = {9, 9};
-    assert_memory_equal(qv__descriptor(given, sizeof(int), spare, sizeof spare), ((int[]){1, 0}),
+    char given[3] = {1, 2, 0};
+    char spare[2] = {9, 9};
+    assert_memory_equal(qv__descriptor(given, 1, spare, sizeof spare), ((char[]){1, 0}),
                         sizeof spare);
     assert_memory_equal(qv__descriptor(given, sizeof given, spare, sizeof spare), given,
                         sizeof spare);

@@ -64,12 +64,13 @@ TEST(costs_are_summed_by_callback_and_sorted) {
          .source = "a.c:1",
          .duration = 3000},
     };
-    assert_string_equal(written(qv_trace_create(entries, 4, sizeof entries[0]), QV_TRACE_COSTS),
+    qv_trace *trace = qv_trace_create();
+    for (size_t i = 0; i < 4; i++) assert_ok(qv_trace_add(trace, &entries[i]));
+    assert_status(qv_trace_add(trace, &entries[3]), QV_INVALID);
+    assert_string_equal(written(trace, QV_TRACE_COSTS),
                         "    total us      runs   longest us  callback\n"
                         "         5.0         2          3.0  observer often at a.c:1\n"
                         "         4.0         1          4.0  timer slow\n");
-    entries[3].id = 3;
-    assert_null(qv_trace_create(entries, 4, sizeof entries[0]));
 }
 
 TEST(a_full_disk_is_reported) {

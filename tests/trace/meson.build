@@ -1,1 +1,12 @@
 suites += {'trace': [game_sources + files('causes.c', 'exports.c', 'outline.c', 'ring.c'), []]}
+
+if get_option('examples')
+  test(
+    'trace-command',
+    find_program('./check'),
+    args: [cli, example_programs['first']],
+    suite: 'trace',
+    protocol: 'tap',
+    timeout: 120,
+  )
+endif

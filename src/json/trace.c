@@ -1,0 +1,86 @@
+/* Reading back a trace that was written as QV_TRACE_CHROME. */
+#include <quiver/json.h>
+#include <quiver/trace.h>
+#include <string.h>
+
+#include "json/reader.h"
+
+enum { NEWEST_VERSION = 1 };
+
+static int64_t nanoseconds(double microseconds) {
+    return microseconds > 0 && microseconds < 9e15 ? (int64_t)(microseconds * 1000 + 0.5) : 0;
+}
+
+static bool add_entry(qv_trace *trace, outcome *o, json_t *event, const path *at) {
+    qv_trace_entry e = {0};
+    const char *phase = "";
+    double start = 0;
+    double duration = 0;
+    json_int_t id = 0, cause = 0, tree = 0, entity = 0;
+    json_error_t error;
+    if (json_unpack_ex(event, &error, 0,
+                       "{s:s s:s s:F s?F s:{s:I s:I s:I s?I s?s s?s s?s s?s s?s s?s}}", "ph",
+                       &phase, "cat", &e.kind, "ts", &start, "dur", &duration, "args", "id", &id,
+                       "cause", &cause, "tree", &tree, "entity", &entity, "entity_name",
+                       &e.entity_name, "name", &e.name, "source", &e.source, "type", &e.type,
+                       "before", &e.before, "after", &e.after) != 0) {
+        return INVALID(o, at, "%s", error.text);
+    }
+    e.id = (uint64_t)id;
+    e.cause = (uint64_t)cause;
+    e.tree = (uint64_t)tree;
+    e.entity = (qv_entity)entity;
+    e.is_run = strcmp(phase, "X") == 0;
+    e.start = nanoseconds(start);
+    e.duration = nanoseconds(duration);
+
+    qv_status status = qv_trace_add(trace, &e);
+    if (status == QV_INVALID) return INVALID(o, at, "its id is not above the one before");
+    if (status == QV_FULL)
+        return INVALID(o, at, "it is past the limit of %d entries", QV_MAX_TRACE_CAPACITY);
+    return !status || qvj_fail_for_memory(o);
+}
+
+static bool check_version(reader *r, mark at) {
+    json_t *version = qvj_read_at(r, at);
+    json_int_t number = json_integer_value(version);
+    json_decref(version);
+    if (number < 1) return INVALID(r->outcome, NULL, "it is not a trace that Quiver wrote");
+    return number <= NEWEST_VERSION ||
+           INVALID(
+               r->outcome, NULL,
+               "it is of format version %lld, and this library reads up to %d; use a newer Quiver",
+               (long long)number, NEWEST_VERSION);
+}
+
+static void load(qv_trace *trace, reader *r) {
+    enum { VERSION, EVENTS, MEMBERS };
+    static const char *const names[MEMBERS + 1] = {"quiverTrace", "traceEvents"};
+    mark marks[MEMBERS] = {0};
+    if (qvj_peek(r) == EOF) INVALID(r->outcome, NULL, "it is empty");
+    if (!qvj_index_object(r, names, marks, NULL, NULL)) return;
+    if (qvj_peek(r) != EOF) INVALID(r->outcome, NULL, "there is more after its end");
+    if (!check_version(r, marks[VERSION])) return;
+    if (!marks[EVENTS].line) INVALID(r->outcome, NULL, "it has no traceEvents");
+    if (!qvj_reader_seek(r, marks[EVENTS])) return;
+
+    const path *at = MEMBER(NULL, names[EVENTS]);
+    for (elements events = {.at = at}; qvj_next_element(r, &events);) {
+        json_t *event = qvj_read_value(r);
+        if (event) add_entry(trace, r->outcome, event, ELEMENT(at, events.count - 1));
+        json_decref(event);
+    }
+}
+
+qv_trace *qv_trace_load(const char *file, qv_fault *fault) {
+    outcome o = {0};
+    reader r;
+    qv_trace *trace = qv_trace_create();
+    if (qvj_reader_open(&r, &o, file ? file : "") && (trace || qvj_fail_for_memory(&o)))
+        load(trace, &r);
+    qvj_reader_close(&r);
+    if (!o.status) return trace;
+    if (fault) *fault = o.fault;
+    qv_trace_destroy(trace);
+    return NULL;
+}
