@@ -37,7 +37,20 @@ static void close_leftover(uv_handle_t *handle, void *unused) {
     if (!uv_is_closing(handle)) uv_close(handle, NULL);
 }
 
+/* A library may close its timers from its sockets' close callbacks, as libwebsockets does. */
+static void stop_or_close_leftover(uv_handle_t *handle, void *unused) {
+    if (handle->type == UV_TIMER) {
+        uv_timer_stop((uv_timer_t *)handle);
+    } else if (handle->type == UV_IDLE) {
+        uv_idle_stop((uv_idle_t *)handle);
+    } else {
+        close_leftover(handle, NULL);
+    }
+}
+
 static void close_own_loop(uv_loop_t *own) {
+    uv_walk(own, stop_or_close_leftover, NULL);
+    uv_run(own, UV_RUN_NOWAIT);
     while (uv_loop_close(own) == UV_EBUSY) {
         uv_walk(own, close_leftover, NULL);
         uv_run(own, UV_RUN_ONCE);
