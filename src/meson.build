@@ -55,3 +55,4 @@ subdir('lua')
 if has_lua
   subdir('cli')
 endif
+subdir('net')

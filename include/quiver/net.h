@@ -1,0 +1,95 @@
+/* A game server on WebSocket. This is libquiver-net, which is built on libwebsockets.
+ *
+ *     qv_serve(w, NULL, .port = 8080, .folder = "www", .shared = QV_TYPES(Position, Health),
+ *              .owner_only = QV_TYPES(Hand), .inputs = QV_TYPES(Move));
+ *     qv_loop_run(w);
+ *
+ * Its memory comes from the C library, as that of libwebsockets and Jansson does. libwebsockets
+ * makes the process ignore SIGPIPE, and the first server turns that library's log off. */
+#ifndef QUIVER_NET_H
+#define QUIVER_NET_H
+
+#include <quiver/tick.h>
+
+QV_BEGIN_DECLS_
+
+#define QV_NET_PROTOCOL "quiver.v1"
+
+/* Each client is an entity with this component: observe its add, change and remove to hear of
+ * joining, dropping or resuming, and leaving. Despawn the entity to dismiss the client. */
+typedef struct qv_client {
+    const char *address; /* numeric, without the port */
+    bool connected;      /* false while it may yet resume */
+} qv_client;
+QV_API QV_EXTERN(qv_client);
+
+/* An entity is in the nearest room at or above it, and a client sees the room that it is in.
+ * All that is in no room counts as one more. Every client sees QV_WORLD. */
+QV_API QV_EXTERN_TAG(qv_room);
+
+/* Good until the callback returns. */
+typedef struct qv_applicant {
+    qv_entity entity;        /* new and bare; despawned if it is refused */
+    const char *credentials; /* as the client sent them, or "" */
+    const char *address;
+} qv_applicant;
+
+/* Runs in a batch with the adding of qv_client, so it can give the entity an account or a room
+ * before anyone hears of it. Returns whether to let it in. A client that resumes is not asked. */
+typedef bool qv_authenticate_fn(qv_world *world, const qv_applicant *applicant, void *user);
+
+typedef struct qv_server_desc {
+    /* Components, states and events that go out, by their field lists. A shared one goes to the
+     * entity's room, and a shared broadcast to everyone. An owner-only one goes to the nearest
+     * client at or above the entity, if that is in the same room. */
+    const qv_type *const *shared, *const *owner_only;
+
+    /* Events that may come in. Each is emitted to the entity of the client that sent it. */
+    const qv_type *const *inputs;
+
+    /* Changes go out after this tick's other systems, and the server ends with it.
+     * By default it has its own, at 30 Hz. */
+    qv_tick tick;
+
+    const char *host;   /* a numeric IPv4 or IPv6 address: "127.0.0.1" */
+    int port;           /* any free one by default */
+    const char *folder; /* of static files. The client module is always served, as /quiver.mjs */
+    const char *certificate, *private_key; /* the paths of PEM files, for TLS */
+
+    /* A page may connect if this server served it, or its origin is listed, as in
+     * "https://example.com"; "*" allows any. NULL ends the list. */
+    const char *const *origins;
+
+    qv_authenticate_fn *authenticate; /* without it, anyone may join */
+    void *user;
+    qv_release_fn *release; /* called once, when the server ends or fails to start */
+    qv_owner owner;
+
+    uint32_t client_limit; /* counting those that may yet resume: 1,000 */
+    uint32_t rate_limit;   /* messages a second from one client, over any five seconds: 120 */
+    size_t message_limit;  /* bytes in a message from a client: 16 KiB */
+    size_t backlog_limit; /* bytes that wait for a slow client, which then starts afresh: 256 KiB */
+    qv_time heartbeat;    /* in real time; a client that misses three is dropped: 5 s */
+    qv_time grace;        /* on the world's clock, for resuming; negative for none: 30 s */
+
+    qv_fault *fault;
+} qv_server_desc;
+
+typedef struct qv_server {
+    uint64_t id;
+    int port; /* the one that it listens on */
+} qv_server;
+
+/* Starts to listen, on the world's loop. `server` may be NULL. A port in use, or a folder or
+ * certificate that cannot be read, gives QV_SYSTEM and the reason. */
+#define qv_serve(w, server, ...)                                                                   \
+    qv_server_start(w, server, &(qv_server_desc){__VA_ARGS__}, sizeof(qv_server_desc))
+QV_API qv_status qv_server_start(qv_world *world, qv_server *server, const qv_server_desc *desc,
+                                 size_t desc_size);
+
+/* Frees the port, hangs up and despawns the clients. Gives QV_STALE if it has ended. */
+QV_API qv_status qv_server_stop(qv_world *world, qv_server server);
+
+QV_END_DECLS_
+
+#endif

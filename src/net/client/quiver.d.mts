@@ -1,0 +1,87 @@
+// The client of a Quiver server. `Components`, `Events` and `Inputs` each map the names of the
+// server's types to their values, such as {Position: {x: number, y: number}}.
+
+export const PROTOCOL: "quiver.v1";
+
+/** Never changed: an entity that changes is a new object, and keeps its unchanged components. */
+export type Entity<Components> = {readonly id: number} & Readonly<Partial<Components>>;
+
+/** "connecting" and "reconnecting" last until the view has come. "closed" is final. */
+export type Status = "connecting" | "open" | "reconnecting" | "closed";
+
+/** Never changed: each message that changes anything makes a new one. */
+export interface Snapshot<Components> {
+    readonly status: Status;
+    /** This client's entity, or 0 before it has joined. */
+    readonly you: number;
+    /** The room that it sees, or 0 for none. */
+    readonly room: number;
+    readonly entities: ReadonlyMap<number, Entity<Components>>;
+}
+
+export interface Options {
+    /** For the server's authentication callback. A function is asked at each attempt. */
+    credentials?: string | (() => string | Promise<string>);
+    /** An earlier client's token, to resume as it. */
+    token?: string | null;
+    /** Whether to try again after a connection is lost or cannot be made: true. */
+    reconnect?: boolean;
+    /** The class to use where there is no global one, such as that of the `ws` package. */
+    WebSocket?: new (url: string, protocol: string) => any;
+}
+
+export interface Callbacks<Components> {
+    add(entity: Entity<Components>): void;
+    change(entity: Entity<Components>, before: Entity<Components>): void;
+    /** It was despawned, or can no longer be seen. */
+    remove(entity: Entity<Components>): void;
+    /** Each connection begins with one. Unless it has resumed, the client is a new entity. */
+    welcome(about: {you: number; resumed: boolean}): void;
+    /** The entities are right again, but some events were missed. */
+    lost(): void;
+    /** The server did not accept an event. */
+    refused(name: string, reason: string): void;
+    /** For good; the codes are the protocol's. */
+    close(code: number, reason: string): void;
+}
+
+export type Unsubscribe = () => void;
+
+/** Its functions need no `this`, so they can be passed around. */
+export interface Client<Components, Events, Inputs> {
+    readonly status: Status;
+    readonly you: number;
+    readonly room: number;
+    /** The live mirror. */
+    readonly entities: ReadonlyMap<number, Entity<Components>>;
+    /** The server's tick, as of the latest change. */
+    readonly tick: number;
+    /** A secret that lets its holder resume as this client. */
+    readonly token: string | null;
+
+    /** Callbacks run once a whole message is applied: add and change, events, then remove. */
+    on<Name extends keyof Callbacks<Components>>(
+        name: Name, callback: Callbacks<Components>[Name]): Unsubscribe;
+
+    /** `target` is undefined for a broadcast. One that has just been removed is as last seen. */
+    onEvent<Name extends keyof Events & string>(
+        name: Name,
+        callback: (value: Events[Name], target: Entity<Components> | undefined) => void): Unsubscribe;
+
+    /** Gives false, and sends nothing, if there is no connection. */
+    send<Name extends keyof Inputs & string>(name: Name, value?: Inputs[Name]): boolean;
+
+    /** Calls `listener` now and after each change. It fits Svelte's stores, and with `snapshot`
+     * React's useSyncExternalStore. */
+    subscribe(listener: (snapshot: Snapshot<Components>) => void): Unsubscribe;
+    snapshot(): Snapshot<Components>;
+
+    /** Leaves the game: the server despawns the client's entity. */
+    close(): void;
+}
+
+type Anything = Record<string, any>;
+
+/** `url` is ws, wss, http or https. In a page it may be relative, and is by default the page's. */
+export function connect<Components = Anything, Events = Anything, Inputs = Anything>(
+    url?: string | URL, options?: Options): Client<Components, Events, Inputs>;

@@ -1,0 +1,289 @@
+// The client of a Quiver server, for browsers and Node. quiver.d.mts is its reference.
+
+/**
+ * @typedef {import("./quiver.mjs").Entity<Record<string, any>>} Entity
+ * @typedef {import("./quiver.mjs").Snapshot<Record<string, any>>} Snapshot
+ * @typedef {import("./quiver.mjs").Status} Status
+ * @typedef {import("./quiver.mjs").Options} Options
+ * @typedef {{id: number, set?: Record<string, unknown>, unset?: string, gone?: true}} Change
+ * @typedef {{name: string, target: number, value: unknown}} GameEvent
+ * @typedef {{type: "view" | "delta", tick: number, room?: number, lost?: boolean,
+ *            changes: Change[], events?: GameEvent[]}} Update
+ */
+
+export const PROTOCOL = "quiver.v1";
+
+const NORMAL = 1000;
+const LOST = 1006;
+const GAVE_UP = 4408;
+
+/** After these, trying again would end the same way. */
+const FINAL_CODES = new Set([NORMAL, 1003, 1009, 4400, 4401, 4409, 4410, 4429]);
+
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 5000;
+const HANDSHAKE_MS = 15000;
+const BEATS_TO_MISS = 3;
+
+/** Callbacks by name. One that throws is reported, and stops neither the others nor the mirror. */
+class Listeners {
+    /** @type {Map<string, Set<{callback: Function}>>} */
+    #byName = new Map();
+
+    /** @param {string} name @param {Function} callback */
+    add(name, callback) {
+        const entries = this.#byName.get(name) ?? new Set();
+        const entry = {callback};
+        this.#byName.set(name, entries.add(entry));
+        return () => void entries.delete(entry);
+    }
+
+    /** @param {string} name */
+    has(name) {
+        return Boolean(this.#byName.get(name)?.size);
+    }
+
+    /** @param {string} name @param {...unknown} values */
+    call(name, ...values) {
+        const entries = this.#byName.get(name);
+        for (const entry of [...(entries ?? [])]) {
+            try {
+                if (entries?.has(entry)) entry.callback(...values);
+            } catch (error) {
+                queueMicrotask(() => {
+                    throw error;
+                });
+            }
+        }
+    }
+}
+
+/** @param {Entity} next @param {Entity} old @returns {Entity} `old`, or as much of it as is equal */
+function keepUnchanged(next, old) {
+    const kept = Object.entries(next).map(([name, value]) =>
+        [name, JSON.stringify(value) === JSON.stringify(old[name]) ? old[name] : value]);
+    const isSame = kept.length === Object.keys(old).length &&
+        kept.every(([name, value]) => value === old[name]);
+    return isSame ? old : Object.fromEntries(kept);
+}
+
+/**
+ * @param {Map<number, Entity>} entities
+ * @param {Update} update
+ * @returns {Map<number, Entity | undefined>} each entity that it touched, as that was before
+ */
+function apply(entities, update) {
+    const isView = update.type === "view";
+    /** @type {Map<number, Entity | undefined>} */
+    const before = new Map(isView ? entities : []);
+    if (isView) entities.clear();
+    for (const {id, set, unset, gone} of update.changes) {
+        if (!before.has(id)) before.set(id, entities.get(id));
+        /** @type {{id: number} & Record<string, any>} */
+        const entity = gone ? {id} : {...entities.get(id), ...set, id};
+        if (unset) delete entity[unset];
+        if (Object.keys(entity).length > 1) entities.set(id, entity);
+        else entities.delete(id);
+    }
+    for (const [id, old] of isView ? before : []) {
+        const next = entities.get(id);
+        if (old && next) entities.set(id, keepUnchanged(next, old));
+    }
+    return before;
+}
+
+/** One connection after another, until one ends for good. */
+class Link {
+    /** @type {WebSocket | undefined} */
+    #socket;
+    /** @type {ReturnType<typeof setTimeout> | undefined} */
+    #timer;
+    #patience = HANDSHAKE_MS;
+    #failures = 0;
+    #isWelcome = false;
+    #url;
+    #options;
+    #owner;
+
+    /**
+     * @param {string} url
+     * @param {Options} options
+     * @param {{hear(message: any): void, dropped(): void, ended(code: number, why: string): void}} owner
+     */
+    constructor(url, options, owner) {
+        this.#url = url;
+        this.#options = options;
+        this.#owner = owner;
+        this.token = options.token ?? null;
+        this.#open();
+    }
+
+    /** @param {object} message */
+    send(message) {
+        if (!this.#isWelcome || this.#socket?.readyState !== 1) return false;
+        this.#socket.send(JSON.stringify(message));
+        return true;
+    }
+
+    /** @param {number} code */
+    hangUp(code) {
+        const socket = this.#socket;
+        clearTimeout(this.#timer);
+        this.#socket = undefined;
+        this.#isWelcome = false;
+        socket?.close(code);
+    }
+
+    #open() {
+        const Socket = this.#options.WebSocket ?? globalThis.WebSocket;
+        if (!Socket) throw new Error("There is no global WebSocket here; pass one in the options.");
+        /** @type {WebSocket} */
+        const socket = this.#socket = new Socket(this.#url, PROTOCOL);
+        const isCurrent = () => this.#socket === socket;
+        socket.onopen = () => this.#greet(socket).catch(error => {
+            if (isCurrent()) this.#lose(LOST, `No credentials: ${error}`);
+        });
+        socket.onmessage = ({data}) => isCurrent() && this.#hear(JSON.parse(data));
+        socket.onclose = ({code, reason}) => isCurrent() && this.#lose(code, reason);
+        socket.onerror = () => isCurrent() && this.#lose(LOST, "the connection failed");
+        this.#patience = HANDSHAKE_MS;
+        this.#expectNews();
+    }
+
+    /** @param {WebSocket} socket */
+    async #greet(socket) {
+        const given = this.#options.credentials;
+        const credentials = typeof given === "function" ? await given() : given;
+        if (this.#socket !== socket) return;
+        socket.send(JSON.stringify({type: "hello", credentials, token: this.token}));
+    }
+
+    /** @param {any} message */
+    #hear(message) {
+        if (message.type === "welcome") {
+            this.token = message.token;
+            this.#isWelcome = true;
+            this.#failures = 0;
+            this.#patience = Math.min((BEATS_TO_MISS + 1) * message.heartbeat, 2 ** 31 - 1);
+        }
+        this.#expectNews();
+        this.#owner.hear(message);
+    }
+
+    #expectNews() {
+        clearTimeout(this.#timer);
+        this.#timer = setTimeout(() => this.#lose(LOST, "the server went silent"), this.#patience);
+    }
+
+    /** @param {number} code @param {string} reason */
+    #lose(code, reason) {
+        this.hangUp(GAVE_UP);
+        if (FINAL_CODES.has(code) || this.#options.reconnect === false) {
+            this.#owner.ended(code, reason);
+            return;
+        }
+        // The chance keeps a crowd that was dropped together from coming back together.
+        const longest = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS);
+        this.#timer = setTimeout(() => this.#open(), longest * (0.5 + Math.random() / 2));
+        this.#owner.dropped();
+    }
+}
+
+/** @param {string | URL} url */
+function socketUrl(url) {
+    const parsed = new URL(url, globalThis.location?.href);
+    parsed.hash = "";
+    return parsed.href.replace(/^http/, "ws");
+}
+
+/** @type {typeof import("./quiver.mjs").connect} */
+export const connect = (url = "", options = {}) => {
+    /** @type {Map<number, any>} */
+    const entities = new Map();
+    const state = {status: /** @type {Status} */ ("connecting"), you: 0, room: 0};
+    const callbacks = new Listeners();
+    const events = new Listeners();
+    let tick = 0;
+    /** @type {any} */
+    let cached;
+
+    const snapshot = () => cached ??= {...state, entities: new Map(entities)};
+
+    /** @param {Partial<typeof state>} news */
+    function note(news) {
+        Object.assign(state, news);
+        cached = undefined;
+    }
+
+    function publish() {
+        if (callbacks.has("snapshot")) callbacks.call("snapshot", snapshot());
+    }
+
+    /** @param {Update} update */
+    function takeUpdate(update) {
+        const before = apply(entities, update);
+        const isNews = update.type === "view" || before.size > 0;
+        tick = update.tick;
+        if (isNews) note(update.type === "view" ? {status: "open", room: update.room} : {});
+        if (update.lost) callbacks.call("lost");
+        for (const [id, old] of before) {
+            const entity = entities.get(id);
+            if (entity && !old) callbacks.call("add", entity);
+            if (entity && old && entity !== old) callbacks.call("change", entity, old);
+        }
+        for (const {name, target: id, value} of update.events ?? []) {
+            events.call(name, value, id ? entities.get(id) ?? before.get(id) ?? {id} : undefined);
+        }
+        for (const [id, old] of before) {
+            if (old && !entities.has(id)) callbacks.call("remove", old);
+        }
+        if (isNews) publish();
+    }
+
+    /** @param {number} code @param {string} reason */
+    function ended(code, reason) {
+        if (state.status === "closed") return;
+        note({status: "closed"});
+        callbacks.call("close", code, reason);
+        publish();
+    }
+
+    const link = new Link(socketUrl(url), options, {
+        hear(message) {
+            if (message.type === "view" || message.type === "delta") takeUpdate(message);
+            if (message.type === "refused") callbacks.call("refused", message.name, message.reason);
+            if (message.type === "welcome") {
+                note({you: message.you});
+                callbacks.call("welcome", {you: message.you, resumed: message.resumed});
+                publish();
+            }
+        },
+        dropped() {
+            if (state.status !== "open") return;
+            note({status: "reconnecting"});
+            publish();
+        },
+        ended,
+    });
+
+    return {
+        get status() { return state.status; },
+        get you() { return state.you; },
+        get room() { return state.room; },
+        get tick() { return tick; },
+        get token() { return link.token; },
+        entities,
+        on: (name, callback) => callbacks.add(name, callback),
+        onEvent: (name, callback) => events.add(name, callback),
+        send: (name, value) => link.send({type: "event", name, value: value ?? {}}),
+        subscribe(listener) {
+            listener(snapshot());
+            return callbacks.add("snapshot", listener);
+        },
+        snapshot,
+        close() {
+            link.hangUp(NORMAL);
+            ended(NORMAL, "");
+        },
+    };
+};

@@ -1,0 +1,101 @@
+/* Checks the lists of types that a server is given, and observes those that go out. */
+#include <quiver/json.h>
+#include <quiver/reflect.h>
+#include <quiver/world.h>
+#include <stdlib.h>
+
+#include "net/server.h"
+#include "net/web/fault.h"
+
+static size_t count_of(const qv_type *const *types) {
+    size_t count = 0;
+    while (types && types[count]) count++;
+    return count;
+}
+
+/* If a zero value can be written as JSON, the type lists its fields. */
+static qv_status check_fields(server *s, const qv_type *type, qv_fault *fault) {
+    json_t *zero = qv_to_json(s->world, {type, NULL}, .fault = fault);
+    json_decref(zero);
+    return zero ? QV_OK : QV_MISUSE;
+}
+
+static qv_status add_feed(server *s, const qv_type *type, bool owner_only, qv_fault *fault) {
+    if (type->role == QV_ROLE_PART)
+        return explain(fault, QV_MISUSE, "%s is no component, state or event", type->name);
+    for (size_t i = 0; i < s->feed_count; i++) {
+        if (strcmp(s->feeds[i].type->name, type->name) == 0)
+            return explain(fault, QV_MISUSE, "%s is twice in .shared and .owner_only", type->name);
+    }
+    s->feeds[s->feed_count++] = (feed){.server = s, .type = type, .owner_only = owner_only};
+    return check_fields(s, type, fault);
+}
+
+static qv_status add_feeds(server *s, bool events, qv_fault *fault) {
+    const qv_type *const *lists[] = {s->desc.shared, s->desc.owner_only};
+    qv_status status = QV_OK;
+    for (size_t i = 0; i < 2; i++) {
+        for (const qv_type *const *type = lists[i]; type && *type && !status; type++) {
+            if (((*type)->role == QV_ROLE_EVENT) == events)
+                status = add_feed(s, *type, i == 1, fault);
+        }
+    }
+    return status;
+}
+
+static qv_status add_input(server *s, const qv_type *type, qv_fault *fault) {
+    if (type->role != QV_ROLE_EVENT)
+        return explain(fault, QV_MISUSE, "%s is in .inputs, and is no event", type->name);
+    for (size_t i = 0; i < s->input_count; i++) {
+        if (strcmp(s->inputs[i]->name, type->name) == 0)
+            return explain(fault, QV_MISUSE, "%s is twice in .inputs", type->name);
+    }
+    s->inputs[s->input_count++] = type;
+    return check_fields(s, type, fault);
+}
+
+qv_status qv__feeds_list(server *s, qv_fault *fault) {
+    const qv_server_desc *d = &s->desc;
+    size_t inputs = count_of(d->inputs);
+    s->feeds = calloc(count_of(d->shared) + count_of(d->owner_only) + 1, sizeof *s->feeds);
+    s->inputs = calloc(inputs + 1, sizeof *s->inputs);
+    if (!s->feeds || !s->inputs) return explain(fault, QV_NO_MEMORY, "out of memory");
+
+    qv_status status = add_feeds(s, false, fault);
+    s->component_count = s->feed_count;
+    if (!status) status = add_feeds(s, true, fault);
+    for (size_t i = 0; i < inputs && !status; i++) status = add_input(s, d->inputs[i], fault);
+    return status;
+}
+
+static void mark_changed(qv_world *w, const qv_notice *n, void *user) {
+    const feed *f = user;
+    server *s = f->server;
+    replica *r = qv__replica_ensure(s, n->entity);
+    if (!r) return;
+    r->marks[f - s->feeds] |= MARK_CHANGED;
+    ring_join(&s->changed, &r->in_changed);
+}
+
+static qv_observer observe_component(qv_world *w, feed *f) {
+    return qv_observe(w, .name = "server: changes", .run = mark_changed, .user = f,
+                      .priority = INT16_MAX, .catch_up = true,
+                      .on = {{.kind = QV_ADD, .type = f->type},
+                             {.kind = QV_CHANGE, .type = f->type},
+                             {.kind = QV_REMOVE, .type = f->type}});
+}
+
+/* Last, so that clients hear an event as amended, and not at all if it is stopped. */
+static qv_observer observe_event(qv_world *w, feed *f) {
+    return qv_observe(w, .name = "server: events", .run = qv__dispatch_event, .user = f,
+                      .priority = INT16_MIN, .on = {{.kind = QV_EMIT, .type = f->type}});
+}
+
+qv_status qv__feeds_observe(server *s) {
+    for (size_t i = 0; i < s->feed_count; i++) {
+        feed *f = &s->feeds[i];
+        f->observer = (i < s->component_count ? observe_component : observe_event)(s->world, f);
+        if (!f->observer.id) return qv_last_status(s->world);
+    }
+    return QV_OK;
+}

@@ -1,0 +1,157 @@
+/* Messages from clients. Nothing in one is trusted, and who sent it is known from the socket. */
+#include <math.h>
+#include <quiver/event.h>
+#include <quiver/json.h>
+#include <quiver/reflect.h>
+#include <quiver/world.h>
+#include <stdlib.h>
+
+#include "net/server.h"
+#include "net/web/fault.h"
+
+typedef struct sender {
+    server *server;
+    const client *client;
+} sender;
+
+/* A client can name only what it sees, and cannot probe for the rest. */
+static qv_entity if_visible(qv_entity entity, void *user) {
+    const sender *from = user;
+    server *s = from->server;
+    const client *c = from->client;
+    qv__places_settle(s);
+    const replica *r = qv__replica_find(s, entity);
+    if (entity == c->entity || entity == QV_WORLD) return entity;
+    if (!r || !c->room || r->place.room != c->room->entry.entity) return QV_NONE;
+    if (entity == r->place.room) return entity;
+    for (size_t i = 0; i < s->component_count; i++) {
+        bool may_see = !s->feeds[i].owner_only || r->place.owner == c->entity;
+        if (may_see && r->marks[i] & MARK_SHOWN) return entity;
+    }
+    return QV_NONE;
+}
+
+static const char *fault_in_text(const char *text) {
+    if (!text) return "expected text, found none";
+    json_t *checked = json_string(text);
+    json_decref(checked);
+    return checked ? NULL : "the text is not UTF-8";
+}
+
+/* These fit the C type, and are still not what a game's code expects. */
+static const char *fault_in_element(const qv_field *f, const char *at) {
+    int64_t whole;
+    double real;
+    const char *text;
+    switch (f->kind) {
+    case QV_KIND_CHARS: return fault_in_text(at);
+    case QV_KIND_STRING: memcpy(&text, at, sizeof text); return fault_in_text(text);
+    case QV_KIND_FLOAT:
+        return qv_read_float(f, at, &real) && isfinite(real) ? NULL : "the number is not finite";
+    default:
+        if (!f->type || !f->type->constants) return NULL;
+        if (qv_read_int(f, at, &whole) && qv_constant_valued(f->type, whole)) return NULL;
+        return "that is none of its constants";
+    }
+}
+
+static bool check_field(const qv_field *f, const char *value, const char *within, qv_fault *fault) {
+    for (size_t i = 0; i < f->count || i == 0; i++) {
+        const char *at = value + f->offset + i * f->size;
+        if (f->kind == QV_KIND_STRUCT) {
+            for (const qv_field *inner = f->type->fields; inner && inner->name; inner++) {
+                if (!check_field(inner, at, f->type->name, fault)) return false;
+            }
+            continue;
+        }
+        const char *why = fault_in_element(f, at);
+        if (!why) continue;
+        explain(fault, QV_INVALID, "%.80s%s%.80s: %s", within ? within : f->name, within ? "." : "",
+                within ? f->name : "", why);
+        return false;
+    }
+    return true;
+}
+
+static void refuse(server *s, client *c, const char *name, const char *reason) {
+    wire *text = &s->message;
+    qv__wire_clear(text, SERVER_KEEPS);
+    qv__wire_put(text, "{\"type\":\"refused\",\"name\":");
+    qv__wire_string(text, name);
+    qv__wire_put(text, ",\"reason\":");
+    qv__wire_string(text, reason);
+    qv__wire_put(text, "}");
+    qv__socket_send(c->socket, text);
+}
+
+static const qv_type *input_named(const server *s, const char *name) {
+    for (size_t i = 0; i < s->input_count; i++) {
+        if (strcmp(s->inputs[i]->name, name) == 0) return s->inputs[i];
+    }
+    return NULL;
+}
+
+static bool emit(server *s, client *c, const qv_type *type, const json_t *json, qv_fault *fault) {
+    qv_world *w = s->world;
+    size_t align = type->align < sizeof(void *) ? sizeof(void *) : type->align;
+    void *value = aligned_alloc(align, (type->size / align + 1) * align);
+    if (!value) return !explain(fault, QV_NO_MEMORY, "out of memory");
+
+    /* The batch keeps the world, which an observer may destroy, until the value has been. */
+    qv_batch_begin(w);
+    bool valid = !qv_from_json(w, json, value, type, .remap = if_visible, .user = &(sender){s, c},
+                               .fault = fault);
+    if (valid) {
+        qv_field whole = qv_whole_field(type);
+        whole.name = type->name;
+        valid = check_field(&whole, value, NULL, fault);
+        if (valid) qv_emit_value(w, c->entity, type, value);
+        qv_value_destroy(w, type, value);
+    }
+    free(value);
+    qv_batch_end(w);
+    return valid;
+}
+
+static void take_event(server *s, client *c, const char *name, const json_t *value) {
+    const qv_type *type = input_named(s, name);
+    qv_fault fault;
+    if (!type) {
+        refuse(s, c, name, "the server takes no such event");
+    } else if (!emit(s, c, type, value, &fault) && s->world) {
+        refuse(s, c, name, fault.text);
+    }
+}
+
+static bool is_text_or_absent(const json_t *message, const char *key) {
+    const json_t *member = json_object_get(message, key);
+    return !member || json_is_string(member) || json_is_null(member);
+}
+
+/* Gives what is wrong with it, or NULL. */
+static const char *take(server *s, websocket *socket, const json_t *message) {
+    const char *type = json_string_value(json_object_get(message, "type"));
+    if (!type) return "a message is a JSON object with a \"type\"";
+    client *c = qv__socket_owner(socket);
+    if (!c) {
+        if (strcmp(type, "hello") != 0) return "the first message is \"hello\"";
+        if (!is_text_or_absent(message, "credentials") || !is_text_or_absent(message, "token"))
+            return "\"credentials\" and \"token\" are strings";
+        qv__session_greet(s, socket, message);
+        return NULL;
+    }
+    const char *name = json_string_value(json_object_get(message, "name"));
+    if (strcmp(type, "event") != 0 || !name) return "expected an \"event\" with a \"name\"";
+    take_event(s, c, name, json_object_get(message, "value"));
+    return NULL;
+}
+
+void qv__input_on_message(void *user, websocket *socket, const char *text, size_t length) {
+    server *s = user;
+    json_t *message = json_loadb(text, length, 0, NULL);
+    const char *wrong = take(s, socket, message);
+    json_decref(message);
+    if (!wrong) return;
+    if (qv__socket_owner(socket)) qv__session_on_closed(s, socket, CLOSE_MALFORMED);
+    if (s->world) qv__socket_close(socket, CLOSE_MALFORMED, wrong);
+}

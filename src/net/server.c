@@ -1,0 +1,182 @@
+/* Starting and stopping a server. */
+#include "net/server.h"
+
+#include <quiver/entity.h>
+#include <quiver/reflect.h>
+#include <quiver/world.h>
+#include <stdlib.h>
+
+#include "net/web/fault.h"
+
+/* Connections beyond the clients', for files, handshakes and resuming. */
+enum { SPARE_CONNECTIONS = 256 };
+
+QV_COMPONENT(qv_client, QV_FIELDS(QV_FIELD(qv_client, address), QV_FIELD(qv_client, connected)));
+QV_TAG(qv_room);
+
+extern const embedded_file qv__client_files[];
+
+static void free_server(void *user) {
+    server *s = user;
+    RING_EACH(link, &s->clients) qv__client_free(s, RING_ITEM(link, client, in_server));
+    for (size_t i = 0; i < s->rooms.size; i++) {
+        for (directory_entry *entry = s->rooms.buckets[i]; entry; entry = entry->next) {
+            qv__wire_clear(&((room *)entry)->changes, 0);
+            qv__wire_clear(&((room *)entry)->view, 0);
+        }
+    }
+    qv__directory_free(&s->rooms);
+    qv__directory_free(&s->replicas);
+    qv__wire_clear(&s->resources, 0);
+    qv__wire_clear(&s->message, 0);
+    free(s->feeds);
+    free(s->inputs);
+    free(s);
+}
+
+/* Called in a batch or a callback, so the world lasts until it returns. */
+void qv__server_end(server *s) {
+    qv_world *w = s->world;
+    if (!w) return;
+    s->world = NULL;
+    qv__site_close(s->site);
+    for (size_t i = 0; i < s->feed_count; i++) qv_observer_revoke(w, s->feeds[i].observer);
+    qv_observer_revoke(w, s->moves);
+    qv_observer_revoke(w, s->despawns);
+    qv_system_remove(w, s->system);
+    qv_tick_cancel(w, s->own_tick);
+    RING_EACH(link, &s->clients) qv_despawn(w, RING_ITEM(link, client, in_server)->entity);
+    if (s->desc.release) s->desc.release(w, s->desc.user);
+}
+
+static void on_released(qv_world *w, void *s) { qv__server_end(s); }
+
+static qv_status attach(server *s) {
+    qv_world *w = s->world;
+    qv_tick tick = s->desc.tick;
+    if (!tick.id) tick = s->own_tick = qv_tick_start(w, .rate = 30);
+    if (!tick.id) return qv_last_status(w);
+
+    /* An unmatch comes after the removal, where a remove notice would come before it. */
+    s->moves = qv_observe(w, .name = "server: moves", .run = qv__places_on_move, .user = s,
+                          .priority = INT16_MAX,
+                          .on = {qv_on_add(qv_parent), qv_on_change(qv_parent), qv_on_add(qv_room),
+                                 qv_on_unmatch(.with = QV_TYPES(qv_parent))});
+    if (!s->moves.id) return qv_last_status(w);
+    qv_status status = qv_observer_add(w, s->moves, qv_on_unmatch(.with = QV_TYPES(qv_room)));
+    if (!status) status = qv__feeds_observe(s);
+    if (status) return status;
+
+    /* A release that comes of failing here must not lose the reason. */
+    s->world = NULL;
+    s->despawns = qv_observe(w, .name = "server: despawns", .on = {qv_on_despawn()},
+                             .run = qv__places_on_despawn, .user = s, .priority = INT16_MAX,
+                             .release = on_released, .owner = s->desc.owner);
+    if (s->despawns.id) {
+        s->system = qv_system_add(w, .tick = tick, .run = qv__dispatch_tick, .user = s,
+                                  .priority = INT16_MIN, .release = on_released);
+    }
+    s->world = w;
+    return s->system.id ? QV_OK : qv_last_status(w);
+}
+
+static qv_status open_site(server *s, qv_fault *fault) {
+    const qv_server_desc *d = &s->desc;
+    site_desc desc = {
+        .loop = qv_loop_uv(s->world),
+        .host = d->host,
+        .port = d->port,
+        .certificate = d->certificate,
+        .private_key = d->private_key,
+        .files = qv__client_files,
+        .folder = d->folder,
+        .protocol = QV_NET_PROTOCOL,
+        .origins = d->origins,
+        .connection_limit = (size_t)d->client_limit + SPARE_CONNECTIONS,
+        .message_limit = d->message_limit,
+        .backlog_limit = d->backlog_limit,
+        .rate_limit = d->rate_limit,
+        .heartbeat_ms = (uint64_t)(d->heartbeat / QV_MS(1)),
+        .user = s,
+        .on_message = qv__input_on_message,
+        .on_quiet = qv__session_on_quiet,
+        .on_closed = qv__session_on_closed,
+        .on_ended = free_server,
+    };
+    if (!desc.loop) return explain(fault, QV_SYSTEM, "the world has no loop");
+    return qv__site_open(&desc, &s->site, fault);
+}
+
+static qv_status fill_in_defaults(qv_server_desc *d, qv_fault *fault) {
+    if (!d->client_limit) d->client_limit = 1000;
+    if (!d->rate_limit) d->rate_limit = 120;
+    if (!d->message_limit) d->message_limit = 16 << 10;
+    if (!d->backlog_limit) d->backlog_limit = 256 << 10;
+    if (!d->heartbeat) d->heartbeat = QV_SECONDS(5);
+    if (!d->grace) d->grace = QV_SECONDS(30);
+    if (d->heartbeat >= QV_MS(1)) return QV_OK;
+    return explain(fault, QV_MISUSE, ".heartbeat is under a millisecond; use QV_MS or QV_SECONDS");
+}
+
+static qv_status start(qv_world *w, const qv_server_desc *desc, qv_server *handle,
+                       qv_fault *fault) {
+    server *s = calloc(1, sizeof *s);
+    qv_status status = s ? QV_OK : explain(fault, QV_NO_MEMORY, "out of memory");
+    if (s) {
+        s->world = w;
+        s->desc = *desc;
+        ring *rings[] = {&s->moved, &s->changed, &s->busy, &s->clients, &s->due};
+        for (size_t i = 0; i < sizeof rings / sizeof *rings; i++) ring_init(rings[i]);
+        status = fill_in_defaults(&s->desc, fault);
+    }
+    if (!status) status = qv__feeds_list(s, fault);
+    if (!status) status = open_site(s, fault);
+    if (status) {
+        if (s) free_server(s);
+        if (desc->release) desc->release(w, desc->user);
+        return status;
+    }
+    status = attach(s);
+    if (status) {
+        qv__server_end(s);
+        return explain(fault, status, "it cannot use its tick or its owner: %s",
+                       qv_status_message(status));
+    }
+    *handle = (qv_server){s->despawns.id, qv__site_port(s->site)};
+    return QV_OK;
+}
+
+static bool read_descriptor(qv_server_desc *desc, const char *given, size_t size) {
+    for (; given && size > sizeof *desc; size--) {
+        if (given[size - 1]) return false;
+    }
+    if (given) memcpy(desc, given, size);
+    return given;
+}
+
+qv_status qv_server_start(qv_world *w, qv_server *handle, const qv_server_desc *given,
+                          size_t size) {
+    qv_server_desc desc = {0};
+    qv_server started = {0};
+    qv_fault fault = {0};
+    if (handle) *handle = started;
+    if (!read_descriptor(&desc, (const char *)given, size))
+        return qv_report(w, QV_MISUSE, "qv_serve: the descriptor is NULL, or from a later version");
+
+    qv_batch_begin(w);
+    qv_status status = start(w, &desc, &started, &fault);
+    if (desc.fault) {
+        *desc.fault = fault;
+    } else if (status) {
+        qv_fault line;
+        qv_report(w, explain(&line, status, "qv_serve: %.500s", fault.text), line.text);
+    }
+    if (handle) *handle = started;
+    qv_status ending = qv_batch_end(w);
+    return status ? status : ending;
+}
+
+/* A server's handle is that of an observer whose release ends it. */
+qv_status qv_server_stop(qv_world *w, qv_server handle) {
+    return qv_observer_revoke(w, (qv_observer){handle.id});
+}

@@ -1,0 +1,142 @@
+/* What the files of a server share. Notices only mark what has changed; each tick then reads the
+ * marked components from the store, and writes them into the text of the room that can see them.
+ *
+ * Any call on the world may stop the server, or destroy the world. So stopping frees nothing, and
+ * only sets `world` to NULL; the memory goes when the site has ended. */
+#ifndef QV_NET_SERVER_H
+#define QV_NET_SERVER_H
+
+#include <quiver/net.h>
+#include <quiver/observer.h>
+#include <quiver/timer.h>
+
+#include "net/directory.h"
+#include "net/web/ring.h"
+#include "net/web/site.h"
+#include "net/web/token.h"
+
+typedef struct server server;
+typedef struct client client;
+
+/* A type that goes out. */
+typedef struct feed {
+    server *server;
+    const qv_type *type;
+    bool owner_only;
+    qv_observer observer;
+} feed;
+
+/* Besides rooms' entities. NOWHERE is that of the dead, and of those not yet shown. */
+#define NOWHERE QV_NONE
+#define OUTSIDE UINT64_MAX
+#define EVERYWHERE QV_WORLD
+
+typedef struct place {
+    qv_entity room, owner;
+} place;
+
+enum { MARK_SHOWN = 1, MARK_CHANGED = 2 };
+
+/* An entity that clients may see, or an ancestor of one. */
+typedef struct replica {
+    directory_entry entry;
+    place place;
+    place shown; /* where the last tick left it */
+    client *client;
+    ring in_room, in_moved, in_changed;
+    uint8_t marks[]; /* one for each component's feed */
+} replica;
+
+/* It exists while it has members, or text. */
+typedef struct room {
+    directory_entry entry;
+    ring members, viewers;
+    ring in_busy;
+    wire changes, view; /* this tick's entries, with commas between */
+    bool has_view;
+} room;
+
+struct client {
+    qv_entity entity;
+    token secret;
+    websocket *socket; /* NULL while it is dropped */
+    qv_timer grace;
+    room *room; /* NULL once its entity is gone */
+    ring in_server, in_room, in_due;
+    wire changes, events; /* this tick's entries for it alone */
+    bool needs_view;
+    bool lost_events;
+};
+
+struct server {
+    qv_world *world;
+    qv_server_desc desc; /* with the defaults filled in; its pointers are not kept good */
+    site *site;
+    qv_tick own_tick;
+    qv_system system;
+    qv_observer despawns, moves;
+
+    feed *feeds; /* components first */
+    size_t component_count, feed_count;
+    const qv_type **inputs;
+    size_t input_count;
+
+    directory replicas, rooms;
+    ring moved, changed; /* of replicas */
+    ring busy;           /* of rooms with text */
+    ring clients, due;   /* all, and those with more to hear than their room's changes */
+    size_t client_count;
+    bool out_of_memory; /* a change could not be marked, so no view can be trusted */
+
+    uint64_t tick_number;
+    wire resources; /* this tick's entry for QV_WORLD */
+    wire message;
+};
+
+/* How much memory a wire keeps between ticks. */
+enum { CLIENT_KEEPS = 512, ROOM_KEEPS = 4096, SERVER_KEEPS = 1 << 20 };
+
+static inline replica *qv__replica_find(const server *s, qv_entity entity) {
+    return qv__directory_find(&s->replicas, entity);
+}
+
+static inline client *qv__client_find(const server *s, qv_entity entity) {
+    const replica *r = qv__replica_find(s, entity);
+    return r ? r->client : NULL;
+}
+
+/* server.c */
+void qv__server_end(server *s);
+
+/* feeds.c: the lists of types, and the observers of those that go out. */
+qv_status qv__feeds_list(server *s, qv_fault *fault);
+qv_status qv__feeds_observe(server *s);
+
+/* places.c: the room and the owner of each entity. */
+replica *qv__replica_ensure(server *s, qv_entity entity); /* NULL if gone, or out of memory */
+void qv__replica_free(server *s, replica *r);
+void qv__room_free_if_idle(server *s, room *r);
+void qv__places_on_move(qv_world *w, const qv_notice *n, void *server);
+void qv__places_on_despawn(qv_world *w, const qv_notice *n, void *server);
+void qv__places_settle(server *s);
+
+/* changes.c: entries for what has changed, and for whole views. */
+void qv__changes_collect(server *s);
+void qv__changes_add_view(server *s, wire *to, const client *c);
+void qv__changes_add_value(server *s, wire *to, const qv_type *type, const void *value);
+
+/* dispatch.c: each tick's messages. */
+void qv__dispatch_tick(qv_world *w, const qv_frame *frame, void *server);
+void qv__dispatch_event(qv_world *w, const qv_notice *n, void *feed);
+void qv__dispatch_afresh(server *s, client *c);
+
+/* session.c: joining, dropping, resuming and leaving. */
+void qv__session_greet(server *s, websocket *socket, const json_t *hello);
+void qv__session_on_closed(void *server, websocket *socket, int code);
+void qv__session_on_quiet(void *server, websocket *socket);
+void qv__client_free(server *s, client *c);
+
+/* input.c */
+void qv__input_on_message(void *server, websocket *socket, const char *text, size_t length);
+
+#endif

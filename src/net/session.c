@@ -1,0 +1,141 @@
+/* A client joins, may drop and resume any number of times, and leaves. */
+#include <inttypes.h>
+#include <quiver/entity.h>
+#include <quiver/world.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "net/server.h"
+
+void qv__client_free(server *s, client *c) {
+    ring_leave(&c->in_server);
+    ring_leave(&c->in_room);
+    ring_leave(&c->in_due);
+    qv__wire_clear(&c->changes, 0);
+    qv__wire_clear(&c->events, 0);
+    s->client_count--;
+    free(c);
+}
+
+static void send_text(server *s, websocket *socket, const char *text) {
+    qv__wire_clear(&s->message, SERVER_KEEPS);
+    qv__wire_put(&s->message, text);
+    qv__socket_send(socket, &s->message);
+}
+
+void qv__session_on_quiet(void *s, websocket *socket) {
+    send_text(s, socket, "{\"type\":\"heartbeat\"}");
+}
+
+/* A token is the client's entity, to find it by, and its secret. */
+static void welcome(server *s, client *c, websocket *socket, bool resumed) {
+    char text[256];
+    snprintf(text, sizeof text,
+             "{\"type\":\"welcome\",\"you\":%" PRIu64 ",\"token\":\"%" PRIu64 ".%s\","
+             "\"resumed\":%s,\"heartbeat\":%" PRId64 "}",
+             c->entity, c->entity, c->secret.text, resumed ? "true" : "false",
+             s->desc.heartbeat / QV_MS(1));
+    c->socket = socket;
+    qv__socket_adopt(socket, c);
+    send_text(s, socket, text);
+    qv_set(s->world, c->entity, qv_client, {qv__socket_address(socket).text, true});
+}
+
+static client *holder_of(const server *s, const char *given) {
+    if (!given) return NULL;
+    char *rest;
+    client *c = qv__client_find(s, strtoull(given, &rest, 10));
+    bool holds = c && *rest == '.' && qv__token_matches(&c->secret, rest + 1);
+    return holds && !qv_dying(s->world, c->entity) ? c : NULL;
+}
+
+/* The old connection may well look alive from here. */
+static void resume(server *s, client *c, websocket *socket) {
+    if (c->socket) {
+        qv__socket_discard(c->socket);
+        qv__socket_close(c->socket, CLOSE_REPLACED, "you have connected again elsewhere");
+    }
+    qv_timer_cancel(s->world, c->grace);
+    qv__wire_clear(&c->events, 0);
+    qv__dispatch_afresh(s, c);
+    welcome(s, c, socket, true);
+}
+
+static client *add_client(server *s, qv_entity entity) {
+    replica *r = qv__replica_ensure(s, entity);
+    client *c = r ? calloc(1, sizeof *c) : NULL;
+    if (!c || !qv__token_make(&c->secret)) {
+        free(c);
+        return NULL;
+    }
+    c->entity = entity;
+    ring_init(&c->in_server);
+    ring_init(&c->in_room);
+    ring_init(&c->in_due);
+    ring_join(&s->clients, &c->in_server);
+    s->client_count++;
+    r->client = c;
+    ring_join(&s->moved, &r->in_moved);
+    qv__places_settle(s);
+    return c;
+}
+
+static void join(server *s, websocket *socket, const char *credentials) {
+    qv_world *w = s->world;
+    peer_address address = qv__socket_address(socket);
+    qv_applicant applicant = {qv_spawn(w), credentials ? credentials : "", address.text};
+    qv_authenticate_fn *authenticate = applicant.entity ? s->desc.authenticate : NULL;
+    bool admitted = !authenticate || authenticate(w, &applicant, s->desc.user);
+    client *c = admitted && s->world ? add_client(s, applicant.entity) : NULL;
+    if (c) {
+        welcome(s, c, socket, false);
+        return;
+    }
+    qv_despawn(w, applicant.entity);
+    if (!s->world) return;
+    qv__socket_close(socket, admitted ? CLOSE_SERVER_ERROR : CLOSE_UNAUTHENTICATED,
+                     admitted ? "the server cannot take you now" : "the credentials were refused");
+}
+
+void qv__session_greet(server *s, websocket *socket, const json_t *hello) {
+    qv_world *w = s->world;
+    client *known = holder_of(s, json_string_value(json_object_get(hello, "token")));
+    qv_batch_begin(w);
+    if (known) {
+        resume(s, known, socket);
+    } else if (s->client_count >= s->desc.client_limit) {
+        qv__socket_close(socket, CLOSE_FULL, "the server is full");
+    } else {
+        join(s, socket, json_string_value(json_object_get(hello, "credentials")));
+    }
+    qv_batch_end(w);
+}
+
+static void end_grace(qv_world *w, const qv_timer_call *call, void *user) {
+    qv_despawn(w, call->target);
+}
+
+static bool may_resume(const server *s, int code) {
+    bool misbehaved = code == CLOSE_BINARY || code == CLOSE_TOO_BIG || code == CLOSE_MALFORMED ||
+                      code == CLOSE_FLOODING;
+    return s->desc.grace > 0 && code != CLOSE_NORMAL && !misbehaved;
+}
+
+void qv__session_on_closed(void *user, websocket *socket, int code) {
+    server *s = user;
+    qv_world *w = s->world;
+    client *c = qv__socket_owner(socket);
+    c->socket = NULL;
+    c->grace = (qv_timer){0};
+    qv_batch_begin(w);
+    if (may_resume(s, code)) {
+        c->grace = qv_timer_start(w, .after = s->desc.grace, .run = end_grace, .target = c->entity);
+    }
+    if (c->grace.id) {
+        const qv_client *was = qv_get(w, c->entity, qv_client);
+        qv_set(w, c->entity, qv_client, {was ? was->address : "", false});
+    } else {
+        qv_despawn(w, c->entity);
+    }
+    qv_batch_end(w);
+}

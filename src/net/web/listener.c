@@ -1,0 +1,83 @@
+/* The listening socket is ours and not libwebsockets', which would not say why it could not have a
+ * port, nor refuse a connection before spending memory on it. */
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
+
+#include "net/web/fault.h"
+#include "net/web/parts.h"
+
+enum { ACCEPTS_PER_TURN = 64 };
+
+typedef union address {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+} address;
+
+static bool prepare(int descriptor, int level, int option) {
+    return fcntl(descriptor, F_SETFD, FD_CLOEXEC) == 0 &&
+           setsockopt(descriptor, level, option, &(int){1}, sizeof(int)) == 0;
+}
+
+static void on_arrival(uv_poll_t *arrivals, int status, int events) {
+    site *s = arrivals->data;
+    for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+        int descriptor = accept(s->listener, NULL, NULL);
+        if (descriptor < 0) {
+            /* Out of descriptors: wait for a heartbeat, and do not spin. */
+            if (errno == EMFILE || errno == ENFILE) {
+                uv_poll_stop(arrivals);
+                qv__site_take(s, -1);
+            }
+            return;
+        }
+        bool has_room = s->connections < s->desc.connection_limit;
+        if (has_room && prepare(descriptor, IPPROTO_TCP, TCP_NODELAY)) {
+            qv__site_take(s, descriptor);
+        } else {
+            close(descriptor);
+        }
+    }
+}
+
+void qv__listener_resume(site *s) {
+    if (!uv_is_active((uv_handle_t *)&s->arrivals))
+        uv_poll_start(&s->arrivals, UV_READABLE, on_arrival);
+}
+
+static int listen_at(site *s, address *at) {
+    bool is_v4 = at->any.sa_family == AF_INET;
+    socklen_t size = is_v4 ? sizeof at->v4 : sizeof at->v6;
+    s->listener = socket(at->any.sa_family, SOCK_STREAM, 0);
+    if (s->listener < 0 || !prepare(s->listener, SOL_SOCKET, SO_REUSEADDR) ||
+        bind(s->listener, &at->any, size) != 0 || listen(s->listener, SOMAXCONN) != 0 ||
+        getsockname(s->listener, &at->any, &size) != 0) {
+        return uv_translate_sys_error(errno);
+    }
+    s->port = ntohs(is_v4 ? at->v4.sin_port : at->v6.sin6_port);
+    s->on_loopback = is_v4 ? ntohl(at->v4.sin_addr.s_addr) >> 24 == 127
+                           : IN6_IS_ADDR_LOOPBACK(&at->v6.sin6_addr);
+    return uv_poll_init_socket(s->desc.loop, &s->arrivals, s->listener);
+}
+
+qv_status qv__listener_open(site *s, qv_fault *fault) {
+    const char *host = s->desc.host ? s->desc.host : "127.0.0.1";
+    int port = s->desc.port;
+    address at;
+    if (port < 0 || port > UINT16_MAX)
+        return explain(fault, QV_MISUSE, "the port %d is not from 0 to 65535", port);
+    if (uv_ip4_addr(host, port, &at.v4) != 0 && uv_ip6_addr(host, port, &at.v6) != 0)
+        return explain(fault, QV_MISUSE, "the host \"%.80s\" is no IPv4 or IPv6 address", host);
+
+    int error = listen_at(s, &at);
+    if (error) {
+        if (s->listener >= 0) close(s->listener);
+        return explain(fault, QV_SYSTEM, "cannot listen on %s port %d: %s", host, port,
+                       uv_strerror(error));
+    }
+    s->arrivals.data = s;
+    qv__listener_resume(s);
+    return QV_OK;
+}

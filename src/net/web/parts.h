@@ -1,0 +1,66 @@
+/* What the files of a site share. */
+#ifndef QV_NET_PARTS_H
+#define QV_NET_PARTS_H
+
+#include <libwebsockets.h>
+
+#include "net/web/ring.h"
+#include "net/web/site.h"
+
+struct site {
+    site_desc desc;
+    char *folder; /* with no links in it */
+    json_t *origins;
+
+    int listener; /* a descriptor, or -1 */
+    int port;
+    bool on_loopback;
+    uv_poll_t arrivals;
+    uv_timer_t heartbeat;
+    size_t connections;
+    ring sockets;
+
+    struct lws_context *context;
+    struct lws_vhost *vhost;
+    struct lws_protocols protocols[3];
+    unsigned serving; /* how deep in libwebsockets' callbacks we are */
+    bool closed, context_stopped;
+    unsigned turns_left; /* until it can be freed */
+};
+
+struct websocket {
+    site *site; /* NULL until the handshake is done */
+    struct lws *wsi;
+    ring link;
+    void *owner;
+
+    wire arriving; /* a message that comes in pieces */
+    double allowance;
+    uint64_t allowance_at;
+
+    ring queue;
+    size_t queued_bytes;
+
+    unsigned missed_beats;
+    bool sent_this_beat;
+    int close_code;           /* once it is closing */
+    const char *close_reason; /* until it has been sent */
+    bool said_goodbye;
+};
+
+/* listener.c */
+qv_status qv__listener_open(site *s, qv_fault *fault);
+void qv__listener_resume(site *s);
+
+/* site.c */
+void qv__site_take(site *s, int descriptor);
+
+/* Each of these returns what libwebsockets wants from its callback. */
+int qv__origin_check_upgrade(const site *s, struct lws *wsi, const char *upgrade);
+int qv__files_serve(const site *s, struct lws *wsi, const char *path);
+int qv__socket_serve(site *s, struct lws *wsi, enum lws_callback_reasons reason, websocket *socket,
+                     const void *in, size_t length);
+
+void qv__socket_beat(websocket *socket);
+
+#endif

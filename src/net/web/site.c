@@ -1,0 +1,201 @@
+/* Opening and closing a site, and passing on libwebsockets' callbacks. */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "net/web/fault.h"
+#include "net/web/parts.h"
+
+enum { READ_BYTES = 1024, WRITE_BYTES = 256 << 10, HEADER_BYTES = 16 << 10 };
+
+static site *site_of(struct lws *wsi) { return lws_context_user(lws_get_context(wsi)); }
+
+static int on_http(struct lws *wsi, enum lws_callback_reasons reason, void *data, void *in,
+                   size_t length) {
+    switch (reason) {
+    case LWS_CALLBACK_WSI_CREATE: site_of(wsi)->connections++; return 0;
+    case LWS_CALLBACK_WSI_DESTROY: site_of(wsi)->connections--; return 0;
+    case LWS_CALLBACK_HTTP: return qv__files_serve(site_of(wsi), wsi, in);
+    case LWS_CALLBACK_HTTP_FILE_COMPLETION: return lws_http_transaction_completed(wsi);
+    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE: return qv__origin_check_upgrade(site_of(wsi), wsi, in);
+    case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION: return -1;
+    default: return 0;
+    }
+}
+
+static int on_websocket(struct lws *wsi, enum lws_callback_reasons reason, void *socket, void *in,
+                        size_t length) {
+    if (!socket) return 0;
+    site *s = site_of(wsi);
+    s->serving++;
+    int result = qv__socket_serve(s, wsi, reason, socket, in, length);
+    s->serving--;
+    return result;
+}
+
+static void on_heartbeat(uv_timer_t *heartbeat) {
+    site *s = heartbeat->data;
+    qv__listener_resume(s);
+    if (s->connections == 0) uv_timer_stop(heartbeat);
+
+    /* libwebsockets looks at its own timeouts only when something wakes it. */
+    lws_cancel_service(s->context);
+    s->serving++;
+    RING_EACH(link, &s->sockets) {
+        if (!s->closed) qv__socket_beat(RING_ITEM(link, websocket, link));
+    }
+    s->serving--;
+}
+
+/* With -1, it only makes sure that a heartbeat comes. */
+void qv__site_take(site *s, int descriptor) {
+    if (descriptor >= 0) lws_adopt_socket_vhost(s->vhost, descriptor);
+    if (!uv_is_active((uv_handle_t *)&s->heartbeat))
+        uv_timer_start(&s->heartbeat, on_heartbeat, s->desc.heartbeat_ms, s->desc.heartbeat_ms);
+}
+
+static void free_site(site *s) {
+    json_decref(s->origins);
+    free(s->folder);
+    free(s);
+}
+
+static void stop_context(site *s) {
+    if (s->context_stopped) return;
+    s->context_stopped = true;
+    lws_context_destroy(s->context);
+}
+
+/* On a borrowed loop a context is destroyed twice. The first call closes its sockets; their close
+ * callbacks close its timers; and only after that may the second call free it. Closing a handle
+ * again and again counts those turns, and works on a loop that is being shut down. */
+static void wind_down(uv_handle_t *heartbeat) {
+    site *s = heartbeat->data;
+    stop_context(s);
+    if (s->turns_left-- > 0) {
+        uv_timer_init(s->desc.loop, &s->heartbeat);
+        uv_close(heartbeat, wind_down);
+        return;
+    }
+    lws_context_destroy(s->context);
+    if (s->desc.on_ended) s->desc.on_ended(s->desc.user);
+    free_site(s);
+}
+
+void qv__site_close(site *s) {
+    s->closed = true;
+    s->turns_left = 3;
+    uv_close((uv_handle_t *)&s->arrivals, NULL);
+    close(s->listener);
+    uv_close((uv_handle_t *)&s->heartbeat, wind_down);
+    if (!s->serving) stop_context(s);
+}
+
+static void silence_log(void) { lws_set_log_level(0, NULL); }
+
+static qv_status start_context(site *s, qv_fault *fault) {
+    static uv_once_t once = UV_ONCE_INIT;
+    uv_once(&once, silence_log);
+
+    s->protocols[0] = (struct lws_protocols){.name = "http", .callback = on_http};
+    s->protocols[1] = (struct lws_protocols){.name = s->desc.protocol,
+                                             .callback = on_websocket,
+                                             .per_session_data_size = sizeof(websocket),
+                                             .rx_buffer_size = READ_BYTES,
+                                             .tx_packet_size = WRITE_BYTES};
+    struct lws_context_creation_info info = {
+        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
+                   (s->desc.certificate ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0),
+        .foreign_loops = (void *[]){s->desc.loop},
+        .port = CONTEXT_PORT_NO_LISTEN_SERVER,
+        .protocols = s->protocols,
+        .max_http_header_data = HEADER_BYTES,
+        .alpn = "http/1.1",
+        .ssl_cert_filepath = s->desc.certificate,
+        .ssl_private_key_filepath = s->desc.private_key,
+        .uid = -1,
+        .gid = -1,
+        .user = s,
+    };
+    s->context = lws_create_context(&info);
+    if (!s->context) {
+        return explain(fault, QV_SYSTEM,
+                       "libwebsockets cannot run on libuv; its plugin may be missing "
+                       "(on Debian, install libwebsockets-evlib-uv)");
+    }
+    s->vhost = lws_create_vhost(s->context, &info);
+    if (s->vhost) return QV_OK;
+    if (!s->desc.certificate) return explain(fault, QV_NO_MEMORY, "out of memory");
+    return explain(fault, QV_SYSTEM, "%.200s and %.200s are not a PEM certificate and its key",
+                   s->desc.certificate, s->desc.private_key);
+}
+
+static qv_status cannot_read(qv_fault *fault, const char *what, const char *path) {
+    return explain(fault, QV_SYSTEM, "cannot read the %s %.300s: %s", what, path, strerror(errno));
+}
+
+/* Given a certificate that is not there, libwebsockets would start, and wait for it. */
+static qv_status check_certificate(const site_desc *desc, qv_fault *fault) {
+    if (!desc->certificate != !desc->private_key)
+        return explain(fault, QV_MISUSE, "TLS needs both .certificate and .private_key");
+    if (desc->certificate && access(desc->certificate, R_OK) != 0)
+        return cannot_read(fault, "certificate", desc->certificate);
+    if (desc->private_key && access(desc->private_key, R_OK) != 0)
+        return cannot_read(fault, "private key", desc->private_key);
+    return QV_OK;
+}
+
+static qv_status find_folder(site *s, qv_fault *fault) {
+    if (!s->desc.folder) return QV_OK;
+    struct stat about;
+    s->folder = realpath(s->desc.folder, NULL);
+    if (s->folder && stat(s->folder, &about) == 0) {
+        if (S_ISDIR(about.st_mode)) return QV_OK;
+        errno = ENOTDIR;
+    }
+    return cannot_read(fault, "folder", s->desc.folder);
+}
+
+static qv_status copy_origins(site *s, qv_fault *fault) {
+    s->origins = json_array();
+    for (const char *const *origin = s->desc.origins; origin && *origin; origin++) {
+        const char *host = strstr(*origin, "://");
+        if (strcmp(*origin, "*") != 0 && (!host || strpbrk(host + 3, "/*"))) {
+            return explain(fault, QV_MISUSE,
+                           "the origin \"%.200s\" is not like \"https://example.com\"", *origin);
+        }
+        if (json_array_append_new(s->origins, json_string_nocheck(*origin)) != 0)
+            return explain(fault, QV_NO_MEMORY, "out of memory");
+    }
+    return QV_OK;
+}
+
+qv_status qv__site_open(const site_desc *desc, site **opened, qv_fault *fault) {
+    site *s = calloc(1, sizeof *s);
+    if (!s) return explain(fault, QV_NO_MEMORY, "out of memory");
+    s->desc = *desc;
+    ring_init(&s->sockets);
+
+    qv_status status = check_certificate(desc, fault);
+    if (!status) status = find_folder(s, fault);
+    if (!status) status = copy_origins(s, fault);
+    if (!status) status = qv__listener_open(s, fault);
+    if (status) {
+        free_site(s);
+        return status;
+    }
+    uv_timer_init(desc->loop, &s->heartbeat);
+    s->heartbeat.data = s;
+
+    status = start_context(s, fault);
+    if (status) {
+        s->desc.on_ended = NULL;
+        qv__site_close(s);
+        return status;
+    }
+    *opened = s;
+    return QV_OK;
+}
+
+int qv__site_port(const site *s) { return s->port; }

@@ -1,0 +1,212 @@
+#include "game.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+#include <uv.h>
+
+QV_COMPONENT(Spot, QV_FIELDS(QV_FIELD(Spot, x)));
+QV_COMPONENT(Label, QV_FIELDS(QV_FIELD(Label, text)));
+QV_STATE(Time, QV_CONSTANTS(QV_CONSTANT(DAY), QV_CONSTANT(NIGHT)));
+QV_EVENT(Shout, QV_FIELDS(QV_FIELD(Shout, text)));
+QV_COMPONENT(Hand, QV_FIELDS(QV_FIELD(Hand, card)));
+QV_EVENT(Whisper, QV_FIELDS(QV_FIELD(Whisper, text)));
+QV_COMPONENT(Secret, QV_FIELDS(QV_FIELD(Secret, card)));
+QV_EVENT(Say, QV_FIELDS(QV_FIELD(Say, text)));
+QV_EVENT(Aim, QV_FIELDS(QV_ENTITY_FIELD(Aim, at), QV_FIELD(Aim, force),
+                        QV_ENUM_FIELD(Aim, when, Time), QV_ARRAY(Aim, times)));
+QV_EVENT_TAG(Jump);
+
+enum { TEXT_BYTES = 1 << 16 };
+
+qv_world *world;
+qv_server game;
+static int jumps;
+
+OBSERVER(count_jump) { jumps++; }
+
+void open_game_with(qv_server_desc desc) {
+    world = open_world();
+    assert_ok(qv_loop_open(world, .manual_clock = true));
+    serve_game(desc);
+}
+
+void serve_game(qv_server_desc desc) {
+    desc.shared = QV_TYPES(Spot, Label, Time, Shout);
+    desc.owner_only = QV_TYPES(Hand, Whisper);
+    desc.inputs = QV_TYPES(Say, Aim, Jump);
+    desc.tick = qv_tick_start(world, .rate = 10);
+    if (!desc.heartbeat) desc.heartbeat = QV_SECONDS(600);
+    assert_ok(qv_server_start(world, &game, &desc, sizeof desc));
+    qv_observe(world, .on = {qv_on_event(Jump)}, .run = count_jump);
+}
+
+void close_game(void) { close_world(world); }
+
+void turn(void) { assert_ok(qv_loop_step(world, NULL)); }
+
+void tick(void) {
+    qv_clock_advance(world, QV_MS(100));
+    turn();
+}
+
+void be_patient(uint64_t *since, const char *what) {
+    if (!*since) *since = uv_hrtime();
+    qv_time waited = (qv_time)(uv_hrtime() - *since);
+    if (waited > QV_MS(2)) usleep(500);
+    if (waited > QV_SECONDS(30)) fail_msg("never came true: %s", what);
+}
+
+static bool has_status(Link *link, int *status) {
+    link_read(link);
+    *status = link_take_status(link);
+    return *status || link->ended;
+}
+
+int await_status(Link *link) {
+    int status;
+    until(has_status(link, &status));
+    return status;
+}
+
+int upgrade(Visitor *v, const char *headers) {
+    link_close(&v->link);
+    assert_true(link_dial(&v->link, game.port, 2048));
+    assert_true(link_upgrade(&v->link, headers));
+    return await_status(&v->link);
+}
+
+void knock(Visitor *v) { assert_int_equal(upgrade(v, GOOD_HEADERS), 101); }
+
+static void swap_quotes(char *text, char from, char to) {
+    while ((text = strchr(text, from))) *text = to;
+}
+
+void tell(Visitor *v, const char *format, ...) {
+    static char text[TEXT_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    swap_quotes(text, '\'', '"');
+    assert_true(link_send(&v->link, FINAL | OP_TEXT, text, strlen(text)));
+}
+
+static bool has_frame(Link *link, Frame *frame) {
+    do {
+        while (link_take_frame(link, frame)) {
+            if (frame->opcode != OP_PING) return true;
+            link_send(link, FINAL | OP_PONG, frame->payload, frame->length);
+        }
+    } while (link_read(link));
+    frame->opcode = OP_MORE;
+    return link->ended;
+}
+
+const char *hear(Visitor *v) {
+    static char text[TEXT_BYTES];
+    Frame frame;
+    until(has_frame(&v->link, &frame));
+    if (frame.opcode == OP_MORE) return "end";
+    if (frame.opcode == OP_CLOSE) {
+        const unsigned char *code = (const unsigned char *)frame.payload;
+        snprintf(text, sizeof text, "close %d %.*s", code[0] << 8 | code[1], (int)frame.length - 2,
+                 frame.payload + 2);
+    } else {
+        snprintf(text, sizeof text, "%.*s", (int)frame.length, frame.payload);
+    }
+    return text;
+}
+
+static bool ends_with(const char *text, const char *end, const char *tail) {
+    size_t length = strlen(tail);
+    return (size_t)(end - text) >= length && memcmp(end - length, tail, length) == 0;
+}
+
+/* The dead keep their names here. */
+static struct {
+    qv_entity entity;
+    const char *name;
+} names[64];
+static size_t name_count;
+
+static const char *name_of(qv_entity entity) {
+    for (size_t i = name_count; i-- > 0 && name_count - i <= 64;) {
+        if (names[i % 64].entity == entity) return names[i % 64].name;
+    }
+    return entity == QV_WORLD ? "world" : entity ? "unnamed" : "none";
+}
+
+static qv_entity named(qv_entity entity, const char *name) {
+    names[name_count % 64].entity = entity;
+    names[name_count++ % 64].name = name;
+    return entity;
+}
+
+const char *hear_named(Visitor *v) {
+    static char text[TEXT_BYTES];
+    char *end = text;
+    for (char *at = (char *)hear(v); *at;) {
+        if (ends_with(text, end, ",\"tick\":")) {
+            end -= strlen(",\"tick\":");
+            at += strspn(at, "0123456789");
+        } else if (ends_with(text, end, "\"id\":") || ends_with(text, end, "\"target\":") ||
+                   ends_with(text, end, "\"room\":")) {
+            qv_entity entity = strtoull(at, &at, 10);
+            end = stpcpy(end, entity == v->entity ? "me" : name_of(entity));
+        }
+        *end++ = *at++;
+    }
+    *end = '\0';
+    swap_quotes(text, '"', '\'');
+    return text;
+}
+
+void await_welcome(Visitor *v) {
+    json_t *welcome = json_loads(hear(v), 0, NULL);
+    const char *token;
+    json_int_t you;
+    int resumed;
+    assert_int_equal(
+        json_unpack(welcome, "{s:I,s:s,s:b}", "you", &you, "token", &token, "resumed", &resumed),
+        0);
+    snprintf(v->token, sizeof v->token, "%s", token);
+    v->entity = named((qv_entity)you, "other");
+    v->resumed = resumed;
+    json_decref(welcome);
+}
+
+void greet(Visitor *v) {
+    knock(v);
+    tell(v, "{'type':'hello','credentials':'open sesame','token':'%s'}", v->token);
+    await_welcome(v);
+}
+
+void join(Visitor *v, qv_entity room) {
+    *v = (Visitor){0};
+    greet(v);
+    if (room) assert_ok(qv_set(world, v->entity, qv_parent, {room}));
+    tick();
+    assert_non_null(strstr(hear(v), "\"view\""));
+}
+
+void assert_plays_on(Visitor *v) {
+    int before = jumps;
+    tell(v, "{'type':'event','name':'Jump'}");
+    until(jumps > before);
+    qv_emit(world, v->entity, Whisper, {"well?"});
+    tick();
+    assert_hears(v, "{'type':'delta','changes':[],'events':"
+                    "[{'name':'Whisper','target':me,'value':{'text':'well?'}}]}");
+}
+
+qv_entity open_room(const char *name) {
+    return named(qv_spawn_with(world, qv_value_of(qv_room)), name);
+}
+
+qv_entity spawn_in(qv_entity parent, const char *name) {
+    qv_entity entity = named(qv_spawn(world), name);
+    if (parent) assert_ok(qv_set(world, entity, qv_parent, {parent}));
+    return entity;
+}

@@ -1,0 +1,95 @@
+/* A small game on a manual clock, and visitors who talk to it over real sockets. */
+#ifndef QV_TESTS_NET_GAME_H
+#define QV_TESTS_NET_GAME_H
+
+#include <jansson.h>
+#include <quiver/net.h>
+
+#include "link.h"
+#include "support/world.h"
+
+typedef struct {
+    int x;
+} Spot;
+typedef struct {
+    const char *text;
+} Label, Shout, Whisper, Say;
+typedef struct {
+    int card;
+} Hand, Secret;
+typedef enum { DAY, NIGHT } Time;
+typedef struct {
+    qv_entity at;
+    float force;
+    Time when;
+    uint8_t times[2];
+} Aim;
+
+QV_EXTERN(Spot);
+QV_EXTERN(Label);
+QV_EXTERN(Time);
+QV_EXTERN(Shout);   /* shared */
+QV_EXTERN(Hand);    /* owner-only */
+QV_EXTERN(Whisper); /* owner-only */
+QV_EXTERN(Secret);  /* not listed */
+QV_EXTERN(Say);
+QV_EXTERN(Aim);
+QV_EXTERN_TAG(Jump);
+
+extern qv_world *world;
+extern qv_server game;
+
+/* Heartbeats are off unless `desc` asks for them. Opening makes the world too. */
+void serve_game(qv_server_desc desc);
+void open_game_with(qv_server_desc desc);
+#define open_game(...) open_game_with((qv_server_desc){.host = "127.0.0.1", __VA_ARGS__})
+void close_game(void);
+
+/* A tick takes a tenth of a second, and a turn takes no time. */
+void tick(void);
+void turn(void);
+
+/* Takes turns until the condition holds. Only a failing test waits for long. */
+#define until(condition)                                                                           \
+    for (uint64_t since_ = 0; !(condition); turn()) be_patient(&since_, #condition)
+void be_patient(uint64_t *since, const char *what);
+
+#define GOOD_HEADERS "Host: localhost\r\nSec-WebSocket-Protocol: quiver.v1\r\n"
+
+typedef struct Visitor {
+    Link link;
+    qv_entity entity;
+    char token[80];
+    bool resumed;
+} Visitor;
+
+/* Gives the HTTP status, or 0 if the server hung up. */
+int upgrade(Visitor *v, const char *headers);
+int await_status(Link *link);
+
+void knock(Visitor *v);
+
+/* JSON is written here with ' for ". */
+__attribute__((format(printf, 2, 3))) void tell(Visitor *v, const char *format, ...);
+
+/* Knocks, says hello with the visitor's token if it has one, and reads the welcome. */
+void greet(Visitor *v);
+void await_welcome(Visitor *v);
+
+/* Joins, in that room or in none, and reads the first view. */
+void join(Visitor *v, qv_entity room);
+
+/* The next message, or "close CODE REASON", or "end". Good until the next call. */
+const char *hear(Visitor *v);
+
+/* Compares the next message, leaving out its "tick". Ids are written as their entities' names. */
+#define assert_hears(v, expected) assert_string_equal(hear_named(v), expected)
+const char *hear_named(Visitor *v);
+
+/* Shows that the visitor can still be heard, and still hears, with nothing unread between. */
+void assert_plays_on(Visitor *v);
+
+qv_entity open_room(const char *name);
+qv_entity spawn_in(qv_entity parent, const char *name);
+
+#endif

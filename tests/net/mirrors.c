@@ -1,0 +1,269 @@
+/* Through random changes, moves, joins, drops and stalls, every message leaves a client's mirror
+ * equal to its view at that tick, as worked out here from the store alone. */
+#include <quiver/json.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "game.h"
+
+enum { PLAYERS = 6, THINGS = 24, TICKS = 150, SEEDS = 12 };
+
+typedef struct {
+    Visitor visitor;
+    bool connected;
+    int stalled_for;
+    json_t *mirror;  /* {id: {name: value}} */
+    json_t *views;   /* {tick: what the mirror should then be} */
+    json_t *unheard; /* [[text, tick]] of the events that it should hear */
+} Player;
+
+static Player players[PLAYERS];
+static qv_entity things[THINGS];
+static uint64_t seed;
+static int ticks;
+static struct { int messages, stalls_lost, resumes, events, owner_only; } seen;
+
+typedef struct {
+    char text[24];
+} Key;
+
+static Key key_of(long long number) {
+    Key key;
+    snprintf(key.text, sizeof key.text, "%lld", number);
+    return key;
+}
+
+static qv_entity nearest(qv_entity e, const qv_type *type) {
+    while (e && !qv_get_value(world, e, type)) e = qv_parent_of(world, e);
+    return e;
+}
+
+static bool may_see(const Player *p, qv_entity e, bool owner_only) {
+    qv_entity me = p->visitor.entity;
+    if (e == QV_WORLD) return !owner_only;
+    if (nearest(e, qv_type_of(qv_room)) != nearest(me, qv_type_of(qv_room))) return false;
+    return !owner_only || nearest(e, qv_type_of(qv_client)) == me;
+}
+
+static json_t *view_of(const Player *p) {
+    const qv_type *const *types = QV_TYPES(Spot, Label, Time, Hand);
+    json_t *view = json_object();
+    for (qv_entity e = QV_NONE; (e = qv_next_entity(world, e));) {
+        json_t *components = json_object();
+        for (const qv_type *const *type = types; *type; type++) {
+            const void *value = qv_get_value(world, e, *type);
+            if (value && may_see(p, e, *type == qv_type_of(Hand)))
+                json_object_set_new(components, (*type)->name, qv_to_json(world, {*type, value}));
+        }
+        if (json_object_size(components))
+            json_object_set(view, key_of((long long)e).text, components);
+        json_decref(components);
+    }
+    return view;
+}
+
+static void apply(Player *p, json_t *change, const json_t *view) {
+    Key id = key_of(json_integer_value(json_object_get(change, "id")));
+    json_t *set = json_object_get(change, "set"), *entity = json_object_get(p->mirror, id.text);
+    const char *name;
+    json_t *value;
+    if (!entity) {
+        assert_non_null(set); /* or it has been told of something that it never saw */
+        json_object_set_new(p->mirror, id.text, entity = json_object());
+    }
+    json_object_foreach(set, name, value) {
+        assert_true(json_equal(value, json_object_get(json_object_get(view, id.text), name)));
+        seen.owner_only += strcmp(name, "Hand") == 0;
+    }
+    if (set) json_object_update(entity, set);
+    name = json_string_value(json_object_get(change, "unset"));
+    if (name) assert_int_equal(json_object_del(entity, name), 0);
+    if (json_object_get(change, "gone") || !json_object_size(entity))
+        json_object_del(p->mirror, id.text);
+}
+
+static json_t *next_unheard(const Player *p, size_t part) {
+    return json_array_get(json_array_get(p->unheard, 0), part);
+}
+
+/* Events may be missing only where a view says so. */
+static void check_events(Player *p, const json_t *events, bool lost, json_int_t at) {
+    for (size_t i = 0; i < json_array_size(events); i++, seen.events++) {
+        json_t *text = json_object_get(json_object_get(json_array_get(events, i), "value"), "text");
+        while (lost && next_unheard(p, 0) && !json_equal(text, next_unheard(p, 0)))
+            json_array_remove(p->unheard, 0);
+        assert_true(json_equal(text, next_unheard(p, 0)));
+        json_array_remove(p->unheard, 0);
+    }
+    while (next_unheard(p, 1) && json_integer_value(next_unheard(p, 1)) <= at) {
+        assert_true(lost);
+        json_array_remove(p->unheard, 0);
+    }
+}
+
+static void take_message(Player *p, const Frame *frame) {
+    json_t *message = json_loadb(frame->payload, frame->length, JSON_REJECT_DUPLICATES, NULL);
+    json_int_t at = json_integer_value(json_object_get(message, "tick"));
+    json_t *view = json_object_get(p->views, key_of(at).text);
+    json_t *changes = json_object_get(message, "changes");
+    bool lost = json_is_true(json_object_get(message, "lost"));
+    assert_non_null(view);
+    if (json_object_get(message, "room")) json_object_clear(p->mirror);
+    for (size_t i = 0; i < json_array_size(changes); i++)
+        apply(p, json_array_get(changes, i), view);
+    assert_true(json_equal(p->mirror, view));
+    check_events(p, json_object_get(message, "events"), lost, at);
+
+    json_object_del(p->views, key_of(at).text); /* so a second message for this tick fails */
+    seen.messages++;
+    seen.stalls_lost += lost && !p->visitor.resumed;
+    json_decref(message);
+}
+
+static void read_messages(Player *p) {
+    Frame frame;
+    do {
+        while (link_take_frame(&p->visitor.link, &frame)) take_message(p, &frame);
+    } while (link_read(&p->visitor.link));
+    assert_false(p->visitor.link.ended);
+}
+
+static void disconnect(Player *p) {
+    link_close(&p->visitor.link);
+    p->connected = false;
+    p->stalled_for = 0;
+    json_array_clear(p->unheard);
+}
+
+static void run_tick(void) {
+    ticks++;
+    for (Player *p = players; p < players + PLAYERS; p++) {
+        if (p->connected && !qv_alive(world, p->visitor.entity)) disconnect(p);
+        if (p->connected) json_object_set_new(p->views, key_of(ticks).text, view_of(p));
+    }
+    tick();
+    for (Player *p = players; p < players + PLAYERS; p++) {
+        if (p->stalled_for > 0) p->stalled_for--;
+        if (p->connected && !p->stalled_for) read_messages(p);
+    }
+}
+
+static uint32_t roll(uint32_t bound) { return random_below(&seed, bound); }
+
+static qv_entity any_entity(void) {
+    if (roll(20) == 0) return QV_WORLD;
+    if (roll(4) == 0) return players[roll(PLAYERS)].visitor.entity;
+    qv_entity *thing = &things[roll(THINGS)];
+    if (!qv_alive(world, *thing)) *thing = qv_spawn(world);
+    return *thing;
+}
+
+static void make_noise(qv_entity e) {
+    static int serial;
+    Key text = key_of(serial++);
+    bool owner_only = roll(2);
+    if (!qv_alive(world, e)) return;
+    for (Player *p = players; p < players + PLAYERS; p++) {
+        if (p->connected && qv_alive(world, p->visitor.entity) && may_see(p, e, owner_only))
+            json_array_append_new(p->unheard, json_pack("[si]", text.text, ticks + 1));
+    }
+    qv_emit_value(world, e, owner_only ? qv_type_of(Whisper) : qv_type_of(Shout),
+                  &(Shout){text.text});
+}
+
+static void change_something(void) {
+    static char text[3000];
+    qv_entity e = any_entity();
+    if (!e) return;
+    bool movable = e != QV_WORLD;
+    switch (roll(16)) {
+    case 0:
+    case 1: qv_set(world, e, Spot, {(int)roll(100)}); break;
+    case 2:
+    case 3: qv_set(world, e, Hand, {(int)roll(100)}); break;
+    case 4:
+    case 5:
+        snprintf(text, sizeof text, "%*d", (int)roll(sizeof text), ticks);
+        qv_set(world, e, Label, {text});
+        break;
+    case 6: qv_set(world, e, Time, roll(2) ? DAY : NIGHT); break;
+    case 7: qv_set(world, e, Secret, {1}); break;
+    case 8:
+    case 9: qv_remove_value(world, e, QV_TYPES(Spot, Label, Time, Hand)[roll(4)]); break;
+    case 10:
+    case 11:
+    case 12: {
+        qv_entity parent = any_entity();
+        if (movable && parent) qv_set(world, e, qv_parent, {parent});
+        break;
+    }
+    case 13: qv_remove_value(world, e, QV_TYPES(qv_parent, qv_room)[roll(2)]); break;
+    case 14:
+        if (movable && roll(3) == 0) qv_set(world, e, qv_room);
+        break;
+    default:
+        if (movable && roll(4) == 0) qv_despawn(world, e);
+    }
+}
+
+static void upset(Player *p) {
+    if (!p->connected) {
+        greet(&p->visitor);
+        p->connected = true;
+        seen.resumes += p->visitor.resumed;
+    } else if (roll(4) == 0) {
+        disconnect(p);
+    } else if (roll(3) == 0) {
+        p->stalled_for = (int)roll(60);
+    }
+}
+
+static void play_a_tick(void) {
+    for (uint32_t steps = roll(8); steps > 0; steps--) {
+        qv_batch_begin(world);
+        for (uint32_t changes = 1 + roll(3); changes > 0; changes--) change_something();
+        if (qv_batch_end(world) != QV_OK) assert_error("a waiting set of qv_parent was dropped");
+        if (roll(2)) make_noise(any_entity());
+        if (roll(10) == 0) upset(&players[roll(PLAYERS)]);
+    }
+    run_tick();
+}
+
+static bool has_everyone_caught_up(void) {
+    run_tick();
+    bool all = true;
+    for (Player *p = players; p < players + PLAYERS; p++) {
+        json_t *view = p->connected ? view_of(p) : NULL;
+        all &= !view || (json_equal(p->mirror, view) && !json_array_size(p->unheard));
+        json_decref(view);
+    }
+    return all;
+}
+
+static void play(uint64_t first_seed) {
+    seed = first_seed;
+    ticks = 0;
+    memset(things, 0, sizeof things);
+    open_game(.backlog_limit = 4096, .grace = QV_SECONDS(100000));
+    for (Player *p = players; p < players + PLAYERS; p++) {
+        *p = (Player){.mirror = json_object(), .views = json_object(), .unheard = json_array()};
+        upset(p);
+    }
+    while (ticks < TICKS) play_a_tick();
+    for (Player *p = players; p < players + PLAYERS; p++) p->stalled_for = 0;
+    until(has_everyone_caught_up());
+    for (Player *p = players; p < players + PLAYERS; p++) {
+        disconnect(p);
+        json_decref(p->mirror);
+        json_decref(p->views);
+        json_decref(p->unheard);
+    }
+    close_game();
+}
+
+TEST(every_mirror_equals_its_view_of_the_server) {
+    const char *asked = getenv("SEEDS");
+    for (uint64_t i = asked ? strtoull(asked, NULL, 10) : SEEDS; i > 0; i--) play(i);
+    assert_true(seen.messages > 2000 && seen.events > 2000 && seen.owner_only > 100);
+    assert_true(seen.stalls_lost > 5 && seen.resumes > 5);
+}

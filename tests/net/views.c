@@ -1,0 +1,167 @@
+/* What goes out, to whom, and in what words. */
+#include <string.h>
+
+#include "game.h"
+
+TEST(a_client_gets_the_whole_view_and_then_one_delta_a_tick) {
+    world = open_world();
+    qv_loop_open(world, .manual_clock = true);
+    qv_entity orc = spawn_in(QV_NONE, "orc");
+    qv_set(world, orc, Spot, {1});
+    qv_set(world, orc, Secret, {7});
+    serve_game((qv_server_desc){0});
+    Visitor ann = {0};
+    greet(&ann);
+    tick();
+    assert_hears(&ann, "{'type':'view','room':none,'lost':false,"
+                       "'changes':[{'id':orc,'set':{'Spot':{'x':1}}}]}");
+
+    for (int x = 2; x <= 50; x++) qv_set(world, orc, Spot, {x});
+    qv_set(world, orc, Time, NIGHT);
+    qv_entity mayfly = qv_spawn_with(world, qv_value_of(Spot));
+    qv_despawn(world, mayfly);
+    tick();
+    assert_hears(&ann, "{'type':'delta','changes':"
+                       "[{'id':orc,'set':{'Spot':{'x':50},'Time':'NIGHT'}}]}");
+
+    qv_set(world, orc, Secret, {8});
+    tick();
+    qv_remove(world, orc, Spot);
+    tick();
+    assert_hears(&ann, "{'type':'delta','changes':[{'id':orc,'unset':'Spot'}]}");
+    qv_despawn(world, orc);
+    tick();
+    assert_hears(&ann, "{'type':'delta','changes':[{'id':orc,'gone':true}]}");
+    link_close(&ann.link);
+    close_game();
+}
+
+TEST(a_subtree_that_changes_rooms_leaves_one_view_and_enters_the_other) {
+    open_game();
+    qv_entity hall = open_room("hall"), cellar = open_room("cellar");
+    qv_entity cart = spawn_in(hall, "cart"), cat = spawn_in(cart, "cat");
+    qv_set(world, cat, Spot, {3});
+    Visitor ann, bob;
+    join(&ann, hall);
+    join(&bob, cellar);
+
+    qv_set(world, cart, qv_parent, {cellar});
+    tick();
+    assert_hears(&ann, "{'type':'delta','changes':[{'id':cat,'gone':true}]}");
+    assert_hears(&bob, "{'type':'delta','changes':[{'id':cat,'set':{'Spot':{'x':3}}}]}");
+
+    qv_set(world, ann.entity, qv_parent, {cart});
+    tick();
+    assert_hears(&ann, "{'type':'view','room':cellar,'lost':false,"
+                       "'changes':[{'id':cat,'set':{'Spot':{'x':3}}}]}");
+
+    qv_set(world, QV_WORLD, Time, NIGHT);
+    tick();
+    assert_hears(&bob, "{'type':'delta','changes':[{'id':world,'set':{'Time':'NIGHT'}}]}");
+    link_close(&ann.link);
+    link_close(&bob.link);
+    close_game();
+}
+
+TEST(an_owner_only_component_follows_its_entity_from_hand_to_hand) {
+    open_game();
+    Visitor ann, bob;
+    join(&ann, QV_NONE);
+    join(&bob, QV_NONE);
+    qv_entity card = spawn_in(ann.entity, "card");
+    qv_set(world, card, Hand, {9});
+    tick();
+    assert_hears(&ann, "{'type':'delta','changes':[{'id':card,'set':{'Hand':{'card':9}}}]}");
+    assert_plays_on(&bob);
+
+    qv_set(world, card, qv_parent, {bob.entity});
+    tick();
+    assert_hears(&ann, "{'type':'delta','changes':[{'id':card,'unset':'Hand'}]}");
+    assert_hears(&bob, "{'type':'delta','changes':[{'id':card,'set':{'Hand':{'card':9}}}]}");
+    link_close(&ann.link);
+    link_close(&bob.link);
+    close_game();
+}
+
+OBSERVER(censor) {
+    if (strcmp(qv_payload(n, Shout)->text, "rude") == 0) qv_stop(n);
+    qv_assign_string(w, &qv_amend(n, Shout)->text, "\"hush\"\n");
+}
+
+TEST(events_go_as_amended_to_those_who_were_there) {
+    open_game();
+    qv_entity hall = open_room("hall"), orc = spawn_in(hall, "orc");
+    Visitor ann, bob;
+    join(&ann, hall);
+    join(&bob, QV_NONE);
+    qv_observe(world, .on = {qv_at(orc, qv_on_event(Shout))}, .run = censor);
+    qv_emit(world, orc, Shout, {"rude"});
+    qv_emit(world, orc, Shout, {"loud"});
+    qv_despawn(world, orc);
+    qv_set(world, bob.entity, qv_parent, {hall});
+    qv_broadcast(world, Shout, {"all"});
+    qv_broadcast(world, Whisper, {"nobody"});
+    tick();
+    assert_hears(&ann, "{'type':'delta','changes':[],'events':["
+                       "{'name':'Shout','target':orc,'value':{'text':'\\'hush\\'\\u000a'}},"
+                       "{'name':'Shout','target':none,'value':{'text':'all'}}]}");
+    assert_hears(&bob, "{'type':'view','room':hall,'lost':false,'changes':[],'events':["
+                       "{'name':'Shout','target':none,'value':{'text':'all'}}]}");
+    link_close(&ann.link);
+    link_close(&bob.link);
+    close_game();
+}
+
+static bool has_view(Visitor *v, Frame *frame, int *deltas) {
+    tick();
+    link_read(&v->link);
+    for (; link_take_frame(&v->link, frame); ++*deltas) {
+        if (memmem(frame->payload, frame->length, "\"view\"", 6)) return true;
+    }
+    return false;
+}
+
+TEST(a_client_that_stalls_delays_nobody_and_then_starts_afresh) {
+    open_game(.backlog_limit = 8192);
+    Visitor slow, quick;
+    join(&slow, QV_NONE);
+    join(&quick, QV_NONE);
+    qv_entity sign = spawn_in(QV_NONE, "sign");
+    static char text[2000];
+    enum { TICKS = 200 };
+    for (int i = 0; i < TICKS; i++) {
+        memset(text, 'a' + i % 26, sizeof text - 1);
+        qv_set(world, sign, Label, {text});
+        tick();
+        assert_non_null(strstr(hear(&quick), text));
+    }
+    qv_set(world, sign, Label, {"at last"});
+
+    int deltas = 0;
+    Frame view;
+    until(has_view(&slow, &view, &deltas));
+    assert_in_range(deltas, 1, TICKS / 4);
+    assert_non_null(strstr(view.payload, "\"lost\":true"));
+    assert_non_null(strstr(view.payload, "at last"));
+    link_close(&slow.link);
+    link_close(&quick.link);
+    close_game();
+}
+
+TEST(a_hierarchy_of_any_depth_moves_in_linear_time_and_little_stack) {
+    open_game();
+    qv_entity hall = open_room("hall"), leaf = spawn_in(QV_NONE, "leaf"), top = leaf;
+    for (int i = 0; i < 50000; i++) {
+        qv_entity above = qv_spawn(world);
+        qv_set(world, top, qv_parent, {above});
+        top = above;
+    }
+    qv_set(world, leaf, Spot, {1});
+    Visitor ann;
+    join(&ann, hall);
+    qv_set(world, top, qv_parent, {hall});
+    tick();
+    assert_hears(&ann, "{'type':'delta','changes':[{'id':leaf,'set':{'Spot':{'x':1}}}]}");
+    link_close(&ann.link);
+    close_game();
+}
