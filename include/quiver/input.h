@@ -32,7 +32,7 @@ typedef struct qv_input {
     const qv_type *const *aimed;
     bool settled;
 
-    uint64_t work; /* which started since qv_input_hold, from 1; 0 for an earlier one */
+    uint64_t work; /* in the order of starting, from 1 */
 } qv_input;
 
 /* Hears each input just before it takes effect, with the world at rest, and must not change the
@@ -50,6 +50,10 @@ QV_API qv_status qv_input_feed(qv_world *world, const qv_input *input, size_t in
 /* The clock runs on from where it stands, and work that was given no result goes to the pool.
  * `listen`, which may be NULL, takes the place of any listener. */
 QV_API qv_status qv_input_resume(qv_world *world, qv_input_fn *listen, void *user);
+
+/* Counts work from 1 again, and calls what has started already 0. For input that follows an image.
+ */
+QV_API void qv_input_renumber(qv_world *world);
 
 QV_END_DECLS_
 

@@ -73,8 +73,11 @@ QV_API qv_status qv_journal_start(qv_journal *journal, qv_fault *fault);
 /* How many have been replayed or recorded since the journal's start or its snapshot. */
 QV_API uint64_t qv_journal_steps(const qv_journal *journal);
 
-/* Records some other change that has just been made from outside, such as a script's reload, for
- * `redo`. It does nothing unless the journal is recording. Not from a callback or a batch. */
+/* Around any other change from outside, such as a script's reload, and not from a callback or a
+ * batch. In between, the clock stands still and events are not recorded: the note is all that
+ * `redo` gets to make the change again. A NULL note means that there was none after all. Both do
+ * nothing to a journal that is NULL or is not recording. */
+QV_API void qv_journal_hold(qv_journal *journal);
 QV_API qv_status qv_journal_note(qv_journal *journal, const struct json_t *note, qv_fault *fault);
 
 /* Atomically replaces the file with one that begins with a snapshot of now, so that it stops

@@ -118,7 +118,6 @@ qv_status qv_journal_start(qv_journal *j, qv_fault *fault) {
     if (!j->world) free_journal(j);
     if (o.status == QV_CLOSED) return qvj_conclude(w, &o, fault);
     if (!o.status && j->desc.mode != QV_REPLAY) {
-        if (!continues && j->desc.snapshot) qv_input_hold(w);
         j->recording =
             continues ? qvj_continue_file(j, &o) : qvj_begin_file(j, j->desc.snapshot, &o);
         j->recording &= !o.status;
@@ -127,19 +126,22 @@ qv_status qv_journal_start(qv_journal *j, qv_fault *fault) {
     return qvj_conclude(w, &o, fault);
 }
 
+void qv_journal_hold(qv_journal *j) {
+    if (j && j->recording) qv_input_hold(j->world);
+}
+
 qv_status qv_journal_note(qv_journal *j, const json_t *note, qv_fault *fault) {
+    if (!j || !j->recording) return QV_OK;
     outcome o = {.file = j->desc.path};
-    if (j->recording && is_at_root(j, "qv_journal_note", &o)) qvj_record_note(j, note, &o);
+    if (note && is_at_root(j, "qv_journal_note", &o)) qvj_record_note(j, note, &o);
+    resume(j);
     return qvj_conclude(j->world, &o, fault);
 }
 
 qv_status qv_journal_compact(qv_journal *j, qv_fault *fault) {
     outcome o = {0};
     if (!j->recording) qvj_fail(&o, QV_MISUSE, NULL, "qv_journal_compact: it is not recording");
-    if (!o.status && is_at_root(j, "qv_journal_compact", &o) && qvj_begin_file(j, true, &o)) {
-        qv_input_hold(j->world); /* numbers work afresh */
-        resume(j);
-    }
+    if (!o.status && is_at_root(j, "qv_journal_compact", &o)) qvj_begin_file(j, true, &o);
     return qvj_conclude(j->world, &o, fault);
 }
 

@@ -187,6 +187,7 @@ bool qvj_begin_file(qv_journal *j, bool snapshot, outcome *o) {
         j->backlog_length = 0;
         j->steps = j->next_check = 0;
         j->broken = j->failing = false;
+        if (snapshot) qv_input_renumber(j->world);
     }
     bool published = d.published;
     if (fd >= 0) close(fd);

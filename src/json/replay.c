@@ -201,7 +201,7 @@ static bool restore_snapshot(qv_journal *j) {
     qv_load_desc desc = {.skip = j->desc.skip, .strict = true};
     qv_image *image = qvj_read_image(j->world, &desc, &j->reader);
     if (!image || !qvj_restore(j->world, image, j->desc.skip, &j->reading)) return false;
-    qv_input_hold(j->world); /* work is numbered afresh, as it was when the snapshot was taken */
+    qv_input_renumber(j->world);
     return true;
 }
 

@@ -36,7 +36,7 @@ static NOINLINE void tell_of_parcel(event_loop *l, const parcel *p, uint64_t wor
                        .event = {p->type, p->value},
                        .targets = p->target ? &p->target : NULL,
                        .target_count = p->target != QV_NONE,
-                       .work = work > l->jobs_before_hold ? work - l->jobs_before_hold : 0});
+                       .work = work > l->jobs_uncounted ? work - l->jobs_uncounted : 0});
 }
 
 void qv__inlet_event(event_loop *l, const parcel *p, uint64_t work) {
@@ -69,7 +69,6 @@ qv_status qv_input_hold(qv_world *w) {
     if (l->now > 0) qv__now(l);
     listen_with(l, NULL, NULL);
     l->held = true;
-    l->jobs_before_hold = l->jobs_started;
     return QV_OK;
 }
 
@@ -84,6 +83,11 @@ qv_status qv_input_resume(qv_world *w, qv_input_fn *listener, void *user) {
     qv__arm(l);
     qv__release_held_jobs(l);
     return QV_OK;
+}
+
+void qv_input_renumber(qv_world *w) {
+    event_loop *l = qv__loop_of(w);
+    if (l) l->jobs_uncounted = l->jobs_started;
 }
 
 static void feed_event(event_loop *l, const qv_input *in) {

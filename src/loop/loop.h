@@ -34,7 +34,7 @@ typedef struct event_loop {
     bool in_frame; /* nor is it read between a frame's systems, while there is a listener */
     qv_input_fn *listener;
     void *listener_user;
-    uint64_t jobs_started, jobs_before_hold;
+    uint64_t jobs_started, jobs_uncounted;
     map held_jobs; /* by number */
 
     loop_driver driver;

@@ -81,7 +81,7 @@ static void queue(event_loop *l, job *j) {
 }
 
 job *qv__claim_held_job(event_loop *l, uint64_t number) {
-    map_key key = {1, l->jobs_before_hold + number};
+    map_key key = {1, l->jobs_uncounted + number};
     const map_value *found = number ? qv__map_find(&l->held_jobs, key) : NULL;
     if (!found) return NULL;
     job *j = found->pointer;

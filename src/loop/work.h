@@ -23,7 +23,7 @@ typedef struct job {
     uv_work_t request;
 } job;
 
-/* Ends the held job that is so many after the hold, if there is one. It must then be retired. */
+/* Ends the held job that input gives this number, if there is one. It must then be retired. */
 job *qv__claim_held_job(event_loop *l, uint64_t number);
 void qv__retire_job(event_loop *l, job *j);
 void qv__release_held_jobs(event_loop *l);

@@ -44,6 +44,7 @@ static void add_time(qv_world *w, const qv_frame *frame, void *user) {
 }
 
 static qv_status redo(qv_world *w, const json_t *note, void *user) {
+    qv_broadcast(w, Play, {3});
     return qv_set(w, QV_WORLD, qv_name, {json_string_value(note)});
 }
 
@@ -118,7 +119,7 @@ static void post_plays(void *mailbox) {
 }
 
 static void stop_when_played(qv_world *w, const qv_frame *frame, void *user) {
-    if (qv_count(w, Hero) >= 23 && jobs_released == 23) qv_loop_stop(w);
+    if (qv_count(w, Hero) >= 24 && jobs_released == 24) qv_loop_stop(w);
 }
 
 static qv_journal *begin_live(qv_world *w, qv_journal_desc desc) {
@@ -144,6 +145,7 @@ TEST(a_run_on_the_real_clock_with_threads_replays_exactly) {
     qv_set_origin(w, 0);
     qv_send(w, qv_value_of(Play, {2}), .settled = true);
     json_t *note = json_string("renamed");
+    qv_journal_hold(j);
     redo(w, note, NULL);
     assert_ok(qv_journal_note(j, note, NULL));
     json_decref(note);
@@ -161,7 +163,7 @@ TEST(a_run_on_the_real_clock_with_threads_replays_exactly) {
     assert_int_equal(qv_journal_seed(j), 42);
     assert_ok(qv_journal_start(j, NULL));
     assert_true(sum_of(w) == sum && qv_journal_steps(j) == steps);
-    assert_true(jobs_run == 0 && jobs_released == 23);
+    assert_true(jobs_run == 0 && jobs_released == 24);
     close_world(w);
 }
 
