@@ -4,7 +4,7 @@ examples = {}
 
 subdir('arena')
 # A game server on TCP. Bots play a match; with --serve, people can.
-examples += {'arena': [arena_sources, [arena_rules_dep, uv_dep]]}
+examples += {'arena': [arena_sources, [arena_rules_dep, arena_data_dep, uv_dep]]}
 # A card duel: amending and stopping events, and deaths that resolve together.
 examples += {'cards': [files('cards.c'), []]}
 # A million creatures as one crowd, with a live histogram of their states.

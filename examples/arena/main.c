@@ -5,6 +5,7 @@
 #include <uv.h>
 
 #include "bots.h"
+#include "data/data.h"
 #include "highlight.h"
 #include "options.h"
 #include "rules/rules.h"
@@ -21,9 +22,12 @@ static void stop_on_signal(qv_world *w, uv_signal_t *watcher, int number) {
 }
 
 static bool run(qv_world *w, const Options *options) {
-    if (!rules_install(w, options->seed)) return false;
+    uint64_t seed = options->seed;
+    if (!data_open(w, options, &seed) || !rules_install(w, seed)) return false;
     narrator_install(w);
     qv_clock_scale(w, options->speed);
+    if (!data_start(w, options)) return false;
+    if (options->replay) return data_close(w, options);
 
     static uv_signal_t interrupt, terminate;
     stop_on_signal(w, &interrupt, SIGINT);
@@ -46,6 +50,7 @@ static bool run(qv_world *w, const Options *options) {
         bots_start(w, port, &succeeded);
     }
     qv_loop_run(w);
+    succeeded &= data_close(w, options);
     if (succeeded && !options->serve) highlight_print(w);
     return succeeded;
 }

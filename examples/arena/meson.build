@@ -10,6 +10,7 @@ arena_rules_dep = declare_dependency(
     'rules/monsters.c',
     'rules/movement.c',
     'rules/players.c',
+    'rules/returning.c',
     'rules/rules.c',
     'rules/types.c',
   ),
@@ -25,3 +26,6 @@ arena_sources = files(
   'text/narrator.c',
   'text/server.c',
 )
+
+arena_sources += files(has_json ? 'data/data.c' : 'data/without_json.c')
+arena_data_dep = has_json ? quiver_json_static_dep : declare_dependency()

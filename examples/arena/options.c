@@ -14,7 +14,10 @@ static const char usage[] =
     "  --host IPV4  with --serve, the address to listen on (127.0.0.1)\n"
     "  --port N     the port to listen on (any free one)\n"
     "  --seed N     for the dice (1)\n"
-    "  --speed N    run the clock N times as fast (1 with --serve, else 4)\n";
+    "  --speed N    run the clock N times as fast (1 with --serve, else 4)\n"
+    "  --data DIR   serve, and keep the game there, to carry on after a stop or a crash\n"
+    "  --record F   write all input to this journal\n"
+    "  --replay F   play a journal back, check that it goes the same way, and exit\n";
 
 static uint64_t read_number(const char *option, uint64_t least, uint64_t most) {
     char *end;
@@ -33,13 +36,11 @@ static _Noreturn void show_usage(FILE *to, int status) {
 
 Options read_options(int argc, char **argv) {
     static const struct option known[] = {
-        {"serve", no_argument, NULL, 's'},
-        {"host", required_argument, NULL, 'a'},
-        {"port", required_argument, NULL, 'p'},
-        {"seed", required_argument, NULL, 'd'},
-        {"speed", required_argument, NULL, 'x'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"serve", no_argument, NULL, 's'},        {"host", required_argument, NULL, 'a'},
+        {"port", required_argument, NULL, 'p'},   {"seed", required_argument, NULL, 'd'},
+        {"speed", required_argument, NULL, 'x'},  {"data", required_argument, NULL, 'D'},
+        {"record", required_argument, NULL, 'R'}, {"replay", required_argument, NULL, 'P'},
+        {"help", no_argument, NULL, 'h'},         {0},
     };
     Options options = {.seed = 1};
     for (int key; (key = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
@@ -49,10 +50,15 @@ Options read_options(int argc, char **argv) {
         case 'p': options.port = (int)read_number("--port", 0, UINT16_MAX); break;
         case 'd': options.seed = read_number("--seed", 0, UINT64_MAX); break;
         case 'x': options.speed = (int)read_number("--speed", 1, 100); break;
+        case 'D': options.data = optarg; break;
+        case 'R': options.record = optarg; break;
+        case 'P': options.replay = optarg; break;
         case 'h': show_usage(stdout, 0);
         default: show_usage(stderr, 2);
         }
     }
+    if (options.data) options.serve = true;
+    if (!!options.data + !!options.record + !!options.replay > 1) show_usage(stderr, 2);
     if (optind < argc || (options.host && !options.serve)) show_usage(stderr, 2);
     if (!options.host) options.host = "127.0.0.1";
     if (!options.speed) options.speed = options.serve ? 1 : 4;

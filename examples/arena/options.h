@@ -11,6 +11,7 @@ typedef struct {
     int port;
     uint64_t seed;
     int speed;
+    const char *data, *record, *replay;
 } Options;
 
 /* Exits after --help, or after explaining a mistake. */

@@ -31,8 +31,9 @@ Arena launch_with(const char *const *arguments) {
     return (Arena){.pid = pid, .output = ends[0]};
 }
 
-Arena serve(const char *speed) {
-    Arena arena = launch("--serve", "--speed", speed);
+Arena serve(const char *speed) { return await_listening(launch("--serve", "--speed", speed)); }
+
+Arena await_listening(Arena arena) {
     const char *line = expect(arena.output, "listening on 127.0.0.1 port ");
     arena.port = (int)strtol(strrchr(line, ' '), NULL, 10);
     expect(arena.output, "Play with");

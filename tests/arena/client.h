@@ -19,6 +19,7 @@ Arena launch_with(const char *const *arguments);
 
 /* A server on a free loopback port, with its clock at this speed. */
 Arena serve(const char *speed);
+Arena await_listening(Arena arena);
 
 /* Waits for it to exit, and gives its status. With sanitizers, a leak makes that non-zero. */
 int exit_status(Arena *arena);

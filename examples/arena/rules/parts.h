@@ -7,6 +7,8 @@
 
 void checks_install(qv_world *w);
 void players_install(qv_world *w);
+qv_entity find_room(qv_world *w, const char *name);
+void returning_install(qv_world *w);
 void match_install(qv_world *w);
 void movement_install(qv_world *w, Grid *grid);
 void combat_install(qv_world *w, Grid *grid, qv_tick tick);

@@ -30,13 +30,23 @@ static void arrive(qv_world *w, const qv_notice *n, void *user) {
  * the player's connection are all owned, so they follow. */
 static void leave(qv_world *w, const qv_notice *n, void *user) { qv_despawn(w, n->entity); }
 
+typedef struct {
+    char text[LONGEST_NAME + 2];
+} Title;
+
 /* The # keeps the names of rooms apart from those of players. */
+static Title title_of(const char *room) {
+    Title title;
+    snprintf(title.text, sizeof title.text, "#%s", room);
+    return title;
+}
+
+qv_entity find_room(qv_world *w, const char *name) { return qv_find(w, title_of(name).text); }
+
 static qv_entity find_or_open_room(qv_world *w, const char *name) {
-    char title[LONGEST_NAME + 2];
-    snprintf(title, sizeof title, "#%s", name);
-    qv_entity room = qv_find(w, title);
+    qv_entity room = find_room(w, name);
     if (room) return room;
-    return qv_spawn_with(w, qv_value_of(qv_name, {title}), qv_value_of(Phase, LOBBY));
+    return qv_spawn_with(w, qv_value_of(qv_name, {title_of(name).text}), qv_value_of(Phase, LOBBY));
 }
 
 static const char *why_no_seat(qv_world *w, qv_entity room, const char *name) {

@@ -9,6 +9,7 @@ bool rules_install(qv_world *w, uint64_t seed) {
 
     checks_install(w);
     players_install(w);
+    returning_install(w);
     match_install(w);
     movement_install(w, grid);
     buffs_install(w);

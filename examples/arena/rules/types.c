@@ -12,6 +12,7 @@ QV_STATE(Phase, QV_CONSTANTS(QV_CONSTANT(LOBBY), QV_CONSTANT(COUNTDOWN), QV_CONS
 QV_COMPONENT(Player, QV_FIELDS(QV_ENTITY_FIELD(Player, fighter)));
 QV_COMPONENT(Score, QV_FIELDS(QV_FIELD(Score, points)));
 QV_TAG(Ready);
+QV_TAG(Away);
 
 QV_COMPONENT(Position, QV_FIELDS(QV_ENTITY_FIELD(Position, room), QV_FIELD(Position, x),
                                  QV_FIELD(Position, y)));
@@ -26,6 +27,7 @@ QV_TAG(Thorns);
 QV_TAG(Rage);
 
 QV_EVENT_TAG(Arrive);
+QV_EVENT_TAG(Restart);
 QV_EVENT_TAG(Leave);
 QV_EVENT_TAG(GetReady);
 QV_EVENT(Join, QV_FIELDS(QV_FIELD(Join, room), QV_FIELD(Join, name)));
@@ -35,6 +37,7 @@ QV_EVENT(Use, QV_FIELDS(QV_ENUM_FIELD(Use, buff, Buff)));
 QV_EVENT(Say, QV_FIELDS(QV_FIELD(Say, text)));
 
 QV_EVENT(Refused, QV_FIELDS(QV_FIELD(Refused, reason)));
+QV_EVENT(Become, QV_FIELDS(QV_ENTITY_FIELD(Become, player)));
 QV_EVENT(Hit,
          QV_FIELDS(QV_ENTITY_FIELD(Hit, attacker), QV_FIELD(Hit, damage), QV_FIELD(Hit, bounces)));
 QV_EVENT(Died, QV_FIELDS(QV_ENTITY_FIELD(Died, killer)));

@@ -38,6 +38,7 @@ typedef struct {
 QV_EXTERN(Score);
 
 QV_EXTERN_TAG(Ready);
+QV_EXTERN_TAG(Away); /* since the server restarted */
 
 /* Things on the floor */
 
@@ -77,10 +78,11 @@ QV_EXTERN_TAG(Barrel);
 QV_EXTERN_TAG(Thorns);
 QV_EXTERN_TAG(Rage);
 
-/* Input: the only way in. Arrive is broadcast and the rest are sent to a player.
+/* Input: the only way in. Arrive and Restart are broadcast; the rest are sent to a player.
  * The rules check every value, so a front end need not. */
 
 QV_EXTERN_TAG(Arrive);
+QV_EXTERN_TAG(Restart);
 QV_EXTERN_TAG(Leave);
 QV_EXTERN_TAG(GetReady);
 
@@ -116,6 +118,12 @@ typedef struct {
     const char *reason;
 } Refused;
 QV_EXTERN(Refused);
+
+/* To a newcomer who is one that was away. The newcomer's entity then goes. */
+typedef struct {
+    qv_entity player;
+} Become;
+QV_EXTERN(Become);
 
 typedef struct {
     qv_entity attacker;

@@ -29,6 +29,13 @@ static int take_choice(char *rest, const char *const *choices) {
 static const char *const directions[] = {"north", "east", "south", "west", NULL};
 static const char *const buffs[] = {"thorns", "rage", NULL};
 
+/* With a journal, input that cannot be recorded does not happen. */
+#define act(w, player, ...) refuse_if_lost(w, player, qv_emit(w, player, __VA_ARGS__))
+
+static void refuse_if_lost(qv_world *w, qv_entity player, qv_status status) {
+    if (status == QV_SYSTEM) qv_emit(w, player, Refused, {"the server cannot save that just now"});
+}
+
 /* Each returns false if it cannot make sense of the rest of the line. */
 typedef bool Command(qv_world *w, qv_entity player, char *rest);
 
@@ -36,35 +43,35 @@ static bool join(qv_world *w, qv_entity player, char *rest) {
     const char *room = take_word(&rest);
     const char *name = take_word(&rest);
     if (!*name || *rest) return false;
-    qv_emit(w, player, Join, {room, name});
+    act(w, player, Join, {room, name});
     return true;
 }
 
 static bool ready(qv_world *w, qv_entity player, char *rest) {
-    qv_emit(w, player, GetReady);
+    act(w, player, GetReady);
     return true;
 }
 
 static bool move(qv_world *w, qv_entity player, char *rest) {
     int direction = take_choice(rest, directions);
-    if (direction >= 0) qv_emit(w, player, Move, {(Direction)direction});
+    if (direction >= 0) act(w, player, Move, {(Direction)direction});
     return direction >= 0;
 }
 
 static bool hit(qv_world *w, qv_entity player, char *rest) {
     int direction = take_choice(rest, directions);
-    if (direction >= 0) qv_emit(w, player, Attack, {(Direction)direction});
+    if (direction >= 0) act(w, player, Attack, {(Direction)direction});
     return direction >= 0;
 }
 
 static bool use(qv_world *w, qv_entity player, char *rest) {
     int buff = take_choice(rest, buffs);
-    if (buff >= 0) qv_emit(w, player, Use, {(Buff)buff});
+    if (buff >= 0) act(w, player, Use, {(Buff)buff});
     return buff >= 0;
 }
 
 static bool say(qv_world *w, qv_entity player, char *rest) {
-    qv_emit(w, player, Say, {rest});
+    act(w, player, Say, {rest});
     return true;
 }
 
@@ -79,7 +86,7 @@ static bool look(qv_world *w, qv_entity player, char *rest) {
 
 static bool quit(qv_world *w, qv_entity player, char *rest) {
     tell(w, player, "goodbye");
-    qv_emit(w, player, Leave);
+    act(w, player, Leave);
     return true;
 }
 

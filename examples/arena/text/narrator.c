@@ -71,6 +71,10 @@ static void tell_ready(qv_world *w, const qv_notice *n, void *user) {
     announce(w, n->entity, "is ready");
 }
 
+static void tell_return(qv_world *w, const qv_notice *n, void *user) {
+    if (!n->despawning) announce(w, n->entity, "is back");
+}
+
 static void tell_speech(qv_world *w, const qv_notice *n, void *user) {
     announce(w, n->entity, "says: %s", qv_payload(n, Say)->text);
 }
@@ -147,6 +151,7 @@ void narrator_install(qv_world *w) {
     witness(w, .on = {qv_on_add(qv_parent), qv_on_dying()}, .with = QV_TYPES(Player, qv_parent),
             .run = tell_presence);
     witness(w, .on = {qv_on_add(Ready)}, .run = tell_ready);
+    witness(w, .on = {qv_on_remove(Away)}, .run = tell_return);
     witness(w, .on = {qv_on_event(Say)}, .run = tell_speech);
     witness(w, .on = {qv_on_enter(Phase)}, .run = tell_phase);
     witness(w, .on = {qv_on_change(Position)}, .run = tell_move);

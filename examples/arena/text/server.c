@@ -16,6 +16,7 @@ typedef struct {
     bool closed;
     qv_world *world;
     qv_entity player;
+    qv_cleanup with_player;
     bool refused; /* the command being run has had its answer */
     LineReader reader;
     char input[READ_BYTES];
@@ -90,16 +91,28 @@ static void on_read(uv_stream_t *socket, ssize_t count, const uv_buf_t *buffer) 
     }
 }
 
-/* The cleanup and both observers end with the player. */
-static bool admit(Connection *c) {
+static void follow(qv_world *w, const qv_notice *n, void *connection);
+
+/* The cleanup and the observers end with the player. */
+static bool bind_to(Connection *c, qv_entity player) {
     qv_world *w = c->world;
-    if (qv_count(w, Player) >= MOST_PLAYERS) return false;
-    qv_entity player = rules_admit(w);
-    if (!qv_cleanup_create(w, qv_owned_by(player), on_player_gone, c).id) return false;
+    qv_cleanup cleanup = qv_cleanup_create(w, qv_owned_by(player), on_player_gone, c);
+    if (!cleanup.id) return false;
+    qv_cleanup_cancel(w, c->with_player);
+    c->with_player = cleanup;
     c->player = player;
     qv_observe(w, .on = {qv_at(player, qv_on_event(Line))}, .run = forward_line, .user = c);
     qv_observe(w, .on = {qv_at(player, qv_on_event(Refused))}, .run = forward_refusal, .user = c);
+    qv_observe(w, .on = {qv_at(player, qv_on_event(Become))}, .run = follow, .user = c);
     return true;
+}
+
+static void follow(qv_world *w, const qv_notice *n, void *connection) {
+    bind_to(connection, qv_payload(n, Become)->player);
+}
+
+static bool admit(Connection *c) {
+    return qv_count(c->world, Player) < MOST_PLAYERS && bind_to(c, rules_admit(c->world));
 }
 
 static int accept_into(Connection *c, uv_stream_t *listener) {
