@@ -36,6 +36,9 @@ typedef struct qv_crowd_desc {
     /* An enum or integer declared with QV_STATE. Each member's entity is given the index of its
      * current state, for observers, signals and matchers. Writing it does not move the member. */
     const qv_type *state;
+
+    /* Hears, with `user`, of each member that qv_crowd_restore makes: to rebuild its data, say. */
+    qv_state_fn *restored;
 } qv_crowd_desc;
 
 /* qv_crowd_create(chart, .data_size = sizeof(Critter)). Gives NULL, having reported why. */
@@ -96,7 +99,7 @@ typedef struct qv_moved {
 QV_API QV_EXTERN(qv_moved);
 
 /* For loading a snapshot: attaches a member that has been in `state` (NULL for disabled) for `time`
- * seconds. It runs no callback, not even create, and writes nothing to the entity. States' data
+ * seconds. It runs only `restored`, not even create, and writes nothing to the entity. States' data
  * starts zeroed, and bodies start afresh at the next step. Not from the crowd's own callbacks. */
 QV_API qv_status qv_crowd_restore(qv_crowd *crowd, qv_entity entity, const char *state, double time,
                                   bool paused, const void *data);

@@ -40,6 +40,9 @@ typedef struct qv_owner {
 /* Despawns the entity when the owner ends. An entity with several owners goes with the first. */
 QV_API qv_status qv_tie(qv_world *world, qv_entity entity, qv_owner owner);
 
+/* Undoes those ties to this owner; for a scope, to any scope of that state. QV_ABSENT if none. */
+QV_API qv_status qv_untie(qv_world *world, qv_entity entity, qv_owner owner);
+
 typedef struct qv_cleanup {
     uint64_t id;
 } qv_cleanup;

@@ -37,6 +37,8 @@ static void release(qv_world *w, void *user) {
     qvl_release(w, user);
 }
 
+static void wake_for_member(qv_machine *member, void *data, void *user) { qvl_wake_machine(user); }
+
 static qv_status start(qv_world *w, handle *h) {
     machine *m = (machine *)h;
     bool is_taken = qv_crowd_find(w, m->name) != NULL;
@@ -46,7 +48,7 @@ static qv_status start(qv_world *w, handle *h) {
         return is_taken ? qv_report(w, QV_MISUSE, "two machines have one name") : QV_NO_MEMORY;
     }
     m->crowd = qv_crowd_create(chart, .world = w, .history = m->history, .owner = h->owner,
-                               .user = m, .release = release);
+                               .restored = wake_for_member, .user = m, .release = release);
     qv_status status = m->crowd ? QV_OK : qv_last_status(w);
     qv_chart_release(chart);
     return status;

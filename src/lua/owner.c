@@ -105,8 +105,7 @@ static int cleanup(lua_State *L) {
     return qvl_launch(L, 3);
 }
 
-/* A tie to one of the script's own types, which unlike the core's can be moved to its next version.
- */
+/* Remembers a tie to one of the script's own types, to move it to that type's next version. */
 typedef struct tether {
     handle h;
     qv_entity entity;
@@ -119,19 +118,13 @@ static void stop_tether(qv_world *w, handle *h) {
     qvl_release(w, h);
 }
 
-static void entity_ended(qv_world *w, void *user) { stop_tether(w, user); }
-
-static void owner_ended(qv_world *w, void *user) {
-    qv_entity e = ((tether *)user)->entity;
-    stop_tether(w, user);
-    qv_despawn(w, e);
-}
+static void end_tether(qv_world *w, void *user) { stop_tether(w, user); }
 
 static qv_status start_tether(qv_world *w, handle *h) {
     tether *t = (tether *)h;
-    h->id = qv_cleanup_create(w, h->owner, owner_ended, t).id;
-    if (h->id) t->with_entity = qv_cleanup_create(w, qv_owned_by(t->entity), entity_ended, t);
-    qv_status status = t->with_entity.id ? QV_OK : qv_last_status(w);
+    h->id = qv_cleanup_create(w, h->owner, end_tether, t).id;
+    if (h->id) t->with_entity = qv_cleanup_create(w, qv_owned_by(t->entity), end_tether, t);
+    qv_status status = t->with_entity.id ? qv_tie(w, t->entity, h->owner) : qv_last_status(w);
     if (status) stop_tether(w, h);
     return status;
 }
@@ -139,10 +132,13 @@ static qv_status start_tether(qv_world *w, handle *h) {
 /* If the new owner is absent, the entity goes with the old one. */
 static void renew_tether(lua_State *L, handle *h) {
     qv_world *w = qvl_world(L);
-    uint64_t id = qvl_renew_owner(L, 1) ? qv_cleanup_create(w, h->owner, owner_ended, h).id : 0;
+    qv_owner old = h->owner;
+    uint64_t id = qvl_renew_owner(L, 1) ? qv_cleanup_create(w, h->owner, end_tether, h).id : 0;
     if (!id) return;
     qv_cleanup_cancel(w, (qv_cleanup){h->id});
     h->id = id;
+    qv_untie(w, ((tether *)h)->entity, old);
+    qv_tie(w, ((tether *)h)->entity, h->owner);
 }
 
 /* An entity whose owner has ended already ends too. */

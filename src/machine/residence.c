@@ -21,6 +21,7 @@ typedef struct residence {
     qv_crowd *crowd;
     const char *name;
     const qv_type *state;
+    qv_state_fn *restored;
     qv_cleanup owned;
     qv_observer listener, mourner;
     map heard; /* the types of event that `listener` has triggers for */
@@ -175,7 +176,7 @@ qv_status qv__residence_create(qv_crowd *c, const qv_crowd_desc *desc) {
     qv_status status = QV_NO_MEMORY;
     c->residence = qv__alloc(&h->memory, sizeof(residence));
     if (c->residence) {
-        *c->residence = (residence){.crowd = c, .state = desc->state};
+        *c->residence = (residence){.crowd = c, .state = desc->state, .restored = desc->restored};
         qv__list_init(&c->residence->link);
         h->will_listen = listen_for;
         c->stage.moved = announce;
@@ -270,6 +271,7 @@ qv_status qv_crowd_restore(qv_crowd *crowd, qv_entity entity, const char *state,
     m->state = qv__machine_leaf_for(m, m->state);
     m->paused = paused;
     if (n) qv__machine_restore(m, n, qv__sooner(qv__micros(time), YEAR_IN_MICROS));
+    if (crowd->residence->restored) crowd->residence->restored(m, m->data, s->options.user);
     qv__crowd_store(crowd);
     return qv__crowd_close(crowd);
 }

@@ -217,3 +217,38 @@ TEST(a_checksum_sees_values_and_not_the_order_of_rows) {
     assert_int_equal(sums[0], sums[1]);
     assert_int_not_equal(sums[0], sums[2]);
 }
+
+static void refill(qv_machine *m, void *data, void *user) {
+    *(int *)data = qv_get(qv_machine_world(m), qv_machine_entity(m), Health)->hp;
+}
+
+TEST(a_crowd_can_rebuild_its_members_data) {
+    qv_world *w = open_world();
+    qv_chart *chart = qv_chart_create(.name = "bats", QV_STATES({.name = "hang"}));
+    qv_crowd *bats =
+        qv_crowd_create(chart, .world = w, .data_size = sizeof(int), .restored = refill);
+    qv_chart_release(chart);
+    qv_entity bat = qv_spawn_with(w, qv_value_of(Health, {4}));
+    qv_crowd_attach(bats, bat, NULL);
+    copy_world(w, w);
+    assert_int_equal(*(int *)qv_machine_data(qv_crowd_machine(bats, qv_crowd_member_of(bats, bat))),
+                     4);
+    close_world(w);
+}
+
+TEST(untying_frees_an_entity_from_that_owner_alone) {
+    qv_world *w = open_world();
+    qv_entity pair[] = {qv_spawn(w), qv_spawn(w)};
+    qv_entity dog = qv_spawn(w);
+    qv_tie(w, dog, qv_owned_by(dog));
+    qv_tie(w, dog, qv_owned_by(pair[0]));
+    qv_tie(w, dog, qv_owned_by(pair[1]));
+    assert_ok(qv_untie(w, dog, qv_owned_by(dog)));
+    assert_ok(qv_untie(w, dog, qv_owned_by(pair[0])));
+    assert_status(qv_untie(w, dog, qv_owned_by(pair[0])), QV_ABSENT);
+    qv_despawn(w, pair[0]);
+    assert_true(qv_alive(w, dog));
+    qv_despawn(w, pair[1]);
+    assert_status(qv_untie(w, dog, qv_owned_by(dog)), QV_GONE);
+    close_world(w);
+}
