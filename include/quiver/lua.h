@@ -30,6 +30,9 @@ typedef struct qv_source {
 typedef void qv_loaded_fn(qv_world *world, const qv_source *sources, size_t count, qv_status status,
                           void *user);
 
+/* Hears that a load is about to begin, and then, after any `loaded`, that it is over. */
+typedef void qv_loading_fn(qv_world *world, bool under_way, void *user);
+
 /* Adds the host's own functions. It is called once, in protected mode, with the scripts' globals at
  * index 1 of the stack and the `quiver` module at index 2. */
 typedef void qv_extend_fn(struct lua_State *state, void *user);
@@ -48,7 +51,8 @@ typedef struct qv_script_desc {
 
     qv_extend_fn *extend;
     qv_loaded_fn *loaded;
-    void *user; /* for both */
+    qv_loading_fn *loading;
+    void *user; /* for all three */
 } qv_script_desc;
 
 /* Gives NULL, having reported why, on failure. The script ends with the world at the latest. */

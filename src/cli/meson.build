@@ -8,9 +8,11 @@ cli_sources = files(
 cli_deps = [quiver_lua_static_dep, uv_dep, math_dep]
 cli_args = [strict_args]
 if has_json
-  cli_sources += files('trace.c')
+  cli_sources += files('recording.c', 'saves.c', 'trace.c')
   cli_deps += quiver_json_static_dep
   cli_args += '-DQV_HAS_JSON'
+else
+  cli_sources += files('without_json.c')
 endif
 
 cli = executable('quiver', cli_sources, c_args: cli_args, dependencies: cli_deps, install: true)

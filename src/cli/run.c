@@ -29,6 +29,7 @@ static void extend(lua_State *L, void *user) {
     static const luaL_Reg functions[] = {{"quit", quit}, {"input", read_input}, {0}};
     lua_pushlightuserdata(L, user);
     luaL_setfuncs(L, functions, 1);
+    keeping_extend(L, user);
 }
 
 static void on_load(qv_world *w, const qv_source *sources, size_t count, qv_status status,
@@ -36,15 +37,18 @@ static void on_load(qv_world *w, const qv_source *sources, size_t count, qv_stat
     session *s = user;
     if (s->is_running && status == QV_OK) fprintf(stderr, "quiver: reloaded %s\n", sources->name);
     s->has_script = true;
+    keeping_note_script(s, sources, count);
 }
 
 /* When watching, a script that fails is waited on until it is mended. */
 static bool start_script(session *s) {
     const run_options *o = &s->options;
-    s->script = qv_script_open(
-        s->world, .trusted = o->trusted, .seed = o->seed, .instruction_limit = o->instruction_limit,
-        .memory_limit = o->memory_limit, .extend = extend, .loaded = on_load, .user = s);
-    if (!s->script) return false;
+    s->script = qv_script_open(s->world, .trusted = o->trusted, .seed = o->seed,
+                               .instruction_limit = o->instruction_limit,
+                               .memory_limit = o->memory_limit, .extend = extend, .loaded = on_load,
+                               .loading = keeping_mind_load, .user = s);
+    if (!s->script || !keeping_start(s)) return false;
+    if (o->replay) return true;
     bool loaded = qv_script_load(s->script, o->file) == QV_OK;
     return o->watch ? s->has_script && qv_script_watch(s->script, true) == QV_OK : loaded;
 }
@@ -52,8 +56,9 @@ static bool start_script(session *s) {
 int run_command(int argc, char **argv) {
     static session s;
     s.options = read_run_options(argc, argv);
-    bool started = session_open(&s) && start_script(&s);
-    if (started) session_run(&s);
+    bool started = session_open(&s) && keeping_open(&s) && start_script(&s) && keeping_load(&s);
+    if (started && !s.options.replay) session_run(&s);
+    if (started) keeping_finish(&s);
     qv_world_destroy(s.world);
     if (s.status) return s.status;
     return started && s.errors == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

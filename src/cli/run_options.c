@@ -17,6 +17,10 @@ static const char usage[] =
     "  --for SECONDS      stop after this much time at the latest\n"
     "  --manual-clock     skip the waits: the clock jumps to whatever is due next\n"
     "  --seed N           for math.random (0)\n"
+    "  --load FILE        start from a snapshot, once the script has been run\n"
+    "  --save FILE        write a snapshot at the end\n"
+    "  --record FILE      write all input to a journal\n"
+    "  --replay FILE      play a journal back, check that it goes the same way, and end\n"
     "  --trusted          give the script all of Lua: files, processes and the rest\n"
     "  --instructions N   the most that one callback may run (50000000)\n"
     "  --memory MIB       the most that the script may hold (256)\n";
@@ -29,6 +33,10 @@ static const struct option known[] = {
     {"trusted", no_argument, NULL, 't'},
     {"instructions", required_argument, NULL, 'i'},
     {"memory", required_argument, NULL, 'M'},
+    {"load", required_argument, NULL, 'l'},
+    {"save", required_argument, NULL, 'S'},
+    {"record", required_argument, NULL, 'r'},
+    {"replay", required_argument, NULL, 'R'},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -68,6 +76,10 @@ run_options read_run_options(int argc, char **argv) {
         case 't': options.trusted = true; break;
         case 'i': options.instruction_limit = read_number("--instructions", 1, UINT64_MAX); break;
         case 'M': options.memory_limit = read_number("--memory", 1, SIZE_MAX >> 20) << 20; break;
+        case 'l': options.load = optarg; break;
+        case 'S': options.save = optarg; break;
+        case 'r': options.record = optarg; break;
+        case 'R': options.replay = optarg; break;
         case 'h': show_usage(stdout, 0);
         default: show_usage(stderr, EXIT_USAGE);
         }
@@ -75,6 +87,12 @@ run_options read_run_options(int argc, char **argv) {
     if (optind != argc - 1) {
         fputs("quiver: run takes one file\n", stderr);
         show_usage(stderr, EXIT_USAGE);
+    }
+    if (options.replay && (options.record || options.load || options.watch)) {
+        fputs(
+            "quiver: --replay takes all from the journal; leave out --record, --load and --watch\n",
+            stderr);
+        exit(EXIT_USAGE);
     }
     options.file = argv[optind];
     return options;

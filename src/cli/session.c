@@ -9,7 +9,7 @@
 enum { MOST_STILL_TURNS = 1000 };
 
 static void on_error(qv_world *w, qv_status status, const char *message, void *user) {
-    ((session *)user)->errors++;
+    ((session *)user)->errors += status != QV_INVALID; /* that is of data that was left out */
     fflush(stdout);
     fprintf(stderr, "quiver: %s\n", message);
 }

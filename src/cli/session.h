@@ -6,6 +6,7 @@
 #include <uv.h>
 
 #include "input.h"
+#include "keeping.h"
 #include "run_options.h"
 
 /* It holds libuv handles, so it must outlast its world, which closes them. */
@@ -19,6 +20,7 @@ typedef struct session {
     bool is_running, over;
 
     input input;
+    keeping keeping;
     uv_timer_t deadline;
     uv_signal_t interrupt, terminate;
 } session;

@@ -138,6 +138,7 @@ static bool serve(const load *l, lua_CFunction body, const void *context) {
 static qv_status run_load(qv_script *s, const char *name, const qv_source *given, size_t count) {
     load l = {{s, name, ++s->loads_begun}, s->has_run, given, count};
     s->holds++;
+    if (s->options.loading) s->options.loading(s->world, true, s->options.user);
     s->load = &l;
     bool passed = qvl_run(&(frame){&l.by, .kind = FRAME_START_UP}, start_up, &l);
     s->load = NULL;
@@ -152,6 +153,7 @@ static qv_status run_load(qv_script *s, const char *name, const qv_source *given
     listing heard = {0};
     if (s->options.loaded && serve(&l, list_sources, &heard) && heard.count)
         s->options.loaded(s->world, heard.sources, heard.count, status, s->options.user);
+    if (s->world && s->options.loading) s->options.loading(s->world, false, s->options.user);
     if (!s->world) status = QV_CLOSED;
     qvl_let_go(s);
     return status;

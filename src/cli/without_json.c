@@ -1,0 +1,26 @@
+/* Takes the place of recording.c and saves.c where libquiver-json is not built. */
+#include <lauxlib.h>
+#include <stdio.h>
+
+#include "session.h"
+
+static const char reason[] = "this quiver was built without Jansson, so it cannot save or replay";
+
+static int refuse(lua_State *L) { return luaL_error(L, "%s", reason); }
+
+bool keeping_open(session *s) {
+    const run_options *o = &s->options;
+    if (!o->save && !o->load && !o->record && !o->replay) return true;
+    fprintf(stderr, "quiver: %s\n", reason);
+    return false;
+}
+
+void keeping_extend(lua_State *L, session *s) {
+    luaL_setfuncs(L, (const luaL_Reg[]){{"save", refuse}, {"load", refuse}, {0}}, 0);
+}
+
+bool keeping_start(session *s) { return true; }
+void keeping_mind_load(qv_world *w, bool under_way, void *user) {}
+void keeping_note_script(session *s, const qv_source *sources, size_t count) {}
+bool keeping_load(session *s) { return true; }
+void keeping_finish(session *s) {}
