@@ -18,6 +18,10 @@ executable(
   dependencies: [harness_dep, quiver_dep, uv_dep, thread_dep],
 )
 
+if has_json
+  executable('measure-snapshot', 'snapshot.c', dependencies: quiver_json_static_dep)
+endif
+
 # A peer in C is {name: [sources, dependencies]}.
 peers = {
   'libuv': [files('libuv/loop.c'), [uv_dep, thread_dep]],

@@ -3,6 +3,9 @@
 # the program is given each of its blocks as a file.
 docs_depends = [core]
 docs_args = []
+if has_json
+  docs_depends += json_library
+endif
 if has_glib
   docs_depends += glib_library
 endif

@@ -1,4 +1,5 @@
 /* Saves are atomic, whatever happens to the process or the disk. */
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -122,4 +123,36 @@ TEST(files_that_cannot_be_used_say_why) {
     assert_status(qv_load(w, path), QV_INVALID);
     assert_error("past the limit of 16 GiB");
     close_world(w);
+}
+
+typedef struct {
+    size_t now, peak;
+} Usage;
+
+static void *resize_and_weigh(void *block, size_t size, void *user) {
+    Usage *usage = user;
+    usage->now -= malloc_usable_size(block);
+    if (size == 0) free(block);
+    block = size ? realloc(block, size) : NULL;
+    usage->now += malloc_usable_size(block);
+    if (usage->now > usage->peak) usage->peak = usage->now;
+    return block;
+}
+
+TEST(saving_and_loading_take_under_three_times_the_world) {
+    const char *path = fresh_path();
+    Usage usage = {0};
+    qv_world_desc desc = {.resize = resize_and_weigh, .user = &usage};
+    qv_world *w = qv_world_create(&desc);
+    for (int i = 0; i < 33000; i++) qv_spawn_with(w, qv_value_of(Health, {i}));
+    size_t own = usage.now;
+    assert_ok(qv_save(w, path, .done = note_saved));
+    qv_world_destroy(w);
+
+    w = qv_world_create(&desc);
+    qv_register(w, Health);
+    assert_ok(qv_load(w, path));
+    assert_int_equal(qv_count(w, Health), 33000);
+    qv_world_destroy(w);
+    assert_in_range(usage.peak, own, 3 * own);
 }
