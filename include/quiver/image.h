@@ -96,6 +96,10 @@ QV_API qv_status qv_image_describe(const qv_image *image, qv_fact_fn *tell, void
  * Only QV_NO_MEMORY can come once the world has been touched, and leaves it usable but partial. */
 QV_API qv_status qv_image_restore(qv_image *image, const qv_type *const *keep, qv_fault *fault);
 
+/* How often the world has been restored. Code that follows the world by its notices must read it
+ * afresh when this changes. */
+QV_API uint64_t qv_restore_count(const qv_world *world);
+
 typedef struct qv_image_spawn_desc {
     qv_image *image;
     qv_entity parent;

@@ -204,6 +204,7 @@ static qv_status restore(qv_image *image, const qv_type *const *keep, qv_fault *
     aside saved = qv__aside_begin(w, QV_RESTORING);
     status = qv__cancel_delayed_events(&v);
     if (!status) {
+        w->restores++;
         clear(&v, image);
         status = fill(&v, image);
     }
@@ -219,3 +220,5 @@ qv_status qv_image_restore(qv_image *image, const qv_type *const *keep, qv_fault
     qv__enter(w);
     return qv__explain(fault, qv__end(w, restore(image, keep, fault)));
 }
+
+uint64_t qv_restore_count(const qv_world *w) { return w->restores; }

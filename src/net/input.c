@@ -19,10 +19,9 @@ static qv_entity if_visible(qv_entity entity, void *user) {
     const sender *from = user;
     server *s = from->server;
     const client *c = from->client;
-    qv__places_settle(s);
     const replica *r = qv__replica_find(s, entity);
     if (entity == c->entity || entity == QV_WORLD) return entity;
-    if (!r || !c->room || r->place.room != c->room->entry.entity) return QV_NONE;
+    if (!r || r->place.room != c->room->entry.entity) return QV_NONE;
     if (entity == r->place.room) return entity;
     for (size_t i = 0; i < s->component_count; i++) {
         bool may_see = !s->feeds[i].owner_only || r->place.owner == c->entity;
@@ -116,6 +115,8 @@ static bool emit(server *s, client *c, const qv_type *type, const json_t *json, 
 static void take_event(server *s, client *c, const char *name, const json_t *value) {
     const qv_type *type = input_named(s, name);
     qv_fault fault;
+    qv__places_settle(s);
+    if (!c->room) return;
     if (!type) {
         refuse(s, c, name, "the server takes no such event");
     } else if (!emit(s, c, type, value, &fault) && s->world) {

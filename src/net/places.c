@@ -1,6 +1,8 @@
 /* Keeps the room and the owner of each replica. Every ancestor of a replica has one too, so a place
  * follows from the parent's, and the move of an entity that has none concerns nobody. */
 #include <quiver/entity.h>
+#include <quiver/image.h>
+#include <quiver/reflect.h>
 
 #include "net/server.h"
 
@@ -106,18 +108,47 @@ void qv__places_on_move(qv_world *w, const qv_notice *n, void *user) {
     if (r) ring_join(&s->moved, &r->in_moved);
 }
 
-void qv__places_on_despawn(qv_world *w, const qv_notice *n, void *user) {
-    server *s = user;
-    replica *r = qv__replica_find(s, n->entity);
-    if (!r) return;
+static void bury(server *s, replica *r) {
     put(s, r, (place){NOWHERE, QV_NONE});
     r->client = NULL;
     ring_leave(&r->in_moved);
     if (r->shown.room == NOWHERE) qv__replica_free(s, r);
 }
 
+void qv__places_on_despawn(qv_world *w, const qv_notice *n, void *user) {
+    replica *r = qv__replica_find(user, n->entity);
+    if (r) bury(user, r);
+}
+
+static void doubt(server *s, replica *r) {
+    memset(r->marks, MARK_CHANGED, s->component_count);
+    ring_join(&s->changed, &r->in_changed);
+    ring_join(&s->moved, &r->in_moved);
+}
+
+/* Restoring a world makes no notices, so this alone scans it. An id may be another entity's now. */
+static void read_afresh(server *s) {
+    qv_world *w = s->world;
+    s->restores = qv_restore_count(w);
+    for (size_t i = 0; i < s->replicas.size; i++) {
+        for (directory_entry *entry = s->replicas.buckets[i], *next; entry; entry = next) {
+            replica *r = (replica *)entry;
+            next = entry->next;
+            doubt(s, r);
+            if (!qv_alive(w, entry->entity) || (r->client && !qv_has(w, entry->entity, qv_client)))
+                bury(s, r);
+        }
+    }
+    for (qv_entity e = QV_NONE; (e = qv_next_entity(w, e));) {
+        replica *r = qv__replica_ensure(s, e);
+        if (r) doubt(s, r);
+    }
+    RING_EACH(link, &s->clients) qv__dispatch_afresh(s, RING_ITEM(link, client, in_server));
+}
+
 void qv__places_settle(server *s) {
     qv_world *w = s->world;
+    if (s->restores != qv_restore_count(w)) read_afresh(s);
     for (ring *link; (link = ring_take(&s->moved));) {
         replica *r = RING_ITEM(link, replica, in_moved);
         qv_entity entity = r->entry.entity;

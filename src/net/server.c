@@ -2,7 +2,7 @@
 #include "net/server.h"
 
 #include <quiver/entity.h>
-#include <quiver/reflect.h>
+#include <quiver/image.h>
 #include <quiver/world.h>
 #include <stdlib.h>
 
@@ -125,6 +125,7 @@ static qv_status start(qv_world *w, const qv_server_desc *desc, qv_server *handl
     if (s) {
         s->world = w;
         s->desc = *desc;
+        s->restores = qv_restore_count(w);
         ring *rings[] = {&s->moved, &s->changed, &s->busy, &s->clients, &s->due};
         for (size_t i = 0; i < sizeof rings / sizeof *rings; i++) ring_init(rings[i]);
         status = fill_in_defaults(&s->desc, fault);

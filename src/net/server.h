@@ -86,6 +86,7 @@ struct server {
     ring busy;           /* of rooms with text */
     ring clients, due;   /* all, and those with more to hear than their room's changes */
     size_t client_count;
+    uint64_t restores;  /* the world's count, when it was last read whole */
     bool out_of_memory; /* a change could not be marked, so no view can be trusted */
 
     uint64_t tick_number;

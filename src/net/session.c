@@ -99,6 +99,7 @@ static void join(server *s, websocket *socket, const char *credentials) {
 
 void qv__session_greet(server *s, websocket *socket, const json_t *hello) {
     qv_world *w = s->world;
+    qv__places_settle(s);
     client *known = holder_of(s, json_string_value(json_object_get(hello, "token")));
     qv_batch_begin(w);
     if (known) {
@@ -127,6 +128,8 @@ void qv__session_on_closed(void *user, websocket *socket, int code) {
     client *c = qv__socket_owner(socket);
     c->socket = NULL;
     c->grace = (qv_timer){0};
+    qv__places_settle(s);
+    if (!c->room) return;
     qv_batch_begin(w);
     if (may_resume(s, code)) {
         c->grace = qv_timer_start(w, .after = s->desc.grace, .run = end_grace, .target = c->entity);

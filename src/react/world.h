@@ -199,6 +199,7 @@ struct qv_world {
 
     bool doomed, awaits_unpin;
     uint32_t pins;
+    uint64_t restores;
 };
 
 /* Frees a doomed world that is at rest. */

@@ -165,3 +165,31 @@ TEST(a_hierarchy_of_any_depth_moves_in_linear_time_and_little_stack) {
     link_close(&ann.link);
     close_game();
 }
+
+TEST(restoring_the_world_gives_fresh_views_and_dismisses_those_who_came_later) {
+    open_game();
+    Visitor ann, bob;
+    qv_entity hall = open_room("hall"), orc = spawn_in(hall, "orc");
+    qv_set(world, orc, Spot, {1});
+    join(&ann, hall);
+    qv_image *image = qv_image_capture(world, QV_WORLD, NULL);
+    qv_despawn(world, orc);
+    qv_set(world, ann.entity, Hand, {2});
+    qv_remove(world, ann.entity, qv_parent);
+    qv_set(world, spawn_in(hall, "elf"), Spot, {3});
+    join(&bob, hall);
+    hear(&ann);
+
+    assert_ok(qv_image_restore(image, NULL, NULL));
+    qv_image_destroy(image);
+    for (int i = 0; i < 3; i++) qv_spawn(world); /* one of them gets bob's id */
+    assert_true(qv_alive(world, bob.entity));
+    tick();
+    assert_hears(&ann, "{'type':'view','room':hall,'lost':true,"
+                       "'changes':[{'id':orc,'set':{'Spot':{'x':1}}}]}");
+    assert_hears(&bob, "close 4410 the server has dismissed you");
+    assert_plays_on(&ann);
+    link_close(&ann.link);
+    link_close(&bob.link);
+    close_game();
+}
