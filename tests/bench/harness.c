@@ -51,7 +51,7 @@ static int64_t read_clock(clockid_t clock) {
 }
 
 /* Includes malloc's own overhead. Only glibc tells; elsewhere the figure is left out. */
-static int64_t heap_in_use(void) {
+int64_t bench_heap(void) {
 #ifdef __GLIBC__
     struct mallinfo2 heap = mallinfo2();
     return (int64_t)(heap.uordblks + heap.hblkhd);
@@ -61,7 +61,7 @@ static int64_t heap_in_use(void) {
 }
 
 void bench_start(void) {
-    bytes -= heap_in_use();
+    bytes -= bench_heap();
     wall_ns -= read_clock(CLOCK_MONOTONIC);
     cpu_ns -= read_clock(CLOCK_PROCESS_CPUTIME_ID);
     CALLGRIND_TOGGLE_COLLECT;
@@ -71,7 +71,7 @@ void bench_stop(uint64_t operations) {
     CALLGRIND_TOGGLE_COLLECT;
     cpu_ns += read_clock(CLOCK_PROCESS_CPUTIME_ID);
     wall_ns += read_clock(CLOCK_MONOTONIC);
-    bytes += heap_in_use();
+    bytes += bench_heap();
     operations_done += operations;
 }
 

@@ -25,6 +25,9 @@ void bench_register(const char *name, bench_job_fn *run);
 void bench_start(void);
 void bench_stop(uint64_t operations);
 
+/* The bytes that the allocator has handed out. */
+int64_t bench_heap(void);
+
 /* Zeroed, and freed when the job returns. */
 void *bench_array(uint64_t count, uint64_t item_size);
 

@@ -11,11 +11,26 @@ quiver_jobs = files(
   'quiver/machines.c',
   'quiver/signals.c',
 )
-quiver_side = executable('bench-quiver', quiver_jobs, dependencies: [harness_dep, quiver_static_dep])
+
+# What the optional libraries' jobs link, on the static side and on the shared.
+static_deps = []
+shared_deps = []
+if has_net
+  audience_sources = files('../net/link.c', 'audience.c')
+  quiver_jobs += files('quiver/server.c') + audience_sources
+  static_deps += quiver_net_static_dep
+  shared_deps += quiver_net_dep
+endif
+
+quiver_side = executable(
+  'bench-quiver',
+  quiver_jobs,
+  dependencies: [harness_dep, static_deps, quiver_static_dep],
+)
 executable(
   'bench-shared',
   objects: quiver_side.extract_objects(quiver_jobs),
-  dependencies: [harness_dep, quiver_dep, uv_dep, thread_dep],
+  dependencies: [harness_dep, shared_deps, quiver_dep, uv_dep, thread_dep],
 )
 
 if has_json
@@ -28,6 +43,9 @@ peers = {
   'plain': [files('plain/store.c'), []],
   'switch': [files('switch/crowd.c'), []],
 }
+if has_net
+  peers += {'lws': [files('lws/server.c') + audience_sources, [lws_dep, uv_dep]]}
+endif
 
 flecs_dep = dependency('flecs', method: 'pkg-config', required: false, include_type: 'system')
 if not flecs_dep.found()
