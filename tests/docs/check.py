@@ -16,10 +16,12 @@ ROOT = Path(__file__).resolve().parents[2]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Wno-unused-parameter"]
 SECONDS_ALLOWED = 60
 
-# The pkg-config module of each header that is not ours.
+# The pkg-config module of each header whose name does not give it.
 MODULES = {
     "uv.h": "libuv",
     "jansson.h": "jansson",
+    "quiver/journal.h": "quiver-json",
+    "quiver/snapshot.h": "quiver-json",
     "lua.h": "lua5.4",
     "lauxlib.h": "lua5.4",
     "glib-object.h": "gobject-2.0",

@@ -28,8 +28,8 @@ OBSERVER(play) {
     qv_entity e =
         qv_spawn_with(w, qv_value_of(Health, {plays == cheat_at}), qv_value_of(Mood, ANGRY),
                       qv_value_of(Hero, {.wide = qv_now(w), .huge = n->origin}));
-    qv_timer_start(w, .after = QV_MS(1 + random_below(&seed, 5)), .event = qv_value_of(Hit, {1}),
-                   .target = e);
+    qv_timer_start(w, .after = QV_MS(1 + random_below(&seed, 5)),
+                   .event = qv_value_of(Hit, {.damage = 1}), .target = e);
     qv_crowd_attach(qv_crowd_find(w, "wolves"), e, NULL);
     if (random_below(&seed, 2)) qv_despawn(w, qv_find(w, "egg"));
     if (seed % 1000 == 0 || n->entity) qv_set(w, e, Burning);

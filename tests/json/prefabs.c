@@ -22,7 +22,7 @@ TEST(a_subtree_spawns_many_times_with_its_references_remapped) {
     qv_tie(w, axe, qv_owned_by_component(wolf, Health));
     qv_crowd *wolves = qv_crowd_find(w, "wolves");
     qv_machine_change(qv_crowd_machine(wolves, qv_crowd_attach(wolves, wolf, NULL)), "hunt");
-    qv_timer_start(w, .after = QV_MS(80), .event = qv_value_of(Hit, {4}), .target = wolf);
+    qv_timer_start(w, .after = QV_MS(80), .event = qv_value_of(Hit, {.damage = 4}), .target = wolf);
     pass_time(w, QV_MS(50));
     char *text = qv_save_text(w, chief);
     qv_image *prefab = qv_image_load(w, NULL, .text = text);
