@@ -7,6 +7,11 @@ subdir('arena')
 examples += {'arena': [arena_sources, [arena_rules_dep, arena_data_dep, uv_dep]]}
 # A card duel: amending and stopping events, and deaths that resolve together.
 examples += {'cards': [files('cards.c'), []]}
+if has_nats
+  cluster_sources = files('cluster/children.c', 'cluster/main.c', 'cluster/node.c', 'cluster/protocol.c')
+  # Three arena processes on a private nats-server. A player moves between them.
+  examples += {'cluster': [cluster_sources, [arena_rules_dep, quiver_nats_static_dep, uv_dep]]}
+endif
 # A million creatures as one crowd, with a live histogram of their states.
 examples += {'critters': [files('critters.c'), []]}
 # The first program: an event, a component and two observers.

@@ -56,3 +56,4 @@ if has_lua
   subdir('cli')
 endif
 subdir('net')
+subdir('nats')

@@ -66,7 +66,8 @@ QV_BEGIN_DECLS_
     X(QV_SYSTEM, "the operating system refused")                                                   \
     X(QV_INVALID, "the data is malformed, or does not fit this program")                           \
     X(QV_RESTORING, "the world is being restored")                                                 \
-    X(QV_DIVERGED, "a replay differs from its recording")
+    X(QV_DIVERGED, "a replay differs from its recording")                                          \
+    X(QV_TIMEOUT, "no answer came in time")
 
 #define QV_STATUS_NAME_(name, message) name,
 typedef enum qv_status { QV_STATUS_MAP(QV_STATUS_NAME_) } qv_status;

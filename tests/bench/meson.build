@@ -21,6 +21,15 @@ if has_net
   static_deps += quiver_net_static_dep
   shared_deps += quiver_net_dep
 endif
+if has_nats
+  broker_dep = declare_dependency(
+    include_directories: '../../examples/cluster',
+    link_with: static_library('broker', '../../examples/cluster/children.c'),
+  )
+  quiver_jobs += files('quiver/bridge.c')
+  static_deps += [broker_dep, quiver_nats_static_dep]
+  shared_deps += [broker_dep, quiver_nats_dep]
+endif
 
 quiver_side = executable(
   'bench-quiver',
@@ -45,6 +54,9 @@ peers = {
 }
 if has_net
   peers += {'lws': [files('lws/server.c') + audience_sources, [lws_dep, uv_dep]]}
+endif
+if has_nats
+  peers += {'natsc': [files('natsc/bridge.c'), [broker_dep, libnats_dep]]}
 endif
 
 flecs_dep = dependency('flecs', method: 'pkg-config', required: false, include_type: 'system')

@@ -48,4 +48,5 @@ WORKLOADS = [
     # An operation is a tick, and then a connection.
     Workload("server", 1_000, 150, ("lws", "lws:by-the-book"), 1.5),
     Workload("server-memory", 1_000, 30, ("lws",), limit=16_384, metric="bytes"),
+    Workload("bridge", 20_000, 20, ("natsc",), metric="wall_ns"),
 ]

@@ -9,6 +9,9 @@ endif
 if has_glib
   docs_depends += glib_library
 endif
+if has_nats
+  docs_depends += nats_library
+endif
 
 docs_cc = cc.cmd_array()
 if get_option('b_sanitize') != 'none'

@@ -1,0 +1,109 @@
+/* What the parts of a bridge share. All of it belongs to the world's thread. */
+#ifndef QV_NATS_BRIDGE_H
+#define QV_NATS_BRIDGE_H
+
+#include <jansson.h>
+#include <quiver/quiver.h>
+
+#include "nats/ledger.h"
+#include "nats/line.h"
+
+/* An event type that crosses. */
+typedef struct crossing {
+    struct crossing *next;
+    const qv_type *type;
+    bool shared, served, in_group;
+} crossing;
+
+struct qv_nats {
+    qv_world *world;
+    line *line; /* NULL once closed */
+    int holds;  /* the program, and each observer and timer that points here */
+    bool alone, moves;
+    char node[NAME_SIZE], cluster[NAME_SIZE];
+    qv_nats_state state;
+    qv_cleanup with_world;
+    qv_observer postman, exporter, doorman;
+    qv_fault last_complaint;
+
+    crossing *crossings;
+    char sender[NAME_SIZE]; /* of the event or request whose tree is running */
+    qv_nats_ticket ticket;
+
+    void *requests; /* a tsearch tree */
+    uint64_t last_request;
+
+    ledger ledger;
+    void *travellers; /* a tsearch tree */
+    struct traveller *unsettled;
+    uint64_t last_stamp;
+    const qv_type **skip;
+    uint32_t revision;
+    qv_migrate_fn *migrate;
+    void *user;
+};
+
+/* bridge.c */
+
+qv_nats *qv__bridge_hold(qv_nats *nats);
+void qv__bridge_release(qv_world *w, void *nats);
+
+/* Tells the world, if that is a change. */
+void qv__bridge_set_connected(qv_nats *nats, bool connected);
+
+/* Reports a mistake in use, and gives QV_MISUSE. */
+qv_status qv__bridge_mistake(qv_world *w, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Reports trouble from outside, unless it is the same as the last. */
+void qv__bridge_complain(qv_nats *nats, qv_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Copies a caller's descriptor, which may be of another version. Reports one that cannot be. */
+bool qv__bridge_descriptor(qv_world *w, void *ours, size_t our_size, const void *given,
+                           size_t size);
+
+/* Whether it is safe as one token of a subject. */
+bool qv__is_token(const char *name);
+
+bool qv__random_id(char id[ID_SIZE]);
+
+/* envelope.c: {"from": NODE, "type": NAME, "value": JSON}, with "target" or "refused". */
+
+typedef struct envelope {
+    json_t *json; /* which holds the rest */
+    const char *from, *type, *target, *refused;
+} envelope;
+
+/* Text for free(), or NULL with a report. `target` may be NULL. */
+char *qv__seal(qv_nats *nats, qv_value value, const char *target);
+char *qv__seal_refusal(qv_nats *nats, qv_status why);
+
+/* Both count and report what is malformed. The value is for qv__discard_value. */
+bool qv__unseal(qv_nats *nats, const char *body, envelope *e);
+void *qv__enclosed_value(qv_nats *nats, const envelope *e, const qv_type *type);
+void qv__discard_value(qv_nats *nats, const qv_type *type, void *value);
+
+/* Sends the letter with this body, which it frees. Counts and reports one that finds no room. */
+qv_status qv__dispatch(qv_nats *nats, letter out, char *body);
+
+/* share.c */
+
+/* Reports a type that is no event, or whose name or value cannot cross. */
+bool qv__may_cross(qv_nats *nats, const qv_type *event, const char *call);
+qv_status qv__add_crossing(qv_nats *nats, const qv_type *event, const char *call, crossing **out);
+crossing *qv__find_crossing(const qv_nats *nats, const char *name);
+
+/* Sends the enclosed event in this world, marked as another's. False if it is malformed. */
+bool qv__import(qv_nats *nats, const envelope *e, const qv_type *type, qv_entity target);
+
+void qv__hear_event(qv_nats *nats, const qv_nats_mail *mail);
+
+/* request.c */
+
+#define ANSWER_TOPIC "answer."
+
+void qv__hear_request(qv_nats *nats, const qv_nats_mail *mail);
+void qv__hear_answer(qv_nats *nats, const qv_nats_mail *mail);
+
+#endif

@@ -1,0 +1,49 @@
+/* The ledger is a JetStream stream with one record for each kept entity, which says who has it.
+ * A record is only ever replaced by a writer that names the one before, so of two rivals one wins.
+ *
+ * The broker announces each record that it stores. A node follows that news, and reads the stream
+ * itself to fill any gap. Every letter may be lost or repeated, so all are safe to send again. */
+#ifndef QV_NATS_LEDGER_H
+#define QV_NATS_LEDGER_H
+
+#include "nats/line.h"
+
+/* How long a letter may go unanswered before it is sent again. */
+#define RETRY_AFTER QV_SECONDS(1)
+
+typedef struct record {
+    uint64_t sequence; /* in the stream; in a record to be written, of the one before, or 0 */
+    char id[ID_SIZE];
+    bool sent; /* `holder` has yet to claim it from `from` */
+    char holder[NAME_SIZE], from[NAME_SIZE];
+    uint64_t writer; /* a process's number, which is higher for a later one */
+    uint64_t stamp;  /* tells apart the snapshots of one writer */
+    uint64_t trips;
+    const char *snapshot; /* NULL in news */
+} record;
+
+typedef enum ledger_stage { OFFLINE, FINDING, CREATING, SIGNING, FOLLOWING } ledger_stage;
+
+typedef struct ledger {
+    ledger_stage stage;
+    char created[48]; /* another time means that the broker has lost the stream */
+    uint64_t writer;  /* this process's number; 0 until it has signed */
+    uint64_t cursor;  /* every record up to here has been heard, or is gone */
+    uint64_t newest;  /* that news has told of */
+
+    uint64_t question; /* numbers those about the stream as a whole */
+    uint64_t newest_when_asked;
+    bool awaits_answer, caught_up;
+    qv_time ask_at;
+} ledger;
+
+void qv__ledger_hear(qv_nats *nats, const qv_nats_mail *mail);
+
+/* Each leads to a call of qv__custody_hear or qv__custody_missing, unless a letter is lost. */
+void qv__ledger_write(qv_nats *nats, const record *r);
+void qv__ledger_read(qv_nats *nats, const char *id, uint64_t known);
+void qv__ledger_erase(qv_nats *nats, const char *id, uint64_t sequence);
+
+bool qv__is_passport_id(const char *id);
+
+#endif

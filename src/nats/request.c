@@ -1,0 +1,178 @@
+/* Requests, and the queue groups that serve them. A request lives as long as its timer. */
+#include <inttypes.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "nats/bridge.h"
+
+#define DEFAULT_TIMEOUT QV_SECONDS(5)
+#define LONGEST_TIMEOUT QV_SECONDS(86400)
+
+typedef struct request {
+    uint64_t number;
+    qv_nats *nats;
+    qv_timer timer;
+    qv_nats_request_desc desc;
+} request;
+
+static qv_status attend(qv_nats *nats, crossing *c, bool wanted) {
+    qv_status status = qv__line_attend(nats->line, c->type->name, wanted);
+    if (status) return status;
+    c->served = true;
+    c->in_group = wanted;
+    return QV_OK;
+}
+
+qv_status qv_nats_serve_type(qv_nats *nats, const qv_type *event) {
+    crossing *c = NULL;
+    qv_status status = qv__add_crossing(nats, event, "qv_nats_serve", &c);
+    return status ? status : attend(nats, c, true);
+}
+
+qv_status qv_nats_withdraw_type(qv_nats *nats, const qv_type *event) {
+    crossing *c = qv__find_crossing(nats, event ? event->name : NULL);
+    return c && c->served ? attend(nats, c, false) : QV_ABSENT;
+}
+
+qv_nats_ticket qv_nats_ticket_of(qv_nats *nats, const qv_notice *n) {
+    return qv_nats_sender(nats, n) ? nats->ticket : (qv_nats_ticket){0};
+}
+
+/* Frees the body. */
+static qv_status loop_back(qv_nats *nats, mail_kind kind, const char *topic, char *body) {
+    qv_nats_mail mail = {.kind = (int)kind, .topic = topic, .body = body};
+    qv_status status = body ? qv__line_loop_back(nats->line, mail) : QV_INVALID;
+    free(body);
+    return status;
+}
+
+static qv_status send_reply(qv_nats *nats, const char *address, char *body) {
+    return nats->alone ? loop_back(nats, MAIL_REPLY, address, body)
+                       : qv__dispatch(nats, (letter){.subject = address}, body);
+}
+
+qv_status qv_nats_reply_value(qv_nats *nats, qv_nats_ticket ticket, const qv_type *type,
+                              const void *value) {
+    if (!ticket.address_[0]) return QV_ABSENT;
+    return send_reply(nats, ticket.address_, qv__seal(nats, (qv_value){type, value}, NULL));
+}
+
+void qv__hear_request(qv_nats *nats, const qv_nats_mail *mail) {
+    char *address = nats->ticket.address_;
+    if (!mail->topic || strlen(mail->topic) >= sizeof nats->ticket.address_) return;
+    snprintf(address, sizeof nats->ticket.address_, "%s", mail->topic);
+    envelope e;
+    qv_status status = QV_INVALID;
+    if (qv__unseal(nats, mail->body, &e)) {
+        const crossing *c = qv__find_crossing(nats, e.type);
+        if (!c || !c->served) {
+            status = QV_ABSENT;
+        } else if (qv__import(nats, &e, c->type, QV_NONE)) {
+            status = QV_OK;
+        }
+        json_decref(e.json);
+    }
+    if (status) send_reply(nats, address, qv__seal_refusal(nats, status));
+}
+
+static int by_number(const void *a, const void *b) {
+    uint64_t left = ((const request *)a)->number, right = ((const request *)b)->number;
+    return (left > right) - (left < right);
+}
+
+static void end_request(qv_world *w, void *user) {
+    request *r = user;
+    tdelete(r, &r->nats->requests, by_number);
+    if (r->desc.release) r->desc.release(w, r->desc.user);
+    qv__bridge_release(w, r->nats);
+    free(r);
+}
+
+static void time_out(qv_world *w, const qv_timer_call *call, void *user) {
+    const request *r = user;
+    r->desc.done(w, &(qv_nats_answer){.status = QV_TIMEOUT, .node = ""}, r->desc.user);
+}
+
+void qv__hear_answer(qv_nats *nats, const qv_nats_mail *mail) {
+    request key = {.number = strtoull(mail->topic + strlen(ANSWER_TOPIC), NULL, 10)};
+    request **found = tfind(&key, &nats->requests, by_number);
+    if (!found) return;
+
+    /* The callback may end the owner, and the request must outlast it. */
+    request *r = *found;
+    qv_nats_request_desc desc = r->desc;
+    r->desc.release = NULL;
+    tdelete(r, &nats->requests, by_number);
+    qv_timer_cancel(nats->world, r->timer);
+
+    qv_nats_answer answer = {.status = mail->status ? QV_ABSENT : QV_INVALID, .node = ""};
+    envelope e;
+    void *value = NULL;
+    bool opened = !mail->status && qv__unseal(nats, mail->body, &e);
+    if (opened) {
+        answer.node = e.from;
+        if (!e.refused) answer.value = value = qv__enclosed_value(nats, &e, desc.reply);
+        if (e.refused && strcmp(e.refused, "QV_ABSENT") == 0) answer.status = QV_ABSENT;
+        if (value) answer.status = QV_OK;
+    }
+    desc.done(nats->world, &answer, desc.user);
+    qv__discard_value(nats, desc.reply, value);
+    if (opened) json_decref(e.json);
+    if (desc.release) desc.release(nats->world, desc.user);
+}
+
+static qv_status ask_self(qv_nats *nats, const qv_nats_request_desc *desc, const char *topic) {
+    const crossing *c = qv__find_crossing(nats, desc->event.type->name);
+    if (desc->node ? strcmp(desc->node, nats->node) == 0 : c && c->in_group) {
+        return loop_back(nats, MAIL_REQUEST, topic, qv__seal(nats, desc->event, NULL));
+    }
+    qv_nats_mail nobody = {.kind = MAIL_REPLY, .status = NO_RESPONDERS, .topic = topic};
+    return qv__line_loop_back(nats->line, nobody);
+}
+
+static qv_status ask(const request *r) {
+    qv_nats *nats = r->nats;
+    const char *name = r->desc.event.type->name;
+    char topic[32], subject[SUBJECT_SIZE];
+    snprintf(topic, sizeof topic, ANSWER_TOPIC "%" PRIu64, r->number);
+    if (nats->alone) return ask_self(nats, &r->desc, topic);
+    if (r->desc.node) {
+        snprintf(subject, sizeof subject, "%s.node.%s.%s", nats->cluster, r->desc.node, name);
+    } else {
+        snprintf(subject, sizeof subject, "%s.any.%s", nats->cluster, name);
+    }
+    letter out = {subject, .topic = topic, .expires = qv__real_time() + r->desc.timeout};
+    return qv__dispatch(nats, out, qv__seal(nats, r->desc.event, NULL));
+}
+
+static qv_status check(qv_nats *nats, const qv_nats_request_desc *desc) {
+    if (!qv__may_cross(nats, desc->event.type, "qv_nats_request")) return QV_MISUSE;
+    const char *fault = NULL;
+    if (!desc->done || !desc->reply) fault = "give .done and .reply";
+    if (desc->node && !qv__is_token(desc->node)) fault = ".node is not the name of a node";
+    if (desc->timeout < 0 || desc->timeout > LONGEST_TIMEOUT) fault = ".timeout is at most a day";
+    return fault ? qv__bridge_mistake(nats->world, "qv_nats_request: %s", fault) : QV_OK;
+}
+
+qv_status qv_nats_request_sized(qv_nats *nats, const qv_nats_request_desc *given, size_t size) {
+    qv_world *w = nats->world;
+    qv_nats_request_desc desc;
+    if (!qv__bridge_descriptor(w, &desc, sizeof desc, given, size)) return QV_MISUSE;
+    if (!desc.timeout) desc.timeout = DEFAULT_TIMEOUT;
+    qv_status status = check(nats, &desc);
+    request *r = status ? NULL : malloc(sizeof *r);
+    if (!r) {
+        if (desc.release) desc.release(w, desc.user);
+        return status ? status : QV_NO_MEMORY;
+    }
+
+    *r = (request){++nats->last_request, qv__bridge_hold(nats), .desc = desc};
+    qv_timer timer = qv_timer_start(w, .after = desc.timeout, .run = time_out, .owner = desc.owner,
+                                    .user = r, .release = end_request);
+    if (!timer.id) return qv_last_status(w);
+    r->timer = timer;
+    status = tsearch(r, &nats->requests, by_number) ? ask(r) : QV_NO_MEMORY;
+    if (status) qv_timer_cancel(w, timer);
+    return status;
+}
