@@ -14,6 +14,10 @@ strict_args = cc.get_supported_arguments(
   '-Wundef',
   '-Wvla',
 )
+if host_machine.system() == 'windows'
+  # MinGW's isnan and its kin mention the float version, whatever they are given.
+  strict_args += '-Wno-float-conversion'
+endif
 
 core_sources = files()
 subdir('base')

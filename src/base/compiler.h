@@ -10,7 +10,13 @@
 #define NOINLINE __attribute__((noinline))
 #define COLD __attribute__((cold, noinline))
 #define FALLTHROUGH __attribute__((fallthrough))
+
+/* To MinGW, "printf" means Microsoft's, which has no %zu. _GNU_SOURCE selects MinGW's own. */
+#if defined(__MINGW32__) && !defined(__clang__)
+#define PRINTF_LIKE(string, first) __attribute__((format(gnu_printf, string, first)))
+#else
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+#endif
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
 #define CONTAINER_OF(pointer, T, member) ((T *)(void *)((char *)(pointer)-offsetof(T, member)))

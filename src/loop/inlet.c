@@ -6,7 +6,7 @@
 #include "loop/turn.h"
 #include "loop/work.h"
 
-static qv_status tell(event_loop *l, qv_input input) {
+static qv_status tell_listener(event_loop *l, qv_input input) {
     input.now = l->now;
     input.origin = l->world->origin;
     return l->listener(l->world, &input, l->listener_user);
@@ -20,23 +20,23 @@ qv_time qv__inlet_time(event_loop *l) {
 qv_time qv__inlet_turn(event_loop *l) {
     qv_time until = qv__inlet_time(l);
     if (UNLIKELY(l->listener) && qv__schedule_next(&l->schedule) <= until) {
-        tell(l, (qv_input){QV_INPUT_TURN, .until = until});
+        tell_listener(l, (qv_input){QV_INPUT_TURN, .until = until});
     }
     return until;
 }
 
 void qv__inlet_frame(event_loop *l) {
-    if (UNLIKELY(l->listener)) tell(l, (qv_input){.kind = QV_INPUT_FRAME});
+    if (UNLIKELY(l->listener)) tell_listener(l, (qv_input){.kind = QV_INPUT_FRAME});
 }
 
 /* The clock is read first, so that no tree reads it midway, where a replay could not follow. */
 static NOINLINE void tell_of_parcel(event_loop *l, const parcel *p, uint64_t work) {
     qv__now(l);
-    tell(l, (qv_input){.kind = work ? QV_INPUT_RESULT : QV_INPUT_POST,
-                       .event = {p->type, p->value},
-                       .targets = p->target ? &p->target : NULL,
-                       .target_count = p->target != QV_NONE,
-                       .work = work > l->jobs_uncounted ? work - l->jobs_uncounted : 0});
+    tell_listener(l, (qv_input){.kind = work ? QV_INPUT_RESULT : QV_INPUT_POST,
+                                .event = {p->type, p->value},
+                                .targets = p->target ? &p->target : NULL,
+                                .target_count = p->target != QV_NONE,
+                                .work = work > l->jobs_uncounted ? work - l->jobs_uncounted : 0});
 }
 
 void qv__inlet_event(event_loop *l, const parcel *p, uint64_t work) {
@@ -49,9 +49,9 @@ void qv__inlet_event(event_loop *l, const parcel *p, uint64_t work) {
 static qv_status tell_of_send(qv_world *w, const qv_send_desc *send) {
     event_loop *l = qv__loop_of(w);
     qv__now(l);
-    return tell(l, (qv_input){QV_INPUT_SEND, .event = send->event, .targets = send->targets,
-                              .target_count = send->target_count, .aimed = send->aimed,
-                              .settled = send->settled});
+    return tell_listener(l, (qv_input){QV_INPUT_SEND, .event = send->event,
+                                       .targets = send->targets, .target_count = send->target_count,
+                                       .aimed = send->aimed, .settled = send->settled});
 }
 
 static void listen_with(event_loop *l, qv_input_fn *listener, void *user) {

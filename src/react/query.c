@@ -38,9 +38,9 @@ static qv_status add_term(qv_world *w, query *q, const qv_term *term) {
     q->edits |= is_edit(term);
     q->selection.terms[q->selection.term_count++] = (selection_term){
         .pool = &q->subjects[i]->pool,
-        .presence = term->access == QV_WITHOUT ? EXCLUDED
-                    : term->optional           ? OPTIONAL
-                                               : REQUIRED,
+        .presence = term->access == QV_WITHOUT ? TERM_EXCLUDED
+                    : term->optional           ? TERM_OPTIONAL
+                                               : TERM_REQUIRED,
     };
     return QV_OK;
 }
@@ -56,7 +56,7 @@ static qv_status compile(qv_world *w, query *q, const qv_query_desc *desc) {
     for (uint32_t i = 0; desc->terms[i].type; i++) {
         qv_status status = add_term(w, q, &desc->terms[i]);
         if (status) return status;
-        has_required |= q->selection.terms[i].presence == REQUIRED;
+        has_required |= q->selection.terms[i].presence == TERM_REQUIRED;
     }
     if (!has_required)
         return qv__mistake(w, "qv_query: every term is optional or excluded; require one");

@@ -9,7 +9,7 @@ void qv__selection_start(selection *s) {
     for (uint32_t i = 0; i < s->term_count; i++) {
         selection_term *t = &s->terms[i];
         t->bound = t->pool->count;
-        if (t->presence == REQUIRED && t->bound < s->end) {
+        if (t->presence == TERM_REQUIRED && t->bound < s->end) {
             s->leader = i;
             s->end = t->bound;
         }
@@ -42,7 +42,7 @@ static bool is_member(selection *s, uint32_t slot) {
         t->row = qv__pool_row(t->pool, slot);
         bool present = t->row < t->bound;
         if (!present) t->row = NO_ROW;
-        if (t->presence == (present ? EXCLUDED : REQUIRED)) return false;
+        if (t->presence == (present ? TERM_EXCLUDED : TERM_REQUIRED)) return false;
     }
     return true;
 }
@@ -62,8 +62,8 @@ static uint32_t length_in_place(const selection *s) {
     uint32_t length = s->end;
     for (uint32_t i = 0; i < s->term_count; i++) {
         const selection_term *t = &s->terms[i];
-        if (t->presence == EXCLUDED) length = absent_length(t, slots, length);
-        if (t->presence == REQUIRED && i != s->leader) {
+        if (t->presence == TERM_EXCLUDED) length = absent_length(t, slots, length);
+        if (t->presence == TERM_REQUIRED && i != s->leader) {
             length = length_in_step(s->terms[s->leader].pool, t->pool, length);
         }
     }
@@ -77,7 +77,7 @@ void qv__selection_arrange(selection *s) {
         if (!is_member(s, leader->slots[row])) continue;
         for (uint32_t i = 0; i < s->term_count; i++) {
             selection_term *t = &s->terms[i];
-            if (t->presence == REQUIRED) qv__pool_swap(t->pool, t->row, placed);
+            if (t->presence == TERM_REQUIRED) qv__pool_swap(t->pool, t->row, placed);
         }
         placed++;
     }
@@ -89,7 +89,7 @@ static uint32_t run_length(const selection *s, uint32_t limit) {
     const uint32_t *slots = qv__selection_slots(s);
     for (uint32_t i = 0; i < s->term_count && limit > 1; i++) {
         const selection_term *t = &s->terms[i];
-        bool known = i == s->leader || (s->arranged && t->presence != OPTIONAL);
+        bool known = i == s->leader || (s->arranged && t->presence != TERM_OPTIONAL);
         if (t->row == NO_ROW) continue;
         limit = lesser(limit, lesser(qv__pool_page_rest(t->pool, t->row), t->bound - t->row));
         if (!known) limit = common_length(slots, t->pool->slots + t->row, limit);
@@ -97,7 +97,7 @@ static uint32_t run_length(const selection *s, uint32_t limit) {
     /* These cost a lookup for each row, so they go last, when the limit is as low as it gets. */
     for (uint32_t i = 0; i < s->term_count && limit > 1; i++) {
         const selection_term *t = &s->terms[i];
-        if (t->row == NO_ROW && (!s->arranged || t->presence == OPTIONAL)) {
+        if (t->row == NO_ROW && (!s->arranged || t->presence == TERM_OPTIONAL)) {
             limit = absent_length(t, slots, limit);
         }
     }

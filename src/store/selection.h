@@ -8,7 +8,7 @@
 
 #include "store/pool.h"
 
-typedef enum presence { REQUIRED, OPTIONAL, EXCLUDED } presence;
+typedef enum presence { TERM_REQUIRED, TERM_OPTIONAL, TERM_EXCLUDED } presence;
 
 typedef struct selection_term {
     pool *pool;
