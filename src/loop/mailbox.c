@@ -9,9 +9,9 @@
 
 enum { DEFAULT_CAPACITY = 256 << 10, LARGEST_CAPACITY = 1 << 30, POST_ALIGN = 8 };
 
-/* Followed by its payload, aligned. */
+/* Followed by its payload, aligned. It takes the same room on 32-bit machines. */
 typedef struct post {
-    qv_entity target;
+    _Alignas(POST_ALIGN) qv_entity target;
     const qv_type *type;
 } post;
 

@@ -42,7 +42,8 @@ row *qv__find_row(const qv_world *w, const row_list *l, const void *item) {
     row *r = entry ? entry->pointer : NULL;
     for (; r && wanted.text; r = r->same_hash) {
         key k = key_of_row(w, l, r);
-        if (k.text && k.number == wanted.number && !memcmp(k.text, wanted.text, k.number)) break;
+        if (!k.text || k.number != wanted.number) continue;
+        if (!memcmp(k.text, wanted.text, (size_t)k.number)) break;
     }
     return r;
 }

@@ -39,10 +39,12 @@ TEST(two_observers_that_set_each_others_component_are_named_with_their_lines) {
     qv_observe(w, .on = {qv_on_change(Mana)}, .run = poison);
     int line = __LINE__;
     assert_status(qv_set(w, orc, Health), QV_LOOP);
+    const char *file = __FILE__;
+    while (strncmp(file, "../", 3) == 0) file += 3;
     note("loop: heal(Health, o\\x0Arc) -> poison(Mana, o\\x0Arc) -> heal(Health, o\\x0Arc); heal "
          "at %s:%d, "
          "poison at %s:%d; heal is muted there after 100 runs\n",
-         strstr(__FILE__, "tests/"), line - 2, strstr(__FILE__, "tests/"), line - 1);
+         file, line - 2, file, line - 1);
     assert_log(take_errors());
     assert_usable(w);
 }

@@ -40,7 +40,7 @@ TEST(a_text_box_bound_to_a_number_is_not_rewritten_as_it_is_typed) {
 
     qv_binding_refresh(w, box);
     assert_true(qv_signal_get(w, qv_binding_valid(w, box), bool));
-    qv_signal_set(w, model, double, 0.1 + 0.2);
+    qv_signal_set(w, model, double, 0.30000000000000004);
     assert_log("[1.5] [0.30000000000000004]");
     close_world(w);
 }

@@ -13,7 +13,7 @@ void note(const char *format, ...) {
     va_end(arguments);
     if (length + 2 < sizeof text) return;
     length = 0;
-    fail_msg("the log is full");
+    fail_msg("%s", "the log is full");
 }
 
 const char *take_log(void) {
