@@ -51,7 +51,7 @@ quiver_net_static_dep = declare_dependency(
 )
 meson.override_dependency('quiver-net', quiver_net_dep)
 
-pkgconfig.generate(net_library, description: 'Quiver: game servers on WebSocket', requires: core)
+pkgconfig.generate(net_library, description: 'Quiver: game servers on WebSocket', requires: [core, json_library])
 install_data(
   'client/package.json',
   'client/quiver.d.mts',
