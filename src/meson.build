@@ -52,6 +52,7 @@ meson.override_dependency('quiver', quiver_dep)
 
 pkgconfig = import('pkgconfig')
 pkgconfig.generate(core, description: 'A reactive runtime: entities, observers and states')
+subdir('cmake')
 
 subdir('glib')
 subdir('json')
