@@ -32,7 +32,7 @@ void keeping_extend(struct lua_State *L, struct session *s);
 
 /* Before the script is first loaded. A replay does that itself, and runs to its end. */
 bool keeping_start(struct session *s);
-void keeping_mind_load(qv_world *w, bool under_way, void *session);
+void keeping_mind_load(qv_world *w, bool under_way, void *user); /* the session */
 void keeping_note_script(struct session *s, const qv_source *sources, size_t count);
 bool keeping_load(struct session *s);
 void keeping_finish(struct session *s);

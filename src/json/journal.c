@@ -103,7 +103,6 @@ static void replay(qv_journal *j, outcome *o) {
     j->replaying = j->has_past = false;
     qvj_reader_close(&j->reader);
     *o = j->reading;
-    if (!j->world) o->status = QV_CLOSED;
 }
 
 qv_status qv_journal_start(qv_journal *j, qv_fault *fault) {
@@ -115,7 +114,10 @@ qv_status qv_journal_start(qv_journal *j, qv_fault *fault) {
 
     bool continues = j->has_past;
     if (continues) replay(j, &o);
-    if (!j->world) free_journal(j);
+    if (!j->world) {
+        free_journal(j);
+        return QV_CLOSED;
+    }
     if (o.status == QV_CLOSED) return qvj_conclude(w, &o, fault);
     if (!o.status && j->desc.mode != QV_REPLAY) {
         j->recording =

@@ -111,7 +111,9 @@ TEST(a_recorded_match_replays_to_the_same_checksum) {
     assert_int_equal(exit_status(&arena), 0);
 
     char *text = read_file(path);
-    memcpy(strstr(text, "\"EAST\""), "\"WEST\"", 6);
+    char *direction = strstr(text, "EAST");
+    direction[0] = 'W';
+    direction[1] = 'E';
     write_file(path, text, strlen(text));
     free(text);
     arena = launch("--replay", path);

@@ -2,8 +2,8 @@ if get_option('examples')
   arena_program = example_programs['arena']
   arena_tests = executable(
     'test-arena',
-    files('client.c', 'rules.c', 'server.c') + (has_json ? files('../json/folder.c', 'data.c') : []),
-    dependencies: [test_dep, arena_rules_dep],
+    files('client.c', 'rules.c', 'server.c') + (has_json ? files('../json/folder.c', 'data.c', 'replays.c') : []),
+    dependencies: [test_dep, arena_rules_dep, arena_data_dep],
   )
   test(
     'arena',

@@ -171,13 +171,18 @@ TEST(types_past_the_sixty_fourth_keep_their_order) {
     close_world(w);
 }
 
+HOOK(count_call) { ++*(long *)user; }
+
 TEST(a_deep_and_hooked_world_needs_no_stack_and_trips_no_limit) {
     enum { DEPTH = 20000 };
     qv_world *w = open_world_with((qv_world_desc){.callback_limit = 1000});
     qv_entity e = qv_spawn(w);
     for (int i = 0; i < DEPTH; i++)
         e = qv_spawn_with(w, qv_value_of(qv_parent, {e}), qv_value_of(qv_name, {"x"}));
+    long calls = 0;
+    qv_hook(w, qv_name, .insert = count_call, .remove = count_call, .user = &calls);
     copy_world(w, w);
+    assert_int_equal(calls, 2 * DEPTH);
     assert_int_equal(qv_count(w, qv_parent), DEPTH);
     close_world(w);
 }
@@ -250,5 +255,21 @@ TEST(untying_frees_an_entity_from_that_owner_alone) {
     assert_true(qv_alive(w, dog));
     qv_despawn(w, pair[1]);
     assert_status(qv_untie(w, dog, qv_owned_by(dog)), QV_GONE);
+    close_world(w);
+}
+
+TEST(a_live_list_follows_a_restore) {
+    qv_world *w = realm_install(open_world());
+    qv_list healthy = qv_live_list_new(w, .with = QV_TYPES(Health));
+    uint64_t seed = 5;
+    for (int round = 0; round < 10; round++) {
+        realm_play(w, &seed, 40);
+        qv_image *image = qv_image_capture(w, QV_WORLD, NULL);
+        realm_play(w, &seed, 60);
+        assert_int_equal(qv_list_count(w, healthy), qv_count(w, Health));
+        assert_ok(qv_image_restore(image, NULL, NULL));
+        assert_int_equal(qv_list_count(w, healthy), qv_count(w, Health));
+        qv_image_destroy(image);
+    }
     close_world(w);
 }

@@ -48,7 +48,6 @@ static void compact(uv_timer_t *timer) { qv_journal_compact(journal, NULL); }
 
 bool data_start(qv_world *w, const Options *options) {
     if (!journal) return true;
-    qv_register(w, Door, Score, Loot, Barrel, Monster, Mood); /* no observer need have named them */
     if (qv_journal_start(journal, NULL) != QV_OK) return false;
     if (!options->data) return true;
 

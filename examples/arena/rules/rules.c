@@ -7,6 +7,9 @@ bool rules_install(qv_world *w, uint64_t seed) {
     qv_tick tick = qv_tick_start(w, .rate = TICK_RATE);
     if (!grid || !tick.id || qv_set(w, QV_WORLD, Dice, {seed}) != QV_OK) return false;
 
+    /* A saved game may name these before any rule has used them. */
+    qv_register(w, Door, Score, Ready, Loot, Monster, Mood, Rage, Thorns);
+
     checks_install(w);
     players_install(w);
     returning_install(w);
