@@ -95,7 +95,7 @@ const char *read_line(int fd) {
         line[length] = '\0';
         return line;
     }
-    fail_msg("a line is too long");
+    fail_msg("%s", "a line is too long");
     return NULL;
 }
 

@@ -8,7 +8,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* cmocka 2 deprecates assertions whose successors cmocka 1 lacks, and takes the name `stop`.
+ * The spelling is its own. */
+#define CMOCKA_DISABLE_DEPRECTATION_WARNINGS
 #include <cmocka.h>
+#undef stop
 
 void register_test(const char *name, CMUnitTestFunction run);
 
