@@ -80,9 +80,16 @@ static void on_count(lua_State *L, lua_Debug *where);
 
 /* From now on every instruction of the thread fails, so no pcall can hold the error back. */
 static _Noreturn void stop_runaway(lua_State *L, const qv_script *s) {
+    const budget *b = &s->budget;
     lua_sethook(L, on_count, LUA_MASKCOUNT, 1);
+
+    /* Near the memory limit, it is the collections that use up the fuel. */
+    if (b->refused && b->used > b->memory_limit / 2) {
+        lua_pushliteral(L, "not enough memory");
+        qvl_throw(L);
+    }
     lua_pushfstring(L, "stopped after %I instructions; is there an endless loop?",
-                    (lua_Integer)s->budget.instruction_limit);
+                    (lua_Integer)b->instruction_limit);
     qvl_throw(L);
 }
 

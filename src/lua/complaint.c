@@ -76,7 +76,10 @@ static size_t distance(const char *x, const char *y) {
 }
 
 void qvl_consider(guess *g, const char *name) {
+    enum { SHORTEST_ABBREVIATION = 3 };
+    size_t shared = least(strlen(g->wrong), strlen(name));
     size_t d = distance(g->wrong, name);
+    if (shared >= SHORTEST_ABBREVIATION && strncmp(g->wrong, name, shared) == 0) d = least(d, 2);
     if (g->best && (d > g->distance || (d == g->distance && strcmp(name, g->best) > 0))) return;
     g->best = name;
     g->distance = d;

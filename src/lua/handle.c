@@ -96,6 +96,12 @@ void qvl_release(qv_world *w, void *released) {
     qvl_let_go(s);
 }
 
+qv_cleanup qvl_release_with_owner(qv_world *w, handle *h) {
+    qv_effect maker = qv_effect_self(w);
+    if (!h->owner.kind && maker.id) h->owner = qv_owned_by_effect(maker);
+    return qv_cleanup_create(w, h->owner, qvl_release, h);
+}
+
 static void end(handle *h) {
     bool was_live = h->phase == LIVE;
     h->phase = ENDED;

@@ -68,6 +68,10 @@ static inline qv_status qvl_started_as(qv_world *w, handle *h, uint64_t id) {
     return id ? QV_OK : qv_last_status(w);
 }
 
+/* For a signal or a list, which has no release of its own: makes a cleanup that stands in for one.
+ * A node with no owner belongs to the running effect, so its handle is given that owner too. */
+qv_cleanup qvl_release_with_owner(qv_world *w, handle *h);
+
 void qvl_release(qv_world *w, void *released);
 
 /* Ends what a load and its callbacks registered, except what is lasting. */

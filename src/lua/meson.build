@@ -26,6 +26,7 @@ lua_sources = files(
   'handle.c',
   'hook.c',
   'layout.c',
+  'list.c',
   'load.c',
   'machine.c',
   'member.c',

@@ -70,21 +70,12 @@ static void stop(qv_world *w, handle *h) { qv_observer_revoke(w, (qv_observer){h
 
 static const handle_kind observer_kind = {CLASS_OBSERVER, start, .stop = stop};
 
-static void read_filter(lua_State *L, int index, int keeper, qv_trigger *t) {
-    qvl_check_options(L, lua_istable(L, index) ? index : lua_gettop(L) + 1, OPTIONS("without"));
-    t->with = qvl_check_types(L, index, keeper);
-    if (!t->with[0]) qvl_error(L, "a match needs at least one component");
-    if (!qvl_option(L, index, "without")) return;
-    t->without = qvl_check_types(L, -1, keeper);
-    lua_pop(L, 1);
-}
-
 /* Reads the arguments from `at` to `last`. */
 static qv_trigger read_trigger(lua_State *L, qv_notice_kind kind, int at, int last, int keeper) {
     qv_trigger t = {.kind = kind};
     if (at <= last && qvl_to_entity(L, at)) t.entity = qvl_to_entity(L, at++);
     if (kind == QV_MATCH || kind == QV_UNMATCH) {
-        read_filter(L, at++, keeper, &t);
+        qvl_check_filter(L, at++, keeper, &t.with, &t.without);
     } else if (kind != QV_BY_HAND && kind != QV_DYING && kind != QV_DESPAWN) {
         unsigned roles = kind == QV_EMIT ? AN_EVENT : kind >= QV_EXIT ? A_STATE : A_COMPONENT;
         if (!qvl_is_any(L, at)) t.type = qvl_check_type(L, at, roles);

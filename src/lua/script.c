@@ -79,7 +79,7 @@ static void push_module(lua_State *L) {
         qvl_open_events,         qvl_open_handles, qvl_open_owners,  qvl_open_patterns,
         qvl_open_observers,      qvl_open_hooks,   qvl_open_queries, qvl_open_states,
         qvl_open_derived_states, qvl_open_signals, qvl_open_timers,  qvl_open_routines,
-        qvl_open_machines,       qvl_open_members,
+        qvl_open_machines,       qvl_open_members, qvl_open_lists,
     };
     qvl_push_shelf(L, SHELF_MODULE);
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) parts[i](L);

@@ -47,6 +47,7 @@ typedef enum class_id {
     CLASS_OBSERVER,
     CLASS_TIMER,
     CLASS_SIGNAL,
+    CLASS_LIST,
     CLASS_MACHINE,
     CLASS_COUNT
 } class_id;
@@ -136,6 +137,7 @@ void qvl_open_queries(lua_State *L);
 void qvl_open_states(lua_State *L);
 void qvl_open_derived_states(lua_State *L);
 void qvl_open_signals(lua_State *L);
+void qvl_open_lists(lua_State *L);
 void qvl_open_timers(lua_State *L);
 void qvl_open_routines(lua_State *L);
 void qvl_open_machines(lua_State *L);

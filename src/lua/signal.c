@@ -65,25 +65,21 @@ static lua_value hold(lua_State *L, int self, int index) {
 
 static qv_signal signal_of(const handle *h) { return (qv_signal){h->id}; }
 
-static qv_status start_signal(qv_world *w, handle *h) {
-    node *n = (node *)h;
-    qv_effect maker = qv_effect_self(w);
-    if (!h->owner.kind && maker.id) h->owner = qv_owned_by_effect(maker);
-    qv_signal_desc desc = {{qv_type_of(lua_value), &n->initial}, h->owner, n->name};
-    h->id = qv_signal_create(w, &desc, sizeof desc).id;
-    if (h->id) n->with_owner = qv_cleanup_create(w, h->owner, qvl_release, h);
-    if (n->with_owner.id) return QV_OK;
-    qv_status status = qv_last_status(w);
-    qv_signal_dispose(w, signal_of(h));
-    qvl_release(w, h);
-    return status;
-}
-
 static void stop_signal(qv_world *w, handle *h) {
     qv_signal ended = signal_of(h);
     qv_cleanup_cancel(w, ((node *)h)->with_owner);
     qvl_release(w, h);
     qv_signal_dispose(w, ended);
+}
+
+static qv_status start_signal(qv_world *w, handle *h) {
+    node *n = (node *)h;
+    n->with_owner = qvl_release_with_owner(w, h);
+    qv_signal_desc desc = {{qv_type_of(lua_value), &n->initial}, h->owner, n->name};
+    qv_status status =
+        qvl_started_as(w, h, n->with_owner.id ? qv_signal_create(w, &desc, sizeof desc).id : 0);
+    if (status) stop_signal(w, h);
+    return status;
 }
 
 static int compute_in_lua(lua_State *L) {

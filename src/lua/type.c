@@ -60,6 +60,16 @@ const qv_type **qvl_check_types(lua_State *L, int index, int keeper) {
     return types;
 }
 
+void qvl_check_filter(lua_State *L, int index, int keeper, const qv_type *const **with,
+                      const qv_type *const **without) {
+    if (lua_istable(L, index)) qvl_check_options(L, index, OPTIONS("without"));
+    *with = qvl_check_types(L, index, keeper);
+    if (!**with) qvl_error(L, "name at least one component to match");
+    if (!qvl_option(L, index, "without")) return;
+    *without = qvl_check_types(L, -1, keeper);
+    lua_pop(L, 1);
+}
+
 static void push_signature(lua_State *L, const qv_type *t, const char *extra) {
     luaL_Buffer text;
     luaL_buffinit(L, &text);

@@ -38,6 +38,10 @@ const qv_type *qvl_check_type(lua_State *L, int index, unsigned roles);
 /* One component or a list of them, as an array that ends in NULL and lasts as `keeper` does. */
 const qv_type **qvl_check_types(lua_State *L, int index, int keeper);
 
+/* The same for { A, B, without = C }, as matches and live lists take. */
+void qvl_check_filter(lua_State *L, int index, int keeper, const qv_type *const **with,
+                      const qv_type *const **without);
+
 /* Pushes the entities that have the component, as an array that ends in QV_NONE. */
 const qv_entity *qvl_push_holders(lua_State *L, const qv_type *type);
 
