@@ -1,0 +1,198 @@
+local qv = require "quiver"
+local Ping = qv.event("Ping")
+
+local function ping() qv.emit(Ping) end
+
+case("what_the_old_script_registered_is_replaced", function()
+    local text = [[
+        local Tag = qv.component("Tag")
+        qv.on(qv.types.Ping, function() note "V"; qv.spawn(Tag) end)
+        qv.hook(Tag, { add = function() note "hookV" end })
+        qv.effect(function() return function() note "cleanupV" end end)
+    ]]
+    assert(rules((text:gsub("V", "1"))))
+    ping()
+    assert(rules((text:gsub("V", "2"))))
+    ping()
+    expect "1 hook1 cleanup1 2 hook2"
+end)
+
+case("old_timers_and_coroutines_never_run_again", function()
+    rules [[
+        qv.after(1, function() note "timer" end)
+        qv.tick(10, function() note "tick" end)
+        qv.on(qv.types.Ping, function()
+            qv.every(1, function() note "later timer" end)
+            qv.start(function()
+                local _ <close> = setmetatable({}, { __close = function()
+                    note "closed"
+                    qv.after(1, function() note "from the grave" end)
+                end })
+                qv.wait(1)
+                note "routine"
+            end)
+        end)
+    ]]
+    ping()
+    assert(rules "")
+    pass(3)
+    expect "closed"
+    assert(idle())
+end)
+
+local START_UP = [[
+    local Health = qv.component("Health", { hp = "int" })
+    local Damage = qv.event("Damage", { amount = "int" })
+    qv.on(Damage, function(e, hit) e[Health].hp = e[Health].hp - hit.amount end)
+    local orc = qv.spawn(Health { hp = 30 })
+    orc:emit(Damage { amount = 4 })
+    orc:after(1, Damage { amount = 1 })
+    qv.world[Health] = { hp = 1 }
+]]
+
+case("start_up_code_acts_once", function()
+    rules(START_UP)
+    qv.world[qv.types.Health].hp = 7
+    rules(START_UP .. "note(qv.reloading, orc[Health].hp, qv.world[Health].hp)")
+    pass(2)
+    rules(START_UP .. "note(qv.count(Health), orc[Health].hp)")
+    expect "true:26:7 2:25"
+end)
+
+case("new_start_up_code_acts_and_reads_its_own_writes", function()
+    rules(START_UP)
+    local more = START_UP:gsub("hp = 30 }", "%0, qv.component('Armed')") .. [[
+        local elf = qv.spawn("elf", Health { hp = 5 })
+        elf[Health].hp = elf[Health].hp + 1
+        note(qv.find("elf")[Health].hp)
+        elf:emit(Damage { amount = 2 })
+    ]]
+    rules(more)
+    rules(more)
+    note(qv.count(qv.types.Health), qv.count(qv.types.Armed))
+    expect "6 4 3:1"
+end)
+
+case("a_script_that_fails_changes_nothing", function()
+    rules(START_UP .. "qv.on(qv.types.Ping, function() note('old', orc[Health].hp) end)")
+    local Health = qv.types.Health
+    qv.on_add(qv.any, function() note "added" end):on_change(qv.any)
+    assert(not rules "if then")
+    expect_error "rules.lua:1: unexpected symbol near 'then'; the earlier version is still running"
+    assert(not rules(START_UP:gsub('hp = "int"', 'hp = "float", max = "int"') .. [[
+        qv.on(qv.types.Ping, function() note "new" end)
+        qv.effect(function() note "effect" end)
+        qv.kept.elf = qv.spawn("elf", Health)
+        orc[Health].hp = 0
+        orc:despawn()
+        error "oops"
+    ]]))
+    expect_error "rules.lua:13: oops; the earlier version is still running"
+    assert(not rules "while true do end")
+    expect_error "stopped after"
+    ping()
+    rules "note(qv.kept.elf.alive)"
+    expect "old:26 false"
+    assert(qv.types.Health == Health and qv.find("elf") == nil)
+end)
+
+case("a_first_load_that_fails_does_not_spawn_again_once_mended", function()
+    assert(not rules(START_UP .. "error 'oops'"))
+    expect_error "oops"
+    rules(START_UP .. "note(qv.count(Health), orc[Health].hp)")
+    expect "2:26"
+end)
+
+case("a_changed_component_keeps_its_fields_by_name", function()
+    rules [[
+        local Hero = qv.component("Hero", { hp = "int", old = "int", title = "string",
+            mood = { "calm", "angry" }, at = { x = "int" }, bag = "int[3]" })
+        qv.spawn("ann", Hero { hp = 300, title = "Sir", mood = "angry", at = { x = 4 }, bag = { 1, 2, 3 } })
+    ]]
+    rules [[
+        local Hero = qv.component("Hero", { hp = "float", new = "bool", title = "string",
+            mood = { "angry", "sad", "calm" }, at = { w = "int", x = "int" }, bag = "int[2]" })
+        qv.on_add(Hero, function() note "added" end)
+        for _, hero in qv.each(Hero) do note(hero.hp) end
+    ]]
+    note(qv.find("ann")[qv.types.Hero])
+    expect('300.0 Hero { at = { w = 0, x = 4 }, bag = { 1, 2 }, hp = 300.0, mood = "angry", '
+        .. 'new = false, title = "Sir" }')
+    rules [[qv.component("Hero", { hp = "int8", mood = "string" })]]
+    expect_error "Hero has changed, and hp no longer fits in 1 of them"
+    note(qv.find("ann")[qv.types.Hero])
+    expect 'Hero { hp = 0, mood = "angry" }'
+end)
+
+case("a_buff_still_expires_when_its_types_change", function()
+    local text = [[
+        local Buff = qv.component("Buff", { power = "int", EXTRA })
+        local Expire = qv.event("Expire", { why = "string", EXTRA })
+        qv.on(Expire, function(e, expire) note(expire.why, qv.now()); e[Buff] = nil end)
+        qv.on(qv.types.Ping, function()
+            local e = qv.spawn(Buff)
+            qv.spawn("aura", { owner = { e, Buff } })
+            e:after(2, Expire { why = "time" }, { owner = { e, Buff } })
+            e:after(3, Expire { why = "never" }, { owner = { e, Buff } })
+        end)
+    ]]
+    rules((text:gsub("EXTRA", "")))
+    ping()
+    pass(0.5)
+    rules((text:gsub("EXTRA", "")))
+    pass(0.5)
+    rules((text:gsub("EXTRA", "level = 'int'")))
+    note(qv.find("aura"))
+    pass(3)
+    note(qv.find("aura"))
+    expect "aura time:2.0 nil"
+end)
+
+case("a_changed_state_keeps_its_value_its_scopes_and_its_sub_states", function()
+    local text = [[
+        local Phase = qv.state("Phase", { EXTRA "lobby", "playing" })
+        local Pause = qv.substate("Pause", { "off", "on" }, { parent = Phase, during = "playing" })
+        local Shown = qv.computed_state("Shown", "string", { Pause }, function(p) return p end)
+        qv.on_enter(Phase, "playing", function()
+            note "enter"
+            qv.spawn("banner", { owner = { Phase, "playing" } })
+        end)
+        qv.world[Phase] = "playing"
+        qv.world[Pause] = "on"
+    ]]
+    rules((text:gsub("EXTRA", "")))
+    rules((text:gsub("EXTRA", "'intro',")))
+    note(qv.world[qv.types.Phase], qv.world[qv.types.Shown], qv.find("banner"))
+    qv.world[qv.types.Phase] = "intro"
+    note(qv.world[qv.types.Pause], qv.find("banner"))
+    expect "enter playing:on:banner nil:nil"
+    assert(not rules((text:gsub("EXTRA", "'intro',"):gsub('"off"', '"slow"'))))
+    expect_error "Pause is a derived state; restart"
+end)
+
+case("members_stay_in_their_states", function()
+    local text = [[
+        local Boss = qv.machine("Boss", {
+            { "calm", enter = function() note "calm" end },
+            { "NAME", exit = function() note "exit" end, run = function() note "roar" end },
+            transitions = { { from = "calm", to = "NAME", on = qv.types.Ping } },
+        })
+        local boss = qv.spawn("boss", Boss)
+        note(boss[Boss].state)
+    ]]
+    rules((text:gsub("NAME", "angry")))
+    ping()
+    pass(0.1)
+    expect "calm calm roar"
+    rules((text:gsub("NAME", "angry")))
+    pass(0.1)
+    expect "angry roar"
+    rules((text:gsub("NAME", "furious")))
+    expect "angry calm"
+end)
+
+case("kept_outlasts_a_reload_and_globals_do_not", function()
+    rules "score = 1; qv.kept.score = 2"
+    rules "note(score, qv.kept.score)"
+    expect "nil:2"
+end)
