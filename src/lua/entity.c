@@ -27,24 +27,21 @@ static int read_component(lua_State *L, qv_entity e) {
     return 1;
 }
 
-/* Reading a number from the running callback's own value is the commonest thing that scripts do. */
-static bool read_quickly(lua_State *L, const frame *f, uint64_t loan) {
-    if (!f || f->serial != loan >> 1 || lua_type(L, 2) != LUA_TSTRING) return false;
-    const char *name = lua_tostring(L, 2);
-    const qv_field *field = f->type->fields;
-    while (field && field->name && (*field->name != *name || strcmp(field->name, name) != 0))
-        field++;
-    if (!field || !field->name || qvl_is_compound(field)) return false;
+static shortcut *shortcut_for(qv_script *s, const qv_type *type, const void *key) {
+    return &s->shortcuts[((uintptr_t)key ^ (uintptr_t)type) / sizeof(max_align_t) % SHORTCUTS];
+}
 
-    const char *at = (const char *)f->values[loan & 1] + field->offset;
-    int32_t number;
-    if (field->kind == QV_KIND_INT && field->size == sizeof number && !field->type) {
-        memcpy(&number, at, sizeof number);
-        lua_pushinteger(L, number);
-    } else {
-        qvl_push_scalar(L, field, at);
-    }
-    return true;
+/* For the key at index 2. */
+static void note_shortcut(lua_State *L, const place *p) {
+    qv_script *s = qvl_script(L);
+    const qv_field *f = qvl_check_field(L, 2, &p->shape);
+    if (qvl_is_compound(f)) return;
+    shortcut *slot = shortcut_for(s, p->type, lua_topointer(L, 2));
+    qvl_push_shelf(L, SHELF_SHORTCUTS);
+    lua_pushvalue(L, 2);
+    lua_rawseti(L, -2, slot - s->shortcuts + 1);
+    bool is_int32 = f->kind == QV_KIND_INT && f->size == sizeof(int32_t) && !f->type;
+    *slot = (shortcut){lua_topointer(L, 2), p->type, f, f->offset, is_int32};
 }
 
 static place check_loan(lua_State *L) {
@@ -53,16 +50,36 @@ static place check_loan(lua_State *L) {
     return p;
 }
 
-static int read_light(lua_State *L) {
-    const qv_script *s = lua_touserdata(L, lua_upvalueindex(1));
-    if (read_quickly(L, s->frame, qvl_untag(L, 1, LOAN_TAG))) return 1;
+static __attribute__((noinline)) int read_in_full(lua_State *L) {
     qv_entity e = qvl_to_entity(L, 1);
     if (e == QV_NONE) {
         place p = check_loan(L);
+        note_shortcut(L, &p);
         return qvl_read_member(L, &p);
     }
     if (lua_type(L, 2) == LUA_TSTRING) return qvl_get_member(L);
     return qvl_test(L, 2, CLASS_MACHINE) ? qvl_read_machine(L) : read_component(L, e);
+}
+
+/* Reading a field of the running callback's own value is the commonest thing that scripts do. */
+static int read_light(lua_State *L) {
+    qv_script *s = lua_touserdata(L, lua_upvalueindex(1));
+    const frame *f = s->frame;
+    uint64_t loan = (uintptr_t)lua_touserdata(L, 1) ^ (uint64_t)LOAN_TAG << TAG_SHIFT;
+    if (!f || f->serial != loan >> 1) return read_in_full(L);
+    const void *key = lua_topointer(L, 2);
+    const shortcut *known = shortcut_for(s, f->type, key);
+    if (known->key != key || known->type != f->type) return read_in_full(L);
+
+    const char *at = (const char *)f->values[loan & 1] + known->offset;
+    int32_t number;
+    if (known->is_int32) {
+        memcpy(&number, at, sizeof number);
+        lua_pushinteger(L, number);
+    } else {
+        qvl_push_scalar(L, known->field, at);
+    }
+    return 1;
 }
 
 static int write_light(lua_State *L) {

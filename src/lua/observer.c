@@ -15,49 +15,45 @@ static const char *const kind_names[] = {"run",        "add",   "change", "remov
                                          "despawn",    "event", "match",  "unmatch", "exit",
                                          "transition", "enter", NULL};
 
-static void push_arguments(lua_State *L, const frame *f, const handle *h) {
-    lua_rawgeti(L, LUA_REGISTRYINDEX, h->function);
-    qvl_push_entity(L, f->notice->entity);
-}
-
-static int hear_plain_values(lua_State *L) {
+/* The function is given the entity, the value that the notice is about, and the other one. */
+static int hear_in_lua(lua_State *L) {
     const handle *h = lua_touserdata(L, 1);
     const frame *f = h->by.script->frame;
-    push_arguments(L, f, h);
+    lua_rawgeti(L, LUA_REGISTRYINDEX, h->function);
+    qvl_push_entity(L, f->notice->entity);
     qvl_push_loan(L, f, 0);
     qvl_push_loan(L, f, 1);
     lua_call(L, 3, 0);
     return 0;
 }
 
-/* The function is given the entity, the value that the notice is about, and the other one. */
-static void hear(qv_world *w, const qv_notice *n, void *user) {
-    const handle *h = user;
-    qv_script *s = h->by.script;
+static __attribute__((noinline)) void hear_in_full(const qv_notice *n, const handle *h) {
     bool leaving = n->kind == QV_REMOVE || n->kind == QV_EXIT;
-    frame f;
-    f.by = &h->by;
-    f.kind = FRAME_CALLBACK;
-    f.notice = n;
-    f.type = n->type;
+    frame f = {&h->by, .notice = n, .type = n->type};
     f.values[leaving] = n->after;
     f.values[!leaving] = n->before;
-    f.routine = NULL;
-    if (n->type && !qvl_has_fields(n->type)) {
-        if (n->kind == QV_EMIT && n->type->size == 0) f.values[0] = n->type;
-        qvl_run(&f, hear_plain_values, h);
-    } else if (qvl_enter(s, &f)) {
-        push_arguments(s->thread, &f, h);
-        int count = 1;
-        for (unsigned i = 0; i < 2 && (f.values[i] || f.values[1]); i++, count++) {
-            if (f.values[i]) {
-                qvl_push_tagged(s->thread, LOAN_TAG, f.serial << 1 | i);
-            } else {
-                lua_pushnil(s->thread);
-            }
-        }
-        qvl_finish(s, &f, count);
+    if (n->kind == QV_EMIT && n->type->size == 0) f.values[0] = n->type;
+    qvl_run(&f, hear_in_lua, h);
+}
+
+/* Where no argument takes memory to push, the function can be called directly. */
+static void hear(qv_world *w, const qv_notice *n, void *user) {
+    const handle *h = user;
+    bool is_direct = n->kind == QV_EMIT || n->kind == QV_CHANGE || n->kind == QV_ADD;
+    if (!is_direct || !qvl_has_fields(n->type)) {
+        hear_in_full(n, h);
+        return;
     }
+    qv_script *s = h->by.script;
+    lua_State *L = s->thread;
+    bool has_before = n->kind == QV_CHANGE;
+    frame f = {&h->by, .notice = n, .type = n->type, .values = {n->after, n->before}};
+    if (!qvl_enter(s, &f)) return;
+    lua_rawgeti(L, LUA_REGISTRYINDEX, h->function);
+    qvl_push_entity(L, n->entity);
+    qvl_push_tagged(L, LOAN_TAG, f.serial << 1);
+    if (has_before) qvl_push_tagged(L, LOAN_TAG, f.serial << 1 | 1);
+    qvl_finish(s, &f, 2 + has_before);
 }
 
 static qv_status start(qv_world *w, handle *h) {

@@ -20,6 +20,7 @@ typedef enum shelf {
     SHELF_SITES,      /* "file:line" */
     SHELF_CALLBACKS,  /* weak, by address */
     SHELF_CURSORS,    /* weak: where `next` is in each table */
+    SHELF_SHORTCUTS,  /* keeps their keys */
     SHELF_PATCHES,    /* those of the latest tree */
     SHELF_MEMBERS,    /* of machines that a reload has ended, by the machine's name */
     SHELF_DEEDS,      /* what start-up code has done */
@@ -66,6 +67,17 @@ typedef struct budget {
     void *host_data;
 } budget;
 
+/* A field that was read lately, known by the address of the Lua string that named it. */
+typedef struct shortcut {
+    const void *key;
+    const qv_type *type;
+    const qv_field *field;
+    uint32_t offset;
+    bool is_int32;
+} shortcut;
+
+enum { SHORTCUTS = 64 };
+
 struct qv_script {
     qv_world *world;   /* NULL once closed */
     lua_State *thread; /* where callbacks run */
@@ -73,6 +85,7 @@ struct qv_script {
     uint64_t frames_begun;
     uintptr_t stack_start; /* of the nested frames */
     budget budget;
+    shortcut shortcuts[SHORTCUTS];
 
     lua_State *state;
     qv_script_desc options;

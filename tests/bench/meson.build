@@ -30,6 +30,11 @@ if has_nats
   static_deps += [broker_dep, quiver_nats_static_dep]
   shared_deps += [broker_dep, quiver_nats_dep]
 endif
+if has_lua
+  quiver_jobs += files('quiver/scripts.c')
+  static_deps += quiver_lua_static_dep
+  shared_deps += quiver_lua_dep
+endif
 
 quiver_side = executable(
   'bench-quiver',
@@ -57,6 +62,9 @@ if has_net
 endif
 if has_nats
   peers += {'natsc': [files('natsc/bridge.c'), [broker_dep, libnats_dep]]}
+endif
+if has_lua
+  peers += {'pcall': [files('pcall/event.c'), [lua_dep]]}
 endif
 
 flecs_dep = dependency('flecs', method: 'pkg-config', required: false, include_type: 'system')

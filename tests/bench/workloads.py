@@ -45,6 +45,7 @@ WORKLOADS = [
     Workload("machine", 100_000, 5, ("xstate",), 0.02),
     Workload("timers", 1_000_000, 1, ("libuv",), 0.5),
     Workload("post", 100_000, 20, ("libuv",), 1.0),
+    Workload("lua-event", 100_000, 30, ("pcall",), 3.0),
     # An operation is a tick, and then a connection.
     Workload("server", 1_000, 150, ("lws", "lws:by-the-book"), 1.5),
     Workload("server-memory", 1_000, 30, ("lws",), limit=16_384, metric="bytes"),
