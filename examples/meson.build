@@ -4,7 +4,7 @@ examples = {}
 
 subdir('arena')
 # A game server on TCP. Bots play a match; with --serve, people can.
-examples += {'arena': [arena_sources, [arena_rules_dep, arena_data_dep, uv_dep]]}
+examples += {'arena': [arena_sources, [arena_rules_dep, arena_data_dep, arena_lua_dep, uv_dep]]}
 # A card duel: amending and stopping events, and deaths that resolve together.
 examples += {'cards': [files('cards.c'), []]}
 if has_nats
@@ -30,6 +30,11 @@ if has_todo
   # TodoMVC in a GTK 4 window. A number starts it with that many todos.
   examples += {'todo': [files('todo/main.c'), [todo_dep]]}
 endif
+
+# A script is {name: its main file}, and the quiver command runs it.
+scripts = {}
+# A game to play in the terminal, all in Lua: traps, ailments, a quest and a boss.
+scripts += {'dungeon': files('dungeon/main.lua')}
 
 example_programs = {}
 foreach name, example : examples

@@ -21,6 +21,7 @@ arena_sources = files(
   'highlight.c',
   'main.c',
   'options.c',
+  'script.c',
   'text/commands.c',
   'text/lines.c',
   'text/narrator.c',
@@ -29,3 +30,8 @@ arena_sources = files(
 
 arena_sources += files(has_json ? 'data/data.c' : 'data/without_json.c')
 arena_data_dep = has_json ? quiver_json_static_dep : declare_dependency()
+
+arena_lua_dep = []
+if has_lua
+  arena_lua_dep = declare_dependency(compile_args: '-DARENA_HAS_LUA', dependencies: quiver_lua_static_dep)
+endif

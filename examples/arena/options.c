@@ -13,6 +13,7 @@ static const char usage[] =
     "  --serve      stay up for people to play, with no bots\n"
     "  --host IPV4  with --serve, the address to listen on (127.0.0.1)\n"
     "  --port N     the port to listen on (any free one)\n"
+    "  --rules FILE add the rules of a Lua script, and reload it whenever it is saved\n"
     "  --seed N     for the dice (1)\n"
     "  --speed N    run the clock N times as fast (1 with --serve, else 4)\n"
     "  --data DIR   serve, and keep the game there, to carry on after a stop or a crash\n"
@@ -36,11 +37,17 @@ static _Noreturn void show_usage(FILE *to, int status) {
 
 Options read_options(int argc, char **argv) {
     static const struct option known[] = {
-        {"serve", no_argument, NULL, 's'},        {"host", required_argument, NULL, 'a'},
-        {"port", required_argument, NULL, 'p'},   {"seed", required_argument, NULL, 'd'},
-        {"speed", required_argument, NULL, 'x'},  {"data", required_argument, NULL, 'D'},
-        {"record", required_argument, NULL, 'R'}, {"replay", required_argument, NULL, 'P'},
-        {"help", no_argument, NULL, 'h'},         {0},
+        {"serve", no_argument, NULL, 's'},
+        {"host", required_argument, NULL, 'a'},
+        {"port", required_argument, NULL, 'p'},
+        {"seed", required_argument, NULL, 'd'},
+        {"speed", required_argument, NULL, 'x'},
+        {"data", required_argument, NULL, 'D'},
+        {"record", required_argument, NULL, 'R'},
+        {"replay", required_argument, NULL, 'P'},
+        {"rules", required_argument, NULL, 'r'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
     Options options = {.seed = 1};
     for (int key; (key = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
@@ -48,6 +55,7 @@ Options read_options(int argc, char **argv) {
         case 's': options.serve = true; break;
         case 'a': options.host = optarg; break;
         case 'p': options.port = (int)read_number("--port", 0, UINT16_MAX); break;
+        case 'r': options.rules = optarg; break;
         case 'd': options.seed = read_number("--seed", 0, UINT64_MAX); break;
         case 'x': options.speed = (int)read_number("--speed", 1, 100); break;
         case 'D': options.data = optarg; break;
@@ -60,6 +68,10 @@ Options read_options(int argc, char **argv) {
     if (options.data) options.serve = true;
     if (!!options.data + !!options.record + !!options.replay > 1) show_usage(stderr, 2);
     if (optind < argc || (options.host && !options.serve)) show_usage(stderr, 2);
+    if (options.rules && (options.data || options.record || options.replay)) {
+        fputs("arena: the journal does not hold scripts, so --rules goes without one\n", stderr);
+        exit(2);
+    }
     if (!options.host) options.host = "127.0.0.1";
     if (!options.speed) options.speed = options.serve ? 1 : 4;
     return options;

@@ -9,6 +9,7 @@ typedef struct {
     bool serve;
     const char *host;
     int port;
+    const char *rules;
     uint64_t seed;
     int speed;
     const char *data, *record, *replay;
