@@ -35,7 +35,8 @@ static void spend(budget *b, uint64_t instructions) {
 
 /* Memory costs fuel, as filling it takes time; so does a refusal, which starts a collection. */
 static bool may_grow(budget *b, size_t growth) {
-    bool fits = b->used <= b->memory_limit && growth <= b->memory_limit - b->used;
+    size_t counted = b->used > b->forgiven ? b->used - b->forgiven : 0;
+    bool fits = counted <= b->memory_limit && growth <= b->memory_limit - counted;
     spend(b, (fits ? growth : b->used) / BYTES_PER_INSTRUCTION);
     b->refused |= !fits;
     return fits;

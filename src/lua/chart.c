@@ -55,7 +55,9 @@ static void enter(qv_machine *m, void *data, void *user) {
 static void update(qv_machine *m, void *data, void *user) {
     act((action_run){user, m, .slot = UPDATE});
 }
+/* Nor do they when the world ends, which shows in its refusing even a call that does nothing. */
 static void leave(qv_machine *m, void *data, void *user) {
+    if (qv_despawn(qv_machine_world(m), QV_NONE) == QV_CLOSED) return;
     act((action_run){user, m, .slot = EXIT});
 }
 static bool guard(qv_machine *m, void *data, void *user) {

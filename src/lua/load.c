@@ -139,9 +139,12 @@ static qv_status run_load(qv_script *s, const char *name, const qv_source *given
     load l = {{s, name, ++s->loads_begun}, s->has_run, given, count};
     s->holds++;
     if (s->options.loading) s->options.loading(s->world, true, s->options.user);
+    budget *b = &s->budget;
+    if (l.staged) b->forgiven = b->used < b->memory_limit ? b->used : b->memory_limit;
     s->load = &l;
     bool passed = qvl_run(&(frame){&l.by, .kind = FRAME_START_UP}, start_up, &l);
     s->load = NULL;
+    b->forgiven = 0;
 
     serve(&l, passed ? commit : abandon, &l);
     serve(&l, unlink_versions, NULL);

@@ -61,8 +61,9 @@ typedef struct budget {
     int64_t fuel; /* instructions left to the running callback */
     int64_t instruction_limit;
     size_t used, memory_limit;
-    bool refused;  /* memory, since this was last looked at */
-    uint64_t born; /* blocks so far, in a state of our own */
+    size_t forgiven; /* during a reload, so that a script that has hoarded can be replaced */
+    bool refused;    /* memory, since this was last looked at */
+    uint64_t born;   /* blocks so far, in a state of our own */
     lua_Alloc host_allocator;
     void *host_data;
 } budget;

@@ -196,3 +196,18 @@ case("kept_outlasts_a_reload_and_globals_do_not", function()
     rules "note(score, qv.kept.score)"
     expect "nil:2"
 end)
+
+case("a_script_that_has_used_up_its_memory_can_be_replaced", function()
+    calm()
+    rules [[
+        local hoard
+        qv.on(qv.types.Ping, function()
+            while true do hoard = { hoard, ("x"):rep(2000) } end
+        end)
+    ]]
+    ping()
+    expect_error "not enough memory"
+    assert(rules "local text = ('y'):rep(100000) qv.on(qv.types.Ping, function() note(#text:upper()) end)")
+    ping()
+    expect "100000"
+end)

@@ -1,4 +1,4 @@
--- luacheck: ignore 542
+-- luacheck: ignore 241 542
 local qv = require "quiver"
 local Bad, Next = qv.event("Bad"), qv.event("Next")
 
