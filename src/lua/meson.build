@@ -81,3 +81,5 @@ lua_module = shared_module(
   install: true,
   install_dir: 'lib/lua/5.4',
 )
+
+install_data('quiver.lua', install_dir: get_option('datadir') / 'quiver/lua')

@@ -12,6 +12,12 @@ endif
 if has_nats
   docs_depends += nats_library
 endif
+docs_env = {}
+if has_lua
+  docs_depends += [lua_library, cli]
+  docs_args += ['--run', 'lua', files('run-lua')]
+  docs_env += {'QUIVER': cli.full_path()}
+endif
 
 docs_cc = cc.cmd_array()
 if get_option('b_sanitize') != 'none'
@@ -23,6 +29,7 @@ test(
   find_program('check.py'),
   args: ['--build', meson.project_build_root(), '--cc', ' '.join(docs_cc), docs_args],
   depends: docs_depends,
+  env: docs_env,
   suite: 'docs',
   protocol: 'tap',
   timeout: 300,

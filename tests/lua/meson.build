@@ -21,3 +21,24 @@ test(
   env: test_env,
   timeout: 300,
 )
+
+# The stock interpreter cannot load a sanitized module.
+command_env = {'QUIVER': cli.full_path()}
+command_depends = [cli]
+if get_option('b_sanitize') == 'none'
+  command_env += {'MODULE': lua_module.full_path()}
+  command_depends += lua_module
+endif
+if get_option('examples')
+  command_env += {'ARENA': example_programs['arena'].full_path()}
+  command_depends += example_programs['arena']
+endif
+test(
+  'lua-command',
+  find_program('check'),
+  env: command_env,
+  depends: command_depends,
+  suite: 'lua',
+  protocol: 'tap',
+  timeout: 300,
+)

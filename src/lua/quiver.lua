@@ -1,0 +1,535 @@
+---@meta quiver
+-- Annotations for the Lua language server. This file is never run.
+
+---A component's or an event's value. One from an entity reads and writes that entity.
+---@class quiver.Value
+---@field [string] any
+
+---A component, an event or a state. Call it to make a value.
+---@class quiver.Type
+---@field name string
+---@overload fun(fields?: any): quiver.Value
+
+---A kind such as "int" or "string[4]", a list of names, a table of fields, or { kind, count }.
+---@alias quiver.Fields string|table|quiver.Type
+
+---@class quiver.Pattern
+---@alias quiver.Matcher quiver.Pattern|string|number|boolean|table|fun(value: any): boolean?
+---@alias quiver.Types quiver.Type|quiver.Type[]
+---@alias quiver.Filter quiver.Type|{ [integer]: quiver.Type, without: quiver.Types? }
+
+---An entity, or { entity, Component }, or { entity, State, matcher }. The entity is qv.world if left out.
+---@alias quiver.Owner quiver.Entity|table
+
+---@alias quiver.Reaction fun(e: quiver.Entity, value: any, other: any)
+---@alias quiver.Hook fun(e: quiver.Entity, value: any, despawning: boolean)
+---@alias quiver.Owned { owner: quiver.Owner? }
+---@alias quiver.Named { owner: quiver.Owner?, name: string? }
+
+---@class quiver.ObserverOptions
+---@field name? string for reports
+---@field priority? integer the highest runs first
+---@field once? boolean
+---@field catch_up? boolean first hear of what exists already
+---@field owner? quiver.Owner
+---@field with? quiver.Types
+---@field without? quiver.Types
+---@field when? table { State, matcher }, with an entity or qv.any in front if it is not the world's
+---@field delivery? "both"|"broadcast"|"targeted"
+---@field aimed? quiver.Type
+---@field family_limit? integer
+
+---@class quiver.SendOptions
+---@field settled? boolean wait until the reactions have run out
+---@field aimed? quiver.Types
+---@field to? quiver.Entity[] for qv.emit
+
+---@class quiver.Notice
+---@field kind string
+---@field entity quiver.Entity?
+---@field target quiver.Entity?
+---@field type quiver.Type?
+---@field despawning boolean
+---@field reentry boolean
+---@field tree integer
+---@field origin integer
+
+---@class quiver.Handle
+---@field alive boolean
+---@field cancel fun(self): boolean
+
+---@class quiver.Timer: quiver.Handle
+---@field left number?
+---@field restart fun(self, seconds: number): boolean
+
+---@class quiver.Observer: quiver.Handle
+---@field pause fun(self): boolean
+---@field resume fun(self): boolean
+---@field run fun(self, e: quiver.Entity?): boolean
+---@field drop fun(self, kind: string, ...): quiver.Observer
+---@field on fun(self, ...): quiver.Observer
+---@field on_add fun(self, ...): quiver.Observer
+---@field on_change fun(self, ...): quiver.Observer
+---@field on_remove fun(self, ...): quiver.Observer
+---@field on_dying fun(self, e: quiver.Entity?): quiver.Observer
+---@field on_despawn fun(self, e: quiver.Entity?): quiver.Observer
+---@field on_match fun(self, ...): quiver.Observer
+---@field on_unmatch fun(self, ...): quiver.Observer
+---@field on_enter fun(self, ...): quiver.Observer
+---@field on_exit fun(self, ...): quiver.Observer
+---@field on_transition fun(self, ...): quiver.Observer
+
+---@class quiver.Signal: quiver.Handle
+---@field value any
+---@field peek fun(self): any
+
+---@class quiver.List: quiver.Handle
+---@field [integer] any
+---@field insert fun(self, item: any, row: integer?): boolean
+---@field update fun(self, item: any): boolean
+---@field remove fun(self, row: integer?): boolean
+---@field move fun(self, from: integer, to: integer): boolean
+---@field assign fun(self, items: any[]): boolean
+---@field find fun(self, key: any): integer?
+---@field watch fun(self, watcher: quiver.Watcher, options: quiver.Owned?): quiver.Handle
+
+---@alias quiver.Change "inserted"|"removed"|"moved"|"updated"
+---@alias quiver.Watcher fun(change: quiver.Change, row: integer, item: quiver.Signal, from: integer)
+
+---@class quiver.State
+---@field [1] string its name
+---@field parent? string
+---@field history? "none"|"shallow"|"deep"
+---@field enter? fun(e: quiver.Entity)
+---@field update? fun(e: quiver.Entity, dt: number)
+---@field exit? fun(e: quiver.Entity)
+---@field run? fun(e: quiver.Entity): string? a coroutine
+
+---@class quiver.Transition
+---@field from? string
+---@field to string
+---@field on? quiver.Type
+---@field after? number
+---@field when? fun(e: quiver.Entity, event: any): boolean?
+
+---@class quiver.Chart
+---@field [integer] quiver.State|string
+---@field transitions? quiver.Transition[]
+---@field changed? fun(e: quiver.Entity, from: string?, to: string)
+---@field rate? integer steps a second: 60, or 0 to step it yourself
+---@field history? integer
+---@field owner? quiver.Owner
+
+---@class quiver.Machine: quiver.Handle
+---@field step fun(self, dt: number): boolean
+---@field count fun(self, state: string?): integer
+
+---What entity[Machine] gives.
+---@class quiver.Member
+---@field state string?
+---@field previous string?
+---@field paused boolean
+---@field running boolean
+---@field is fun(self, state: string): boolean
+---@field change fun(self, state: string): boolean
+---@field force fun(self, state: string): boolean
+---@field jump fun(self, state: string): boolean
+---@field back fun(self): boolean
+---@field restart fun(self): boolean
+---@field pause fun(self): boolean
+---@field resume fun(self): boolean
+---@field enable fun(self): boolean
+---@field disable fun(self): boolean
+
+---@alias quiver.Delayed quiver.Value|quiver.Type|fun(e: quiver.Entity)
+
+---@class quiver.Entity
+---@field [quiver.Type] any
+---@field [quiver.Machine] quiver.Member|boolean|nil
+---@field id integer
+---@field alive boolean
+---@field dying boolean
+---@field name string?
+---@field parent quiver.Entity?
+---@field children quiver.Entity[]
+---@field has fun(self, ...: quiver.Type): boolean
+---@field is fun(self, type: quiver.Type, matcher: quiver.Matcher?): boolean
+---@field set fun(self, ...: quiver.Value|quiver.Type): boolean
+---@field update fun(self, type: quiver.Type, fields: table|fun(value: any): any): boolean
+---@field remove fun(self, type: quiver.Type): boolean
+---@field despawn fun(self): boolean
+---@field emit fun(self, event: quiver.Value|quiver.Type, options: quiver.SendOptions?): boolean
+---@field tie fun(self, owner: quiver.Owner): boolean
+---@field move_before fun(self, sibling: quiver.Entity?): boolean
+---@field keep fun(self, state: quiver.Type): boolean
+---@field reenter fun(self, state: quiver.Type): boolean
+---@field after fun(self, seconds: number, what: quiver.Delayed, options: quiver.Owned?): quiver.Timer
+---@field every fun(self, seconds: number, what: quiver.Delayed, options: quiver.Owned?): quiver.Timer
+---@field start fun(self, routine: fun(e: quiver.Entity), options: quiver.Owned?): quiver.Handle
+---@field on fun(self, type: quiver.Type, run: quiver.Reaction, options: table?): quiver.Observer
+---@field on_add fun(self, type: quiver.Type, run: quiver.Reaction, options: table?): quiver.Observer
+---@field on_change fun(self, type: quiver.Type, run: quiver.Reaction, options: table?): quiver.Observer
+---@field on_remove fun(self, type: quiver.Type, run: quiver.Reaction, options: table?): quiver.Observer
+---@field on_dying fun(self, run: quiver.Reaction, options: table?): quiver.Observer
+---@field on_despawn fun(self, run: quiver.Reaction, options: table?): quiver.Observer
+---@field on_match fun(self, filter: quiver.Filter, run: quiver.Reaction, options: table?): quiver.Observer
+---@field on_unmatch fun(self, filter: quiver.Filter, run: quiver.Reaction, options: table?): quiver.Observer
+---@field on_enter fun(self, state: quiver.Type, ...): quiver.Observer
+---@field on_exit fun(self, state: quiver.Type, ...): quiver.Observer
+---@field on_transition fun(self, state: quiver.Type, ...): quiver.Observer
+
+---@class quiver
+---@field version string
+---@field world quiver.Entity holds the resources and the global states
+---@field types table<string, quiver.Type> every type, the game's own included
+---@field any quiver.Pattern
+---@field kept table outlasts a reload
+---@field reloading boolean whether start-up code is running for a reload
+---@field Name quiver.Type
+---@field Parent quiver.Type
+---@field Saved quiver.Type under `quiver run`
+---@field Loaded quiver.Type under `quiver run`
+local qv = {}
+
+---With no fields it is a tag.
+---@param name string
+---@param fields? quiver.Fields
+---@param options? { skip_equal: boolean? }
+---@return quiver.Type
+function qv.component(name, fields, options) end
+
+---@param name string
+---@param fields? quiver.Fields
+---@param options? { bubbles: boolean? }
+---@return quiver.Type
+function qv.event(name, fields, options) end
+
+---A component whose writes become transitions.
+---@param name string
+---@param fields quiver.Fields
+---@return quiver.Type
+function qv.state(name, fields) end
+
+---A state that exists only while its parent matches.
+---@param name string
+---@param fields quiver.Fields
+---@param rule { parent: quiver.Type, during: quiver.Matcher?, initial: any, strict: boolean? }
+---@return quiver.Type
+function qv.substate(name, fields, rule) end
+
+---A state that is a function of others, and is absent where that gives nil.
+---@param name string
+---@param fields quiver.Fields
+---@param sources quiver.Types
+---@param compute fun(...): any
+---@return quiver.Type
+function qv.computed_state(name, fields, sources, compute) end
+
+---Takes a name, components and machines, and last a table with `parent` or `owner`; all optional.
+---@param ... string|quiver.Value|quiver.Type|quiver.Machine|{ parent: quiver.Entity?, owner: quiver.Owner? }
+---@return quiver.Entity
+function qv.spawn(...) end
+
+---@param name string
+---@return quiver.Entity?
+function qv.find(name) end
+
+---The living entity with this id.
+---@param id integer
+---@return quiver.Entity?
+function qv.entity(id) end
+
+---A value that lasts, and that changes nothing else when it is changed.
+---@param value any
+---@return any
+function qv.copy(value) end
+
+---Broadcasts an event, or sends it to each of `options.to`.
+---@param event quiver.Value|quiver.Type
+---@param options? quiver.SendOptions
+---@return boolean
+function qv.emit(event, options) end
+
+---Nothing reacts until the function has returned.
+---@param body function
+---@param ... any
+---@return any ...
+function qv.batch(body, ...) end
+
+---Tags the writes that follow, and all that they cause. Gives the previous tag.
+---@param origin integer
+---@return integer
+function qv.set_origin(origin) end
+
+---Visits the entities that have these components. A last table may say `without`.
+---@param ... quiver.Type|{ without: quiver.Types }
+---@return fun(): quiver.Entity, ...
+function qv.each(...) end
+
+---@param ... quiver.Type|{ without: quiver.Types }
+---@return integer
+function qv.count(...) end
+
+---Hears an event: run(entity, event). The entity is nil for a broadcast.
+---@param type quiver.Type|quiver.Pattern
+---@param run quiver.Reaction
+---@param options? quiver.ObserverOptions
+---@return quiver.Observer
+function qv.on(type, run, options) end
+
+---run(entity, value)
+---@param type quiver.Type|quiver.Pattern
+---@param run quiver.Reaction
+---@param options? quiver.ObserverOptions
+---@return quiver.Observer
+function qv.on_add(type, run, options) end
+
+---run(entity, now, before)
+---@param type quiver.Type|quiver.Pattern
+---@param run quiver.Reaction
+---@param options? quiver.ObserverOptions
+---@return quiver.Observer
+function qv.on_change(type, run, options) end
+
+---run(entity, value), before the component goes.
+---@param type quiver.Type|quiver.Pattern
+---@param run quiver.Reaction
+---@param options? quiver.ObserverOptions
+---@return quiver.Observer
+function qv.on_remove(type, run, options) end
+
+---run(entity), while it is still whole.
+---@param run quiver.Reaction
+---@param options? quiver.ObserverOptions
+---@return quiver.Observer
+function qv.on_dying(run, options) end
+
+---run(entity), once it is gone.
+---@param run quiver.Reaction
+---@param options? quiver.ObserverOptions
+---@return quiver.Observer
+function qv.on_despawn(run, options) end
+
+---run(entity), when it starts to fit.
+---@param filter quiver.Filter
+---@param run quiver.Reaction
+---@param options? quiver.ObserverOptions
+---@return quiver.Observer
+function qv.on_match(filter, run, options) end
+
+---run(entity), when it stops fitting.
+---@param filter quiver.Filter
+---@param run quiver.Reaction
+---@param options? quiver.ObserverOptions
+---@return quiver.Observer
+function qv.on_unmatch(filter, run, options) end
+
+---run(entity, new, old)
+---@param state quiver.Type
+---@param matcher quiver.Matcher
+---@param run quiver.Reaction
+---@param options? quiver.ObserverOptions
+---@return quiver.Observer
+---@overload fun(state: quiver.Type, run: quiver.Reaction, options?: quiver.ObserverOptions): quiver.Observer
+function qv.on_enter(state, matcher, run, options) end
+
+---run(entity, old, new)
+---@param state quiver.Type
+---@param matcher quiver.Matcher
+---@param run quiver.Reaction
+---@param options? quiver.ObserverOptions
+---@return quiver.Observer
+---@overload fun(state: quiver.Type, run: quiver.Reaction, options?: quiver.ObserverOptions): quiver.Observer
+function qv.on_exit(state, matcher, run, options) end
+
+---run(entity, new, old)
+---@param state quiver.Type
+---@param from quiver.Matcher?
+---@param to quiver.Matcher?
+---@param run quiver.Reaction
+---@param options? quiver.ObserverOptions
+---@return quiver.Observer
+---@overload fun(state: quiver.Type, run: quiver.Reaction, options?: quiver.ObserverOptions): quiver.Observer
+function qv.on_transition(state, from, to, run, options) end
+
+---An observer with no trigger yet.
+---@param run quiver.Reaction
+---@param options? quiver.ObserverOptions
+---@return quiver.Observer
+function qv.observer(run, options) end
+
+---What the running observer is hearing.
+---@return quiver.Notice
+function qv.notice() end
+
+---No further observer hears this event.
+function qv.stop() end
+
+---No ancestor hears this event.
+function qv.stop_bubbling() end
+
+---@param component quiver.Type
+---@return boolean
+function qv.aimed_at(component) end
+
+---Hooks run inside the write, before any observer.
+---@param component quiver.Type
+---@param hooks table<"add"|"replace"|"insert"|"despawn"|"remove", quiver.Hook>
+---@return quiver.Handle
+function qv.hook(component, hooks) end
+
+---Calls the function when the owner ends.
+---@param owner quiver.Owner
+---@param run fun()
+---@return quiver.Handle
+function qv.cleanup(owner, run) end
+
+---@param operand any
+---@return quiver.Pattern
+function qv.ne(operand) end
+
+---@param operand any
+---@return quiver.Pattern
+function qv.lt(operand) end
+
+---@param operand any
+---@return quiver.Pattern
+function qv.le(operand) end
+
+---@param operand any
+---@return quiver.Pattern
+function qv.gt(operand) end
+
+---@param operand any
+---@return quiver.Pattern
+function qv.ge(operand) end
+
+---@param ... quiver.Matcher
+---@return quiver.Pattern
+function qv.one_of(...) end
+
+---@param ... quiver.Matcher
+---@return quiver.Pattern
+function qv.all_of(...) end
+
+---@param ... quiver.Matcher
+---@return quiver.Pattern
+function qv.none_of(...) end
+
+---Fires even when the value on the other side of the transition fits too.
+---@param ... quiver.Matcher
+---@return quiver.Pattern
+function qv.always(...) end
+
+---The function gives true to fire, false not to, or nil to try the next pattern.
+---@param verdict fun(value: any, other: any): boolean?
+---@return quiver.Pattern
+function qv.judge(verdict) end
+
+---@param initial any
+---@param options? quiver.Named
+---@return quiver.Signal
+function qv.signal(initial, options) end
+
+---@param compute fun(): any
+---@param options? quiver.Named
+---@return quiver.Signal
+function qv.computed(compute, options) end
+
+---Runs again whenever what it read has changed. It may return a function that cleans up.
+---@param run fun(): function?
+---@param options? quiver.Named
+---@return quiver.Handle
+function qv.effect(run, options) end
+
+---@param body function
+---@param ... any
+---@return any ...
+function qv.untracked(body, ...) end
+
+---@param item quiver.Fields
+---@param options? { key: string?, owner: quiver.Owner? }
+---@return quiver.List
+function qv.list(item, options) end
+
+---A list of entities that keeps itself.
+---@param filter quiver.Filter
+---@param options? { filter: function?, before: function?, owner: quiver.Owner? }
+---@return quiver.List
+function qv.live_list(filter, options) end
+
+---Seconds on the world's clock.
+---@return number
+function qv.now() end
+
+---@param seconds number
+---@param what quiver.Delayed
+---@param options? quiver.Owned
+---@return quiver.Timer
+function qv.after(seconds, what, options) end
+
+---@param seconds number
+---@param what quiver.Delayed
+---@param options? quiver.Owned
+---@return quiver.Timer
+function qv.every(seconds, what, options) end
+
+---@param rate number
+---@param run fun(dt: number)
+---@param options? { owner: quiver.Owner?, when: table? }
+---@return quiver.Handle
+function qv.tick(rate, run, options) end
+
+---Runs the function as a routine, which can wait.
+---@param routine fun()
+---@param options? quiver.Owned
+---@return quiver.Handle
+function qv.start(routine, options) end
+
+---Waits a frame, some seconds, for an event or for a condition. A timeout gives nil or false.
+---@param what? number|quiver.Type|fun(): any
+---@param timeout? number
+---@return any
+function qv.wait(what, timeout) end
+
+---Runs routines until one ends, and gives its position.
+---@param ... function
+---@return integer
+function qv.race(...) end
+
+---Runs routines until all have ended.
+---@param ... function
+function qv.together(...) end
+
+---With no chart, it finds one of the game's own.
+---@param name string
+---@param chart? quiver.Chart
+---@return quiver.Machine
+function qv.machine(name, chart) end
+
+---Under `quiver run`, and in the stock interpreter.
+---@param status? integer
+function qv.quit(status) end
+
+---Under `quiver run`: starts reading standard input, and gives the events Line and EndOfInput.
+---@return quiver.Type, quiver.Type
+function qv.input() end
+
+---Under `quiver run`.
+---@param name string
+function qv.save(name) end
+
+---Under `quiver run`.
+---@param name string
+function qv.load(name) end
+
+---In the stock interpreter: runs the loop, for this long or until nothing is left to wait for.
+---@param seconds? number
+function qv.run(seconds) end
+
+---In the stock interpreter: loads or reloads a script.
+---@param path string
+---@return boolean
+function qv.load_script(path) end
+
+return qv
