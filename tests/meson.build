@@ -39,6 +39,9 @@ subdir('docs')
 subdir('examples')
 subdir('install')
 subdir('layers')
+if get_option('fuzzers')
+  subdir('fuzz')
+endif
 
 foreach name, suite : suites
   program = executable('test-' + name, suite[0], dependencies: [test_dep, suite[1]])

@@ -61,3 +61,9 @@ configure() {
     quietly meson setup "$dir" "$@"
     echo "$wanted" >"$dir/configured"
 }
+
+# The sanitizers of gcc 12 and clang 14 crash at random under the wider address randomisation of
+# recent kernels.
+with_fixed_addresses() {
+    if setarch -R true 2>/dev/null; then setarch -R "$@"; else "$@"; fi
+}

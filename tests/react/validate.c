@@ -62,11 +62,16 @@ static void validate_subject(qv_world *w, const subject *s) {
 }
 
 void validate_world(qv_world *w) {
-    assert_true(w->depth == 0 && !w->refusal && !w->pending_tiers && !w->trouble);
+    assert_true(w->depth == 0 && !w->refusal);
+
+    /* An error handler that ran outside any call leaves its tidying to the next one. */
+    assert_true(w->stirred || (!w->pending_tiers && !w->trouble && w->fuel == w->guard.first_fuel));
     assert_true(!w->lone && !w->floor && !w->running && !w->edits && !w->due && !w->retired);
-    assert_true(!w->stirred && !w->reason && !w->cause && !w->relay.count && !w->root.flags);
+    assert_true(!w->reason && !w->cause && !w->relay.count && !w->root.flags);
     assert_true(qv__list_empty(&w->agenda) && qv__list_empty(&w->settled));
-    assert_true(w->root.born == w->clock && w->fuel == w->guard.first_fuel);
+    assert_int_equal(w->root.born, w->clock);
     validate_store(w);
     for (uint32_t i = 0; i < w->subject_count; i++) validate_subject(w, w->subjects[i]);
 }
+
+bool is_in_batch(const qv_world *w) { return w->batches > 0; }

@@ -6,4 +6,6 @@
 
 void validate_world(qv_world *w);
 
+bool is_in_batch(const qv_world *w);
+
 #endif

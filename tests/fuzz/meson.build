@@ -1,0 +1,38 @@
+# A target is {name: [sources, dependencies]}. Its first inputs are in seeds/NAME.
+realm_sources = files('../json/realm.c', '../json/sample.c')
+fuzz_targets = {
+  'arena': [
+    files(
+      '../../examples/arena/text/commands.c',
+      '../../examples/arena/text/lines.c',
+      '../../examples/arena/text/narrator.c',
+      'arena.c',
+    ),
+    [arena_rules_dep],
+  ],
+  'calls': [
+    files('calls/observers.c', 'calls/program.c', 'calls/signals.c', 'calls/store.c', 'calls/time.c'),
+    [],
+  ],
+  'journal': [files('journal.c') + realm_sources, [quiver_json_static_dep]],
+  'snapshot': [files('snapshot.c') + realm_sources, [quiver_json_static_dep]],
+  'trace': [files('trace.c'), [quiver_json_static_dep]],
+}
+
+fuzz_support = static_library(
+  'fuzz-support',
+  files('../react/validate.c', '../support/log.c', '../support/world.c', 'fuzz.c'),
+  include_directories: [tests_include, private_include],
+  dependencies: [cmocka_dep, quiver_static_dep],
+)
+
+foreach name, target : fuzz_targets
+  executable(
+    'fuzz-' + name,
+    target[0],
+    include_directories: tests_include,
+    link_whole: fuzz_support,
+    link_args: '-fsanitize=fuzzer',
+    dependencies: [cmocka_dep, quiver_static_dep, target[1]],
+  )
+endforeach
