@@ -2,6 +2,7 @@
 
 #include "base/descriptor.h"
 #include "machine/residence.h"
+#include "react/call.h"
 
 static qv_crowd *crowd_of(stage *s) { return CONTAINER_OF(s, qv_crowd, stage); }
 
@@ -226,6 +227,13 @@ qv_crowd *qv_crowd_create_sized(const qv_crowd_desc *desc, size_t desc_size) {
 
 void qv_crowd_destroy(qv_crowd *crowd) {
     if (!crowd) return;
+
+    /* It could not revoke its observers from there. */
+    qv_world *w = crowd->stage.host.world;
+    if (w && w->refusal == QV_MISUSE) {
+        qv__refuse(w);
+        return;
+    }
     crowd->end_asked = true;
     if (crowd->stage.busy) return;
     qv__stage_open(&crowd->stage);

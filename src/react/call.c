@@ -6,8 +6,9 @@
 
 qv_status qv__refuse(qv_world *w) {
     if (w->refusal != QV_MISUSE) return w->refusal;
-    return qv__mistake(w, "a predicate, patch, copy or computed function may only read the world; "
-                          "make the change from an observer");
+    return qv__mistake(
+        w, "a predicate, patch, copy, computed or error handler may only read the world; "
+           "make the change from an observer");
 }
 
 aside qv__aside_begin(qv_world *w, qv_status refusal) {

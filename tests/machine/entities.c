@@ -203,3 +203,19 @@ TEST(a_call_on_a_machine_in_a_world_is_one_batch) {
     qv_chart_release(chart);
     close_world(w);
 }
+
+static bool destroy_crowd(const void *value, void *crowd) {
+    qv_crowd_destroy(crowd);
+    return true;
+}
+
+TEST(code_that_may_only_read_cannot_destroy_a_crowd) {
+    qv_world *w = open_world();
+    qv_crowd *crowd = open_crowd(w, (qv_owner){0});
+    qv_entity orc = spawn_orc(w, crowd);
+    assert_true(qv_holds(w, qv_in(orc, Temper, QV_WHERE(destroy_crowd, crowd))));
+    assert_error("may only read the world");
+    qv_despawn(w, orc);
+    assert_log("destroy");
+    close_world(w);
+}
