@@ -268,8 +268,12 @@ bool qvj_check_format(outcome *o, const json_t *format, const json_t *version, c
     if (strcmp(json_string_value(format), wanted) != 0) {
         return INVALID(o, NULL, "it is a %.40s, and not a %s", json_string_value(format), wanted);
     }
-    json_int_t number = json_integer_value(version);
-    if (number < 1) return qvj_expected(o, "1 or more", version, MEMBER(NULL, "version"));
+    static const qv_field whole = {.kind = QV_KIND_INT, .size = sizeof(int64_t)};
+    const path *at = MEMBER(NULL, "version");
+    int64_t number = 0;
+    if (version && !qvj_decode_element(&(decoder){.outcome = o}, &whole, version, &number, at))
+        return false;
+    if (number < 1) return qvj_expected(o, "1 or more", version, at);
     if (number <= newest) return true;
     return INVALID(
         o, NULL,

@@ -54,6 +54,9 @@ TEST(a_bom_crlf_and_other_orders_of_keys_load_the_same) {
     for (const char *c = sorted; *c; *end++ = *c++) {
         if (*c == '\n') *end++ = '\r';
     }
+    char *with_point = edited("\"version\":1", "\"version\":1.0");
+    assert_loads_as_fixture(with_point);
+    free(with_point);
     assert_loads_as_fixture(sorted);
     assert_loads_as_fixture(minified);
     assert_loads_as_fixture(windows);
