@@ -66,7 +66,12 @@ Options read_options(int argc, char **argv) {
         }
     }
     if (options.data) options.serve = true;
-    if (!!options.data + !!options.record + !!options.replay > 1) show_usage(stderr, 2);
+
+    /* A script's reloads and variables would not be in the journal. */
+    if (!!options.data + !!options.record + !!options.replay + !!options.rules > 1) {
+        fputs("arena: give only one of --data, --record, --replay and --rules\n", stderr);
+        exit(2);
+    }
     if (optind < argc || (options.host && !options.serve)) show_usage(stderr, 2);
     if (options.rules && (options.data || options.record || options.replay)) {
         fputs("arena: the journal does not hold scripts, so --rules goes without one\n", stderr);

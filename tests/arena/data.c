@@ -120,3 +120,9 @@ TEST(a_recorded_match_replays_to_the_same_checksum) {
     assert_non_null(strstr(expect(arena.output, "differs from the recording"), "(send of Move at"));
     assert_int_equal(exit_status(&arena), 1);
 }
+
+TEST(a_script_cannot_be_kept) {
+    Arena arena = launch("--data", fresh_path(), "--rules", "rules.lua");
+    expect(arena.output, "give only one of");
+    assert_int_equal(exit_status(&arena), 2);
+}
