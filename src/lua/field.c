@@ -125,7 +125,7 @@ static const char *expectation(lua_State *L, const qv_field *shape) {
         if (bits == 64) return "a whole number that is not negative and fits 64 bits";
         return lua_pushfstring(L, "a whole number from 0 to %I", ((lua_Integer)1 << bits) - 1);
     default: {
-        lua_Integer most = (lua_Integer)((UINT64_C(1) << (bits - 1)) - 1);
+        lua_Integer most = LUA_MAXINTEGER >> (64 - bits) % 64;
         return lua_pushfstring(L, "a whole number from %I to %I", -most - 1, most);
     }
     }

@@ -7,8 +7,8 @@
 enum { MOST_CHILDREN = 64 };
 
 typedef struct fiber {
-    int ref; /* the coroutine; or before its first run, a child's function */
     lua_State *thread;
+    int ref;    /* the coroutine; or before its first run, a child's function */
     bool waits; /* for time to pass */
 } fiber;
 

@@ -229,9 +229,13 @@ int qvl_write_member(lua_State *L, const place *p) {
 
 /* Gives false past the last. */
 static bool nth_part(const place *p, uint32_t n, qv_field *part) {
+    if (p->shape.count) {
+        *part = qvl_element_of(&p->shape, n);
+        return n < p->shape.count;
+    }
     const qv_field *fields = p->shape.kind == QV_KIND_STRUCT ? p->shape.type->fields : NULL;
-    if (p->shape.count ? n >= p->shape.count : !fields || !fields[n].name) return false;
-    *part = p->shape.count ? qvl_element_of(&p->shape, n) : field_part(p, &fields[n]);
+    if (!fields || !fields[n].name) return false;
+    *part = field_part(p, &fields[n]);
     return true;
 }
 
