@@ -17,11 +17,16 @@
 
 #define SECOND UINT64_C(1000000000)
 
-enum { TICKS_PER_SAMPLE = 30 * TICK_RATE, SECONDS_OF_PATIENCE = 10 };
+enum { TICKS_PER_SAMPLE = 30 * TICK_RATE, SECONDS_OF_PATIENCE = 10, HANDSHAKES_AT_ONCE = 32 };
 
 typedef struct {
-    uint64_t deltas, bytes;
+    uint64_t greetings, deltas, bytes;
 } Heard;
+
+typedef struct {
+    Link link;
+    bool is_open;
+} Client;
 
 static struct {
     uint32_t clients, rounds;
@@ -47,24 +52,26 @@ static void send_text(Link *link, const char *text) {
     require(link_send(link, FINAL | OP_TEXT, text, strlen(text)), "send");
 }
 
-static void connect_client(Link *link, int poller) {
-    struct epoll_event readable = {EPOLLIN, {.ptr = link}};
-    require(link_dial(link, job.port, 0), "connect");
-    link_upgrade(link, "Host: localhost\r\nSec-WebSocket-Protocol: quiver.v1\r\n");
-    while (!link_take_status(link)) {
-        require(!link->ended, "open a WebSocket");
-        if (!link_read(link)) usleep(50);
-    }
-    send_text(link, "{\"type\":\"hello\"}");
-    epoll_ctl(poller, EPOLL_CTL_ADD, link->socket, &readable);
+static void connect_client(Client *c, int poller) {
+    struct epoll_event readable = {EPOLLIN, {.ptr = c}};
+    require(link_dial(&c->link, job.port, 0), "connect");
+    link_upgrade(&c->link, "Host: localhost\r\nSec-WebSocket-Protocol: quiver.v1\r\n");
+    c->is_open = false;
+    epoll_ctl(poller, EPOLL_CTL_ADD, c->link.socket, &readable);
 }
 
 /* Bytes are counted from after the tick's number, whose length depends on when the rounds began. */
-static void listen_to(Link *link, Heard *heard) {
+static void listen_to(Client *c, Heard *heard) {
     static const char delta[] = "{\"type\":\"delta\",\"tick\":";
+    Link *link = &c->link;
     link_read(link);
     require(!link->ended, "keep a connection");
-    for (Frame frame; link_take_frame(link, &frame);) {
+    if (!c->is_open && link_take_status(link)) {
+        c->is_open = true;
+        heard->greetings++;
+        send_text(link, "{\"type\":\"hello\"}");
+    }
+    for (Frame frame; c->is_open && link_take_frame(link, &frame);) {
         if (frame.opcode == OP_PING) link_send(link, FINAL | OP_PONG, frame.payload, frame.length);
         if (strncmp(frame.payload, delta, strlen(delta)) != 0) continue;
         const char *rest = strchr(frame.payload + strlen(delta), ',');
@@ -73,42 +80,51 @@ static void listen_to(Link *link, Heard *heard) {
     }
 }
 
-static void send_input(Link *link, uint64_t number, int poller) {
+static void listen_to_all(int poller, Heard *heard) {
+    static struct epoll_event ready[4096];
+    int count = epoll_wait(poller, ready, sizeof ready / sizeof *ready, 1);
+    for (int i = 0; i < count; i++) listen_to(ready[i].data.ptr, heard);
+}
+
+static void send_input(Client *c, uint64_t number, int poller) {
+    if (!c->is_open) return;
     if (job.watch == WATCH_CHURN && number % 997 == 0) {
-        link_send(link, FINAL | OP_CLOSE, "\x03\xe8", 2);
-        link_close(link);
-        connect_client(link, poller);
+        link_send(&c->link, FINAL | OP_CLOSE, "\x03\xe8", 2);
+        link_close(&c->link);
+        connect_client(c, poller);
+        return;
     }
     char text[100];
     snprintf(text, sizeof text,
              "{\"type\":\"event\",\"name\":\"Steer\",\"value\":{\"dx\":%d,\"dy\":%d}}",
              1 + (int)(number % 7), 1 + (int)(number % 3));
-    send_text(link, text);
+    send_text(&c->link, text);
 }
 
 /* Inputs are spread evenly over time, from the first delta on. */
 static Heard play(void) {
-    Link *links = calloc(job.clients, sizeof *links);
+    Client *clients = bench_array(job.clients, sizeof *clients);
     int poller = epoll_create1(0);
-    require(links && poller >= 0, "start its clients");
-    for (uint32_t i = 0; i < job.clients; i++) connect_client(&links[i], poller);
-
+    require(poller >= 0, "start its clients");
     Heard heard = {0};
-    uint64_t sent = 0, began = 0, last_news = uv_hrtime();
+    for (uint32_t i = 0; i < job.clients; i++) {
+        while (i > heard.greetings + HANDSHAKES_AT_ONCE) listen_to_all(poller, &heard);
+        connect_client(&clients[i], poller);
+    }
+
+    uint64_t sent = 0, began = 0, last_news = 0;
     while (sent < input_count() || heard.deltas < (uint64_t)job.clients * job.rounds) {
-        struct epoll_event ready[256];
         uint64_t before = heard.deltas;
-        int count = epoll_wait(poller, ready, 256, 1);
-        for (int i = 0; i < count; i++) listen_to(ready[i].data.ptr, &heard);
+        listen_to_all(poller, &heard);
         uint64_t now = uv_hrtime();
         if (heard.deltas > before) last_news = now;
         if (heard.deltas && !began) began = now;
         if (began && now - last_news > SECONDS_OF_PATIENCE * SECOND) break;
         uint64_t due = began ? (now - began) / 1000 * job.clients * INPUT_RATE / 1000000 : 0;
         for (; sent < due && sent < input_count(); sent++)
-            send_input(&links[sent % job.clients], sent, poller);
+            send_input(&clients[sent % job.clients], sent, poller);
     }
-    return heard; /* NOLINT(clang-analyzer-unix.Malloc): the connections last until the exit */
+    return heard;
 }
 
 void audience_gather(uint32_t clients, uint32_t rounds, Watch watch) {

@@ -36,7 +36,7 @@ def run(programs: Path, job: str, clients: int, seconds: int) -> Run | None:
     done = subprocess.run([str(programs / "bench-quiver"), job, str(clients), str(rounds)],
                           capture_output=True, text=True)
     if done.returncode != 0:
-        print(f"{clients:,} clients: {done.stderr.splitlines()[:1]}")
+        print(f"{clients:,} clients: {done.stderr.strip()}")
         return None
     sample = json.loads(done.stdout)
     *memory, ticks = map(json.loads, done.stderr.splitlines())
