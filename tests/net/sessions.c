@@ -118,6 +118,25 @@ TEST(heartbeats_go_out_and_silence_drops_a_client) {
     close_game();
 }
 
+static bool is_dropped_while_talking(Visitor *v) {
+    static char text[4000];
+    static const char jump[] = "{\"type\":\"event\",\"name\":\"Jump\"}";
+    memset(text, 'x', sizeof text - 1);
+    qv_set(world, v->entity, Label, {text});
+    link_send(&v->link, FINAL | OP_TEXT, jump, sizeof jump - 1);
+    tick();
+    return !qv_get(world, v->entity, qv_client)->connected;
+}
+
+TEST(a_client_that_talks_and_never_reads_is_dropped) {
+    open_game(.heartbeat = QV_MS(50), .backlog_limit = 8192, .rate_limit = 1000000);
+    Visitor ann = {0};
+    greet(&ann);
+    until(is_dropped_while_talking(&ann));
+    link_close(&ann.link);
+    close_game();
+}
+
 TEST(a_port_in_use_is_explained_and_is_free_once_its_server_stops) {
     open_game(.release = say_released, .user = "first");
     Visitor ann;

@@ -23,19 +23,17 @@ static bool prepare(int descriptor, int level, int option) {
 
 static void on_arrival(uv_poll_t *arrivals, int status, int events) {
     site *s = arrivals->data;
+    qv__site_start_beating(s);
     for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
         int descriptor = accept(s->listener, NULL, NULL);
         if (descriptor < 0) {
             /* Out of descriptors: wait for a heartbeat, and do not spin. */
-            if (errno == EMFILE || errno == ENFILE) {
-                uv_poll_stop(arrivals);
-                qv__site_take(s, -1);
-            }
+            if (errno == EMFILE || errno == ENFILE) uv_poll_stop(arrivals);
             return;
         }
         bool has_room = s->connections < s->desc.connection_limit;
         if (has_room && prepare(descriptor, IPPROTO_TCP, TCP_NODELAY)) {
-            qv__site_take(s, descriptor);
+            lws_adopt_socket_vhost(s->vhost, descriptor);
         } else {
             close(descriptor);
         }

@@ -53,7 +53,7 @@ qv_status qv__listener_open(site *s, qv_fault *fault);
 void qv__listener_resume(site *s);
 
 /* site.c */
-void qv__site_take(site *s, int descriptor);
+void qv__site_start_beating(site *s); /* it stops when there is no connection */
 
 /* Each of these returns what libwebsockets wants from its callback. */
 int qv__origin_check_upgrade(const site *s, struct lws *wsi, const char *upgrade);

@@ -48,9 +48,7 @@ static void on_heartbeat(uv_timer_t *heartbeat) {
     s->serving--;
 }
 
-/* With -1, it only makes sure that a heartbeat comes. */
-void qv__site_take(site *s, int descriptor) {
-    if (descriptor >= 0) lws_adopt_socket_vhost(s->vhost, descriptor);
+void qv__site_start_beating(site *s) {
     if (!uv_is_active((uv_handle_t *)&s->heartbeat))
         uv_timer_start(&s->heartbeat, on_heartbeat, s->desc.heartbeat_ms, s->desc.heartbeat_ms);
 }
