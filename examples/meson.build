@@ -3,8 +3,8 @@
 examples = {}
 
 subdir('arena')
-# A game server on TCP. Bots play a match; with --serve, people can.
-examples += {'arena': [arena_sources, [arena_rules_dep, arena_data_dep, arena_lua_dep, uv_dep]]}
+# A game server. Bots play a match on TCP; people can with --serve, or in a browser with --web.
+examples += {'arena': [arena_sources, [arena_rules_dep, arena_data_dep, arena_lua_dep, arena_web_dep, uv_dep]]}
 # A card duel: amending and stopping events, and deaths that resolve together.
 examples += {'cards': [files('cards.c'), []]}
 if has_nats

@@ -1,5 +1,5 @@
-/* A game server with rooms, combat and timers. The game is in rules/, and text/ serves it on TCP.
- */
+/* A game server with rooms, combat and timers. The game is in rules/, text/ serves it on TCP,
+ * and web/ to browsers. */
 #include <signal.h>
 #include <stdio.h>
 #include <uv.h>
@@ -12,6 +12,7 @@
 #include "script.h"
 #include "text/narrator.h"
 #include "text/server.h"
+#include "web/web.h"
 
 static void on_signal(uv_signal_t *watcher, int number) { qv_loop_stop(watcher->data); }
 
@@ -34,6 +35,7 @@ static bool run(qv_world *w, const Options *options) {
     static uv_signal_t interrupt, terminate;
     stop_on_signal(w, &interrupt, SIGINT);
     stop_on_signal(w, &terminate, SIGTERM);
+    if (options->web) return web_start(w, options) && qv_loop_run(w) == QV_OK;
 
     int port = server_start(w, options->host, options->port);
     if (port < 0) {

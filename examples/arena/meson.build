@@ -35,3 +35,5 @@ arena_lua_dep = []
 if has_lua
   arena_lua_dep = declare_dependency(compile_args: '-DARENA_HAS_LUA', dependencies: quiver_lua_static_dep)
 endif
+
+subdir('web')

@@ -11,11 +11,12 @@ static const char usage[] =
     "Usage: arena [OPTION...]\n"
     "Starts a game server, and has bots play a match on it.\n"
     "  --serve      stay up for people to play, with no bots\n"
-    "  --host IPV4  with --serve, the address to listen on (127.0.0.1)\n"
+    "  --web        stay up for people to play in a browser, with bots and each other\n"
+    "  --host IPV4  with --serve or --web, the address to listen on (127.0.0.1)\n"
     "  --port N     the port to listen on (any free one)\n"
     "  --rules FILE add the rules of a Lua script, and reload it whenever it is saved\n"
     "  --seed N     for the dice (1)\n"
-    "  --speed N    run the clock N times as fast (1 with --serve, else 4)\n"
+    "  --speed N    run the clock N times as fast (4, or 1 when people play)\n"
     "  --data DIR   serve, and keep the game there, to carry on after a stop or a crash\n"
     "  --record F   write all input to this journal\n"
     "  --replay F   play a journal back, check that it goes the same way, and exit\n";
@@ -46,6 +47,7 @@ Options read_options(int argc, char **argv) {
         {"record", required_argument, NULL, 'R'},
         {"replay", required_argument, NULL, 'P'},
         {"rules", required_argument, NULL, 'r'},
+        {"web", no_argument, NULL, 'w'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
@@ -53,6 +55,7 @@ Options read_options(int argc, char **argv) {
     for (int key; (key = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         switch (key) {
         case 's': options.serve = true; break;
+        case 'w': options.web = options.serve = true; break;
         case 'a': options.host = optarg; break;
         case 'p': options.port = (int)read_number("--port", 0, UINT16_MAX); break;
         case 'r': options.rules = optarg; break;
@@ -70,6 +73,10 @@ Options read_options(int argc, char **argv) {
     /* A script's reloads and variables would not be in the journal. */
     if (!!options.data + !!options.record + !!options.replay + !!options.rules > 1) {
         fputs("arena: give only one of --data, --record, --replay and --rules\n", stderr);
+        exit(2);
+    }
+    if (options.web && (options.data || options.record || options.replay)) {
+        fputs("arena: --web goes without --data, --record and --replay\n", stderr);
         exit(2);
     }
     if (optind < argc || (options.host && !options.serve)) show_usage(stderr, 2);

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 typedef struct {
-    bool serve;
+    bool serve, web;
     const char *host;
     int port;
     const char *rules;

@@ -1,0 +1,32 @@
+// What the page's parts all need to know of the game.
+
+/**
+ * @typedef {import("./game.mjs").Game} Game
+ * @typedef {import("./game.mjs").Thing} Thing
+ */
+
+export const WIDTH = 9;
+export const HEIGHT = 5;
+export const SEATS = 4;
+export const FULL_HEALTH = 20;
+export const FULL_SHIELD = 5;
+export const RAT_HEALTH = 8;
+
+/** The walls around the floor, in squares. */
+export const MARGIN = {side: 0.5, top: 1, bottom: 0.4};
+
+export const STEPS = {NORTH: [0, -1], EAST: [1, 0], SOUTH: [0, 1], WEST: [-1, 0]};
+
+const COLOURS = ["#5ab8ff", "#ff7d6b", "#7ddc7a", "#c99bff"];
+
+/** @param {Game} game @param {number} player */
+export function fighterOf(game, player) {
+    return game.entities.get(game.entities.get(player)?.Player?.fighter ?? 0);
+}
+
+/** @param {Game} game @param {Thing | undefined} thing a player, or anything on the floor */
+export function lookOf(game, thing) {
+    const look = thing?.Look ?? game.entities.get(thing?.Fighter?.player ?? 0)?.Look;
+    if (look) return {name: look.nickname, colour: COLOURS[look.colour % COLOURS.length]};
+    return {name: thing?.Monster ? "a rat" : "someone", colour: "#c9c2d8"};
+}

@@ -1,0 +1,11 @@
+/* The arena in a browser: a second front end on the same rules. */
+#ifndef ARENA_WEB_H
+#define ARENA_WEB_H
+
+#include "options.h"
+#include "rules/types.h"
+
+/* Prints where to play, or why it cannot be played. */
+bool web_start(qv_world *w, const Options *options);
+
+#endif

@@ -1,0 +1,177 @@
+// Usage: node client.mjs PLAYGROUND ARENA. The client module in Node, against real servers.
+import assert from "node:assert/strict";
+import {execFileSync} from "node:child_process";
+import {mkdtempSync, readFileSync, rmSync} from "node:fs";
+import {createRequire} from "node:module";
+import {tmpdir} from "node:os";
+import {join} from "node:path";
+
+import {connect} from "../../src/net/client/quiver.mjs";
+import {atFinish, finish, startProxy, startServer, test, until} from "./support.mjs";
+
+const WebSocket = createRequire(import.meta.url)("ws");
+const [playground, arena] = process.argv.slice(2);
+const server = await startServer(playground);
+
+/** Its `log` has a word for each callback. */
+function visit(url, options = {}) {
+    const client = connect(url, {WebSocket, credentials: "open sesame", ...options});
+    const log = [];
+    const who = ({id}) => id === client.you ? "me" : "other";
+    client.on("add", entity => log.push(`add ${who(entity)}`));
+    client.on("change", (entity, before) => log.push(`change ${before.Spot?.x} ${entity.Spot?.x}`));
+    client.on("remove", entity => log.push(`remove ${who(entity)}`));
+    client.on("welcome", ({resumed}) => log.push(resumed ? "resumed" : "joined"));
+    client.on("lost", () => log.push("lost"));
+    client.on("refused", (name, reason) => log.push(reason));
+    client.on("close", code => log.push(`close ${code}`));
+    client.onEvent("Farewell", (_, target) => log.push(`farewell from ${target.Spot.x}`));
+    atFinish(client.close);
+    return Object.assign(client, {
+        url,
+        async hears(...expected) {
+            await until(() => log.length >= expected.length, expected);
+            assert.deepEqual(log.splice(0), expected);
+        },
+    });
+}
+
+const at = ({port}) => `http://127.0.0.1:${port}`;
+
+await test("it mirrors entities, and calls back in order", async () => {
+    const ann = visit(at(server));
+    assert.equal(ann.send("Step", {x: 1}), false);
+    await ann.hears("joined", "add me");
+    const bob = visit(at(server), {credentials: async () => "open sesame"});
+    await bob.hears("joined", "add other", "add me");
+    await ann.hears("add other");
+    assert.deepEqual(ann.entities.get(ann.you), {id: ann.you, Spot: {x: 0}, Hand: {card: 7}});
+    assert.deepEqual(ann.entities.get(bob.you), {id: bob.you, Spot: {x: 0}});
+
+    bob.send("Step", {x: 0.1});
+    await ann.hears("change 0 0.1");
+    ann.send("Step", {x: "far"});
+    await ann.hears('Step.x: expected a number, found "far"');
+    bob.close();
+    await ann.hears("farewell from 0.1", "remove other");
+    ann.send("Fold");
+    await ann.hears("change 0 0");
+    assert.deepEqual(ann.entities.get(ann.you), {id: ann.you, Spot: {x: 0}});
+    ann.close();
+    await ann.hears("close 1000");
+});
+
+await test("a snapshot never changes, and is new only when something has", async () => {
+    const {subscribe, snapshot, send, close} = visit(at(await startServer(playground)));
+    const seen = [];
+    const unsubscribe = subscribe(each => seen.push(each));
+    assert.equal(seen[0].status, "connecting");
+    await until(() => snapshot().status === "open");
+    const first = snapshot();
+    assert.equal(seen.at(-1), first);
+
+    send("Step", {x: 5});
+    await until(() => snapshot() !== first);
+    const [before, after] = [first, seen.at(-1)].map(each => each.entities.get(first.you));
+    assert.deepEqual([before.Spot.x, after.Spot.x], [0, 5]);
+    assert.equal(before.Hand, after.Hand);
+    unsubscribe();
+    close();
+    assert.deepEqual([seen.at(-1).status, snapshot().status], ["open", "closed"]);
+});
+
+await test("it resumes after a cut, and hears only of what differs", async () => {
+    const own = await startServer(playground);
+    const proxy = await startProxy(own.port);
+    const ann = visit(at(proxy));
+    await ann.hears("joined", "add me");
+    const me = ann.entities.get(ann.you);
+    proxy.isDown = true;
+    proxy.cut();
+    await until(() => ann.status === "reconnecting");
+    await visit(at(own)).hears("joined", "add other", "add me");
+    proxy.isDown = false;
+    await ann.hears("resumed", "lost", "add other");
+    assert.equal(ann.entities.get(ann.you), me);
+});
+
+await test("it notices a connection that has gone silent", async () => {
+    const proxy = await startProxy((await startServer(playground, "200")).port);
+    const ann = visit(at(proxy));
+    await until(() => ann.status === "open");
+    const back = new Promise(resolve => ann.on("welcome", resolve));
+    proxy.freeze();
+    assert.deepEqual(await back, {you: ann.you, resumed: true});
+});
+
+await test("it gives up when refused or replaced, or if told not to reconnect", async () => {
+    await visit(at(server), {credentials: "open barley"}).hears("close 4401");
+    const proxy = await startProxy(server.port);
+    proxy.isDown = true;
+    await visit(at(proxy), {reconnect: false}).hears("close 1006");
+
+    const ann = visit(at(await startServer(playground)));
+    await ann.hears("joined", "add me");
+    await visit(ann.url, {token: ann.token}).hears("resumed", "lost", "add me");
+    await ann.hears("close 4409");
+});
+
+await test("a callback that throws stops neither the others nor the mirror", async () => {
+    const ann = visit(at(await startServer(playground)));
+    const thrown = new Promise(resolve => process.once("uncaughtException", resolve));
+    ann.on("add", () => assert.fail("oops"));
+    const later = new Promise(resolve => ann.on("add", resolve));
+    assert.equal((await thrown).message, "oops");
+    assert.equal((await later).id, ann.you);
+});
+
+await test("with a certificate the server speaks TLS, and nothing else", async () => {
+    const folder = mkdtempSync(join(tmpdir(), "quiver-tls-"));
+    const [certificate, key] = [join(folder, "certificate.pem"), join(folder, "key.pem")];
+    atFinish(() => rmSync(folder, {recursive: true}));
+    execFileSync("openssl", ["req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+                             "-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1",
+                             "-out", certificate, "-keyout", key], {stdio: "ignore"});
+    class Trusting extends WebSocket {
+        constructor(url, protocol) {
+            super(url, protocol, {ca: readFileSync(certificate)});
+        }
+    }
+    const secure = await startServer(playground, "5000", certificate, key);
+    const ann = visit(`https://127.0.0.1:${secure.port}`, {WebSocket: Trusting});
+    await ann.hears("joined", "add me");
+    await visit(at(secure), {reconnect: false}).hears("close 1006");
+    const text = "é".repeat(1 << 20);
+    const echo = new Promise(resolve => ann.onEvent("Echo", resolve));
+    ann.send("Echo", {text});
+    assert.ok((await echo).text === text);
+    assert.equal(await secure.stop(), 0);
+});
+
+await test("the arena's bots fight a match out, and give up their seats to people", async () => {
+    const fast = await startServer(arena, "--web", "--speed", "30");
+    const people = [];
+    const seated = ({entities}) => [...entities.values()].filter(thing => thing.Look);
+    async function enter(nickname) {
+        const person = visit(at(fast));
+        const refusal = new Promise(resolve => person.onEvent("Refused", resolve));
+        await until(() => person.send("Enter", {room: "pit", nickname}));
+        people.push(person);
+        return Promise.race([refusal, new Promise(resolve => person.subscribe(s => s.room && resolve()))]);
+    }
+    await enter("ann");
+    const [ann] = people;
+    const killers = [];
+    ann.onEvent("Died", ({killer}, victim) => victim.Fighter && killers.push(killer));
+    const over = new Promise(resolve => ann.onEvent("MatchOver", resolve));
+    ann.send("GetReady");
+    await over;
+    assert.ok(killers.length >= 2);
+
+    for (const name of ["bob", "cy", "dee"]) assert.equal(await enter(name), undefined);
+    await until(() => seated(ann).map(thing => thing.Look.nickname).join() === "ann,bob,cy,dee");
+    assert.deepEqual(await enter("eve"), {reason: "that room is full"});
+    assert.deepEqual(await enter("x".repeat(25)), {reason: "a nickname is 1 to 24 characters"});
+    assert.equal(await fast.stop(), 0);
+});
+await finish();
