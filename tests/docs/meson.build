@@ -6,6 +6,9 @@ docs_args = []
 if has_json
   docs_depends += json_library
 endif
+if has_net
+  docs_depends += net_library
+endif
 if has_glib
   docs_depends += glib_library
 endif
