@@ -121,6 +121,7 @@ static Heard play(void) {
         if (heard.deltas && !began) began = now;
         if (began && now - last_news > SECONDS_OF_PATIENCE * SECOND) break;
         uint64_t due = began ? (now - began) / 1000 * job.clients * INPUT_RATE / 1000000 : 0;
+        if (due > sent + job.clients) due = sent + job.clients; /* or it might never read again */
         for (; sent < due && sent < input_count(); sent++)
             send_input(&clients[sent % job.clients], sent, poller);
     }
