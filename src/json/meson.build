@@ -46,5 +46,6 @@ meson.override_dependency('quiver-json', quiver_json_dep)
 pkgconfig.generate(
   json_library,
   description: 'Quiver: values, snapshots and journals as JSON',
-  requires: [core, jansson_dep],
+  requires: core,
+  libraries: jansson_dep,
 )

@@ -69,7 +69,7 @@ quiver_lua_dep = declare_dependency(link_with: lua_library, dependencies: [quive
 quiver_lua_static_dep = declare_dependency(link_with: lua_objects, dependencies: [quiver_static_dep, lua_dep])
 meson.override_dependency('quiver-lua', quiver_lua_dep)
 
-pkgconfig.generate(lua_library, description: 'Quiver: game rules in Lua', requires: [core, lua_dep])
+pkgconfig.generate(lua_library, description: 'Quiver: game rules in Lua', requires: core, libraries: lua_dep)
 
 # The interpreter supplies Lua's own symbols, and looks in lib/ whatever the system's libdir is.
 lua_module = shared_module(
