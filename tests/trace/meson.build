@@ -1,6 +1,6 @@
 suites += {'trace': [game_sources + files('causes.c', 'exports.c', 'outline.c', 'ring.c'), []]}
 
-if get_option('examples')
+if get_option('examples') and has_lua and has_json
   test(
     'trace-command',
     find_program('./check'),
