@@ -52,7 +52,10 @@ void qv__directory_remove(directory *d, directory_entry *entry) {
 
 void qv__directory_free(directory *d) {
     for (size_t i = 0; i < d->size; i++) {
-        while (d->buckets[i]) qv__directory_remove(d, d->buckets[i]);
+        for (directory_entry *entry = d->buckets[i], *next; entry; entry = next) {
+            next = entry->next;
+            free(entry);
+        }
     }
     free(d->buckets);
 }

@@ -61,6 +61,7 @@ qv_status qv__feeds_list(server *s, qv_fault *fault) {
     s->inputs = calloc(inputs + 1, sizeof *s->inputs);
     if (!s->feeds || !s->inputs) return explain(fault, QV_NO_MEMORY, "out of memory");
 
+    s->feed_count = s->input_count = 0;
     qv_status status = add_feeds(s, false, fault);
     s->component_count = s->feed_count;
     if (!status) status = add_feeds(s, true, fault);

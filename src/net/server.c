@@ -118,21 +118,20 @@ static qv_status fill_in_defaults(qv_server_desc *d, qv_fault *fault) {
     return explain(fault, QV_MISUSE, ".heartbeat is under a millisecond; use QV_MS or QV_SECONDS");
 }
 
+static qv_status prepare(server *s, qv_fault *fault) {
+    ring *rings[] = {&s->moved, &s->changed, &s->busy, &s->clients, &s->due};
+    for (size_t i = 0; i < sizeof rings / sizeof *rings; i++) ring_init(rings[i]);
+    qv_status status = fill_in_defaults(&s->desc, fault);
+    if (!status) status = qv__feeds_list(s, fault);
+    return status ? status : open_site(s, fault);
+}
+
 static qv_status start(qv_world *w, const qv_server_desc *desc, qv_server *handle,
                        qv_fault *fault) {
-    server *s = calloc(1, sizeof *s);
-    qv_status status = s ? QV_OK : explain(fault, QV_NO_MEMORY, "out of memory");
-    if (s) {
-        s->world = w;
-        s->desc = *desc;
-        s->restores = qv_restore_count(w);
-        ring *rings[] = {&s->moved, &s->changed, &s->busy, &s->clients, &s->due};
-        for (size_t i = 0; i < sizeof rings / sizeof *rings; i++) ring_init(rings[i]);
-        status = fill_in_defaults(&s->desc, fault);
-    }
-    if (!status) status = qv__feeds_list(s, fault);
-    if (!status) status = open_site(s, fault);
-    if (status) {
+    server *s = malloc(sizeof *s);
+    if (s) *s = (server){.world = w, .desc = *desc, .restores = qv_restore_count(w)};
+    qv_status status = s ? prepare(s, fault) : explain(fault, QV_NO_MEMORY, "out of memory");
+    if (!s || status) {
         if (s) free_server(s);
         if (desc->release) desc->release(w, desc->user);
         return status;

@@ -2,7 +2,9 @@
  * marked components from the store, and writes them into the text of the room that can see them.
  *
  * Any call on the world may stop the server, or destroy the world. So stopping frees nothing, and
- * only sets `world` to NULL; the memory goes when the site has ended. */
+ * only sets `world` to NULL; the memory goes when the site has ended.
+ *
+ * Below, `user` is the server, but for qv__dispatch_event, where it is the feed. */
 #ifndef QV_NET_SERVER_H
 #define QV_NET_SERVER_H
 
@@ -117,8 +119,8 @@ qv_status qv__feeds_observe(server *s);
 replica *qv__replica_ensure(server *s, qv_entity entity); /* NULL if gone, or out of memory */
 void qv__replica_free(server *s, replica *r);
 void qv__room_free_if_idle(server *s, room *r);
-void qv__places_on_move(qv_world *w, const qv_notice *n, void *server);
-void qv__places_on_despawn(qv_world *w, const qv_notice *n, void *server);
+void qv__places_on_move(qv_world *w, const qv_notice *n, void *user);
+void qv__places_on_despawn(qv_world *w, const qv_notice *n, void *user);
 void qv__places_settle(server *s);
 
 /* changes.c: entries for what has changed, and for whole views. */
@@ -127,17 +129,17 @@ void qv__changes_add_view(server *s, wire *to, const client *c);
 void qv__changes_add_value(server *s, wire *to, const qv_type *type, const void *value);
 
 /* dispatch.c: each tick's messages. */
-void qv__dispatch_tick(qv_world *w, const qv_frame *frame, void *server);
-void qv__dispatch_event(qv_world *w, const qv_notice *n, void *feed);
+void qv__dispatch_tick(qv_world *w, const qv_frame *frame, void *user);
+void qv__dispatch_event(qv_world *w, const qv_notice *n, void *user);
 void qv__dispatch_afresh(server *s, client *c);
 
 /* session.c: joining, dropping, resuming and leaving. */
 void qv__session_greet(server *s, websocket *socket, const json_t *hello);
-void qv__session_on_closed(void *server, websocket *socket, int code);
-void qv__session_on_quiet(void *server, websocket *socket);
+void qv__session_on_closed(void *user, websocket *socket, int code);
+void qv__session_on_quiet(void *user, websocket *socket);
 void qv__client_free(server *s, client *c);
 
 /* input.c */
-void qv__input_on_message(void *server, websocket *socket, const char *text, size_t length);
+void qv__input_on_message(void *user, websocket *socket, const char *text, size_t length);
 
 #endif

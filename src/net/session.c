@@ -23,8 +23,8 @@ static void send_text(server *s, websocket *socket, const char *text) {
     qv__socket_send(socket, &s->message);
 }
 
-void qv__session_on_quiet(void *s, websocket *socket) {
-    send_text(s, socket, "{\"type\":\"heartbeat\"}");
+void qv__session_on_quiet(void *user, websocket *socket) {
+    send_text(user, socket, "{\"type\":\"heartbeat\"}");
 }
 
 /* A token is the client's entity, to find it by, and its secret. */

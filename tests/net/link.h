@@ -11,9 +11,9 @@ enum { FINAL = 0x80 };
 
 typedef struct Link {
     int socket;
+    bool ended;
     char *bytes; /* terminated */
     size_t taken, length, capacity;
-    bool ended;
 } Link;
 
 /* Good until the next link_read. */

@@ -57,7 +57,7 @@ void qv__site_start_beating(site *s); /* it stops when there is no connection */
 
 /* Each of these returns what libwebsockets wants from its callback. */
 int qv__origin_check_upgrade(const site *s, struct lws *wsi, const char *upgrade);
-int qv__files_serve(const site *s, struct lws *wsi, const char *path);
+int qv__files_serve(const site *s, struct lws *wsi, const char *asked);
 int qv__socket_serve(site *s, struct lws *wsi, enum lws_callback_reasons reason, websocket *socket,
                      const void *in, size_t length);
 
