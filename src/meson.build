@@ -13,6 +13,7 @@ strict_args = cc.get_supported_arguments(
   '-Wformat=2',
   '-Wundef',
   '-Wvla',
+  '-Wno-dangling-pointer', # GCC cannot see that a chain whose head is a local gets emptied
 )
 if host_machine.system() == 'windows'
   # MinGW's isnan and its kin mention the float version, whatever they are given.

@@ -112,8 +112,8 @@ static qv_status start_context(site *s, qv_fault *fault) {
         .alpn = "http/1.1",
         .ssl_cert_filepath = s->desc.certificate,
         .ssl_private_key_filepath = s->desc.private_key,
-        .uid = -1,
-        .gid = -1,
+        .uid = (__typeof__(info.uid))-1, /* int or uid_t, by version */
+        .gid = (__typeof__(info.gid))-1,
         .user = s,
     };
     s->context = lws_create_context(&info);
