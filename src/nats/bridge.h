@@ -46,7 +46,7 @@ struct qv_nats {
 /* bridge.c */
 
 qv_nats *qv__bridge_hold(qv_nats *nats);
-void qv__bridge_release(qv_world *w, void *nats);
+void qv__bridge_release(qv_world *w, void *user);
 
 /* Tells the world, if that is a change. */
 void qv__bridge_set_connected(qv_nats *nats, bool connected);

@@ -12,7 +12,8 @@ enum { STREAM_NAME_IN_USE = 10058, NO_STREAM = 10059, WRONG_LAST_SEQUENCE = 1007
 /* In case the last of the news was dropped. */
 #define POLL_EVERY QV_SECONDS(5)
 
-enum { QUESTION_SIZE = 640 };
+/* A round's answers must fit nats.c's 64 MiB, though each may take one. */
+enum { QUESTION_SIZE = 640, WIDEST_ROUND = 48 };
 
 bool qv__is_passport_id(const char *id) {
     return strnlen(id, ID_SIZE) == ID_SIZE - 1 && strspn(id, "0123456789abcdef") == ID_SIZE - 1;
@@ -71,14 +72,32 @@ static bool parse_record(const qv_nats_mail *mail, record *r) {
     return qv__is_passport_id(r->id) && qv__is_token(r->holder) && qv__is_token(r->from);
 }
 
+/* Asks for some records by number, and then for whichever comes next, which skips any long gap.
+ * The more that the last round found, the wider this one. */
+static void ask_for_records(qv_nats *nats) {
+    ledger *l = &nats->ledger;
+    char body[QUESTION_SIZE];
+    uint64_t next = l->cursor + 1;
+    topic t = topic_of("ask", "0", l->question);
+    for (l->awaited = 1; l->awaited < 4 * l->found && l->awaited < WIDEST_ROUND; l->awaited++) {
+        if (next >= l->newest) break;
+        snprintf(body, sizeof body, "{\"seq\":%" PRIu64 "}", next++);
+        call_api(nats, "DIRECT.GET", t.text, body);
+    }
+    snprintf(body, sizeof body, "{\"seq\":%" PRIu64 ",\"next_by_subj\":\"%s.kept.*\"}", next,
+             nats->cluster);
+    t = topic_of("ask", "1", l->question);
+    call_api(nats, "DIRECT.GET", t.text, body);
+    l->found = 0;
+    l->newest_when_asked = l->newest;
+}
+
 /* Asks the question of the present stage. An answer to any earlier one is then ignored. */
 static void ask(qv_nats *nats) {
     ledger *l = &nats->ledger;
     const char *cluster = nats->cluster;
     char body[QUESTION_SIZE];
     topic t = topic_of("ask", "0", ++l->question);
-    l->awaits_answer = true;
-    l->newest_when_asked = l->newest;
     l->ask_at = qv__real_time() + RETRY_AFTER;
     if (l->stage == FINDING) {
         call_api(nats, "STREAM.INFO", t.text, "");
@@ -94,9 +113,7 @@ static void ask(qv_nats *nats) {
         snprintf(body, sizeof body, "%s.kept.node-%s", cluster, nats->node);
         qv__line_send(nats->line, (letter){body, "", .topic = t.text});
     } else {
-        snprintf(body, sizeof body, "{\"seq\":%" PRIu64 ",\"next_by_subj\":\"%s.kept.*\"}",
-                 l->cursor + 1, cluster);
-        call_api(nats, "DIRECT.GET", t.text, body);
+        ask_for_records(nats);
     }
 }
 
@@ -105,6 +122,10 @@ static void enter(qv_nats *nats, ledger_stage stage) {
     nats->ledger.caught_up = false;
     if (stage != OFFLINE) ask(nats);
     if (stage == FOLLOWING) qv__custody_retry(nats, QV_NEVER);
+}
+
+static void raise_to(uint64_t *mark, uint64_t sequence) {
+    if (sequence > *mark) *mark = sequence;
 }
 
 static json_int_t error_code(const json_t *answer) {
@@ -120,8 +141,9 @@ static void complain(qv_nats *nats, const json_t *answer) {
 
 static void hear_of_stream(qv_nats *nats, const json_t *info, const char *created) {
     ledger *l = &nats->ledger;
-    const json_t *last = json_object_get(json_object_get(info, "state"), "last_seq");
-    if (strcmp(created, l->created) != 0 || (uint64_t)json_integer_value(last) < l->cursor) {
+    const json_t *state = json_object_get(info, "state");
+    uint64_t last = (uint64_t)json_integer_value(json_object_get(state, "last_seq"));
+    if (strcmp(created, l->created) != 0 || last < l->cursor) {
         if (l->writer) {
             qv__bridge_complain(nats, QV_SYSTEM, "the broker lost its records; writing ours again");
             qv__custody_start_over(nats);
@@ -129,6 +151,7 @@ static void hear_of_stream(qv_nats *nats, const json_t *info, const char *create
         l->writer = l->cursor = l->newest = 0;
         snprintf(l->created, sizeof l->created, "%s", created);
     }
+    raise_to(&l->newest, last);
     enter(nats, l->writer ? FOLLOWING : SIGNING);
 }
 
@@ -144,39 +167,43 @@ static void hear_opening(qv_nats *nats, const json_t *answer) {
         hear_of_stream(nats, answer, created);
     } else if (l->stage == SIGNING && sequence > 0) {
         l->writer = (uint64_t)sequence;
+        raise_to(&l->newest, l->writer);
         enter(nats, FOLLOWING);
     } else {
         complain(nats, answer);
     }
 }
 
-static void hear_next(qv_nats *nats, const qv_nats_mail *mail) {
+static void hear_round(qv_nats *nats, const qv_nats_mail *mail, bool is_last) {
     ledger *l = &nats->ledger;
     record r;
     if (mail->status == NO_RESPONDERS) l->stage = FINDING;
     if (mail->status != NOT_FOUND && !mail->sequence) return;
 
     if (mail->sequence > l->cursor && parse_record(mail, &r)) qv__custody_hear(nats, &r);
-    uint64_t reached = mail->sequence ? mail->sequence : l->newest_when_asked;
-    if (reached > l->cursor) l->cursor = reached;
-    if (l->cursor < l->newest || (mail->sequence && !l->caught_up)) {
+    if (is_last) l->reached = mail->sequence ? mail->sequence : l->newest_when_asked;
+    l->found += mail->sequence != 0;
+    l->ask_at = qv__real_time() + RETRY_AFTER;
+    if (--l->awaited > 0) return;
+
+    raise_to(&l->cursor, l->reached);
+    l->caught_up |= l->cursor >= l->newest_when_asked;
+    if (l->cursor < l->newest || l->reached > l->newest) {
         ask(nats);
     } else {
-        l->caught_up = true;
-        l->awaits_answer = false;
-        l->ask_at = mail->sequence > l->newest ? 0 : qv__real_time() + POLL_EVERY;
+        l->ask_at = qv__real_time() + POLL_EVERY;
     }
 }
 
 static void hear_news(qv_nats *nats, const qv_nats_mail *mail) {
     ledger *l = &nats->ledger;
     record r;
+    raise_to(&l->newest, mail->sequence);
     if (l->stage != FOLLOWING || mail->sequence <= l->cursor) return;
-    if (mail->sequence > l->newest) l->newest = mail->sequence;
-    if (mail->sequence == l->cursor + 1 &&
-        (!parse_record(mail, &r) || qv__custody_hear(nats, &r))) {
+    bool is_dealt_with = !parse_record(mail, &r) || qv__custody_hear(nats, &r);
+    if (is_dealt_with && mail->sequence == l->cursor + 1) {
         l->cursor++;
-    } else if (!l->awaits_answer) {
+    } else if (!l->awaited) {
         ask(nats);
     }
 }
@@ -203,7 +230,7 @@ static void hear_reply(qv_nats *nats, const qv_nats_mail *mail) {
     if (is_current && !is_following) {
         hear_opening(nats, answer);
     } else if (is_current) {
-        hear_next(nats, mail);
+        hear_round(nats, mail, id[0] == '1');
     } else if (is_following && strcmp(verb, "read") == 0) {
         hear_read(nats, mail, id, number);
     } else if (is_following && json_is_true(json_object_get(answer, "success"))) {
@@ -224,7 +251,10 @@ void qv__ledger_hear(qv_nats *nats, const qv_nats_mail *mail) {
     if (mail->kind == MAIL_REPLY) hear_reply(nats, mail);
     if (mail->kind == MAIL_ALARM && l->stage != OFFLINE) {
         qv_time now = qv__real_time();
-        if (l->ask_at <= now) ask(nats);
+        if (l->ask_at <= now) {
+            l->found = 0; /* in case the round was too much for the world */
+            ask(nats);
+        }
         if (l->stage == FOLLOWING) qv__custody_retry(nats, now);
     }
     if (l->stage != OFFLINE) qv__line_set_alarm(nats->line, l->ask_at);

@@ -29,12 +29,15 @@ typedef struct ledger {
     char created[48]; /* another time means that the broker has lost the stream */
     uint64_t writer;  /* this process's number; 0 until it has signed */
     uint64_t cursor;  /* every record up to here has been heard, or is gone */
-    uint64_t newest;  /* that news has told of */
+    uint64_t newest;  /* that is known to have been stored */
 
     uint64_t question; /* numbers those about the stream as a whole */
-    uint64_t newest_when_asked;
-    bool awaits_answer, caught_up;
     qv_time ask_at;
+    bool caught_up;
+
+    /* Reading goes in rounds, each of several records at once. */
+    unsigned awaited, found;
+    uint64_t newest_when_asked, reached;
 } ledger;
 
 void qv__ledger_hear(qv_nats *nats, const qv_nats_mail *mail);

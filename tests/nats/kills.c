@@ -125,7 +125,8 @@ static void let_them_catch(int count) {
 
 /* NATS_ROUNDS in the environment makes it a long soak. */
 TEST(nothing_is_lost_or_doubled_through_random_kills_and_restarts) {
-    int rounds = getenv("NATS_ROUNDS") ? (int)strtol(getenv("NATS_ROUNDS"), NULL, 10) : 12;
+    const char *wish = getenv("NATS_ROUNDS");
+    int rounds = wish ? (int)strtol(wish, NULL, 10) : 12;
     uint64_t seed = 7;
     begin_with(JUGGLERS, TOKENS);
     for (int round = 0; round < rounds; round++) {

@@ -162,6 +162,18 @@ TEST(what_cannot_be_sent_stays_and_says_why) {
     finish();
 }
 
+TEST(a_subtree_just_under_the_limit_moves) {
+    enum { SIZE = (1 << 20) - 2000 };
+    begin();
+    node *a = add_node("a", true), *b = add_node("b", true);
+    char *text = memset(calloc(1, SIZE + 1), 'x', SIZE);
+    qv_set(a->world, add_token(a, "ann", 1), Token, {.text = text});
+    move(a, "ann", b);
+    assert_string_equal(token_named(b, "ann")->text, text);
+    free(text);
+    finish();
+}
+
 TEST(a_restart_recovers_the_latest_copy_of_what_had_not_ended) {
     begin();
     node *a = add_node("a", true);

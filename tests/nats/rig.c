@@ -158,7 +158,11 @@ void wait_for_error(node *n, const char *part) {
     for (qv_time since = real_time(); !strstr(n->errors, part);) step(since, part);
 }
 
-void settle(node *n) { AWAIT(n->connected && qv_nats_state_of(n->nats)->unsettled == 0); }
+/* One more step lets the last arrivals be announced. */
+void settle(node *n) {
+    AWAIT(n->connected && qv_nats_state_of(n->nats)->unsettled == 0);
+    step(real_time(), "");
+}
 
 void drain(node *from, node *to) {
     static Marker last;
