@@ -18,6 +18,10 @@ examples += {'critters': [files('critters.c'), []]}
 examples += {'first': [files('first.c'), []]}
 # A guard who patrols, chases and attacks, as coroutine states.
 examples += {'guard': [files('guard.c'), []]}
+if has_net
+  # A small dungeon that runs by itself, to look into with the inspector.
+  examples += {'inspector': [files('inspector.c'), [quiver_net_static_dep, uv_dep]]}
+endif
 # A game's screens as states.
 examples += {'menu': [files('menu.c'), []]}
 # Menus with a back button, and a tween as a routine.

@@ -57,9 +57,9 @@ subdir('cmake')
 
 subdir('glib')
 subdir('json')
+subdir('net')
 subdir('lua')
 if has_lua
   subdir('cli')
 endif
-subdir('net')
 subdir('nats')

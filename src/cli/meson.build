@@ -1,5 +1,6 @@
 cli_sources = files(
   'input.c',
+  'inspect.c',
   'main.c',
   'run.c',
   'run_options.c',
@@ -13,6 +14,10 @@ if has_json
   cli_args += '-DQV_HAS_JSON'
 else
   cli_sources += files('without_json.c')
+endif
+if has_net
+  cli_deps += quiver_net_static_dep
+  cli_args += '-DQV_HAS_NET'
 endif
 
 cli = executable('quiver', cli_sources, c_args: cli_args, dependencies: cli_deps, install: true)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "command.h"
+#include "inspect.h"
 #include "session.h"
 
 static session *session_of(lua_State *L) { return lua_touserdata(L, lua_upvalueindex(1)); }
@@ -56,7 +57,8 @@ static bool start_script(session *s) {
 int run_command(int argc, char **argv) {
     static session s;
     s.options = read_run_options(argc, argv);
-    bool started = session_open(&s) && keeping_open(&s) && start_script(&s) && keeping_load(&s);
+    bool started = session_open(&s) && inspect_open(&s) && keeping_open(&s) && start_script(&s) &&
+                   keeping_load(&s);
     if (started && !s.options.replay) session_run(&s);
     if (started) keeping_finish(&s);
     qv_world_destroy(s.world);

@@ -14,6 +14,7 @@ static const char usage[] =
     "Usage: quiver run FILE [OPTION...]\n"
     "Runs a Lua script until nothing is left to wait for. The status is 1 if it had an error.\n"
     "  --watch            stay up, and reload the script whenever it is saved\n"
+    "  --inspect          stay up, and serve a page that shows and edits the world\n"
     "  --for SECONDS      stop after this much time at the latest\n"
     "  --manual-clock     skip the waits: the clock jumps to whatever is due next\n"
     "  --seed N           for math.random (0)\n"
@@ -27,6 +28,7 @@ static const char usage[] =
 
 static const struct option known[] = {
     {"watch", no_argument, NULL, 'w'},
+    {"inspect", no_argument, NULL, 'I'},
     {"for", required_argument, NULL, 'f'},
     {"manual-clock", no_argument, NULL, 'm'},
     {"seed", required_argument, NULL, 's'},
@@ -70,6 +72,7 @@ run_options read_run_options(int argc, char **argv) {
     for (int key; (key = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         switch (key) {
         case 'w': options.watch = true; break;
+        case 'I': options.inspect = true; break;
         case 'f': options.span = read_seconds(); break;
         case 'm': options.manual_clock = true; break;
         case 's': options.seed = read_number("--seed", 0, UINT64_MAX); break;

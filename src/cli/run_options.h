@@ -7,7 +7,7 @@
 typedef struct run_options {
     const char *file;
     const char *save, *load, *record, *replay;
-    bool watch, manual_clock, trusted;
+    bool watch, manual_clock, trusted, inspect;
     qv_time span; /* QV_NEVER for no limit */
     uint64_t seed, instruction_limit;
     size_t memory_limit;

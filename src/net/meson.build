@@ -31,6 +31,7 @@ net_sources += custom_target(
   output: 'client_files.c',
   command: [embed, '@OUTPUT@', 'qv__client_files', '@INPUT@'],
 )
+subdir('inspector')
 
 net_library = library(
   'quiver-net',

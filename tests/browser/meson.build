@@ -13,6 +13,7 @@ playground = executable('playground', 'playground.c', dependencies: [quiver_net_
 browser_tests = {
   'arena': [files('arena.mjs'), example_programs['arena']],
   'client': [files('client.mjs'), playground, example_programs['arena']],
+  'inspector': [files('inspector.mjs'), example_programs['inspector'], has_lua ? cli : []],
 }
 foreach name, args : browser_tests
   test(name, node, args: args, env: node_env, suite: 'browser', protocol: 'tap', timeout: 300)

@@ -20,6 +20,7 @@ SECONDS_ALLOWED = 60
 MODULES = {
     "uv.h": "libuv",
     "jansson.h": "jansson",
+    "quiver/inspector.h": "quiver-net",
     "quiver/journal.h": "quiver-json",
     "quiver/snapshot.h": "quiver-json",
     "lua.h": "lua5.4",

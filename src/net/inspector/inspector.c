@@ -1,0 +1,211 @@
+/* Starting and stopping, letting pages in, and answering them. */
+#include <quiver/inspector.h>
+#include <stdlib.h>
+
+#include "net/inspector/answers.h"
+#include "net/web/fault.h"
+#include "net/web/site.h"
+#include "net/web/token.h"
+
+enum { MOST_PAGES = 8, MOST_CONNECTIONS = 64, LONGEST_QUESTION = 256 << 10, QUESTION_RATE = 100 };
+
+extern const embedded_file qv__inspector_files[];
+
+typedef struct page {
+    bool is_open;
+    uint64_t cursor; /* the last entry of the trace that it has been told of */
+} page;
+
+typedef struct inspector {
+    qv_world *world; /* NULL once it has ended */
+    site *site;
+    token token;
+    bool read_only, began_tracing;
+    page pages[MOST_PAGES];
+} inspector;
+
+static uint64_t last_id(const qv_trace *trace, uint64_t otherwise) {
+    size_t count = qv_trace_count(trace);
+    return count ? qv_trace_at(trace, count - 1)->id : otherwise;
+}
+
+static json_t *look(qv_world *w, page *p, const json_t *question) {
+    qv_trace *news = qv_trace_take(w, p->cursor);
+    uint64_t last = last_id(news, p->cursor), missed = last - p->cursor - qv_trace_count(news);
+    p->cursor = last;
+    bool wants_states = json_is_true(json_object_get(question, "states"));
+    json_t *answer =
+        json_pack("{s:o,s:o,s:o,s:o,s:o,s:o,s:b}", "rows", qv__inspect_outline(w, question),
+                  "entity", qv__inspect_entity(w, id_in(question, "selected")), "states",
+                  wants_states ? qv__inspect_states(w) : json_null(), "trees",
+                  qv__inspect_trees(news, id_in(question, "only")), "costs",
+                  qv__inspect_costs(news), "missed", json_id(missed), "tracing", qv_tracing(w));
+    qv_trace_destroy(news);
+    return answer;
+}
+
+static json_t *why(qv_world *w, const json_t *question) {
+    qv_trace *all = qv_trace_take(w, 0);
+    qv_trace *causes = qv_trace_why(all, id_in(question, "entity"), text_in(question, "component"));
+    json_t *answer = qv__inspect_entries(causes);
+    qv_trace_destroy(causes);
+    qv_trace_destroy(all);
+    return answer;
+}
+
+/* What the edit sets off may end the inspector, or the world. */
+static json_t *edit(inspector *in, const page *p, const json_t *question) {
+    if (in->read_only) return json_pack("{s:s}", "fault", "this inspector is read-only");
+    qv_world *w = in->world;
+    qv_trace *trace = qv_trace_take(w, p->cursor);
+    uint64_t before = last_id(trace, p->cursor);
+    qv_trace_destroy(trace);
+
+    qv_fault fault = {0};
+    qv_batch_begin(w);
+    qv_status status = qv__inspect_edit(w, question, &fault);
+    if (qv_batch_end(w) == QV_CLOSED || !in->world) return NULL;
+    if (status) return json_pack("{s:o}", "fault", qv__inspect_text(fault.text));
+
+    trace = qv_trace_take(w, before);
+    json_t *answer = qv__inspect_entries(trace);
+    qv_trace_destroy(trace);
+    return answer;
+}
+
+static void on_closed(void *user, websocket *socket, int code) {
+    page *p = qv__socket_owner(socket);
+    if (p) *p = (page){0};
+}
+
+static void hang_up(inspector *in, websocket *socket, int code, const char *reason) {
+    on_closed(in, socket, code);
+    qv__socket_close(socket, code, reason);
+}
+
+static void reply(inspector *in, websocket *socket, json_t *answer) {
+    wire text = {0};
+    qv__wire_json(&text, answer);
+    json_decref(answer);
+    if (in->world && !qv__socket_send(socket, &text)) {
+        hang_up(in, socket, CLOSE_SERVER_ERROR, "the answer could not be sent");
+    }
+    qv__wire_clear(&text, 0);
+}
+
+static void greet(inspector *in, websocket *socket, const json_t *hello) {
+    page *p = in->pages;
+    while (p < in->pages + MOST_PAGES && p->is_open) p++;
+    if (!qv__token_matches(&in->token, text_in(hello, "token"))) {
+        hang_up(in, socket, CLOSE_UNAUTHENTICATED, "the token is missing or wrong");
+    } else if (p == in->pages + MOST_PAGES) {
+        hang_up(in, socket, CLOSE_FULL, "too many pages are open");
+    } else {
+        p->is_open = true;
+        qv__socket_adopt(socket, p);
+        reply(in, socket, json_pack("{s:b}", "readOnly", in->read_only));
+    }
+}
+
+static void on_message(void *user, websocket *socket, const char *text, size_t length) {
+    inspector *in = user;
+    page *p = qv__socket_owner(socket);
+    json_t *question = json_loadb(text, length, 0, NULL);
+    const char *type = text_in(question, "type");
+    if (!p) {
+        greet(in, socket, question);
+    } else if (strcmp(type, "look") == 0) {
+        reply(in, socket, look(in->world, p, question));
+    } else if (strcmp(type, "why") == 0) {
+        reply(in, socket, why(in->world, question));
+    } else if (strcmp(type, "edit") == 0) {
+        reply(in, socket, edit(in, p, question));
+    } else {
+        hang_up(in, socket, CLOSE_MALFORMED, "that is no question");
+    }
+    json_decref(question);
+}
+
+static void end(qv_world *w, void *user) {
+    inspector *in = user;
+    in->world = NULL;
+    if (in->began_tracing) qv_trace_stop(w);
+    qv__site_close(in->site);
+}
+
+static qv_status open_site(inspector *in, int port, qv_fault *fault) {
+    site_desc desc = {
+        .loop = qv_loop_uv(in->world),
+        .port = port,
+        .files = qv__inspector_files,
+        .protocol = "quiver.inspector",
+        .connection_limit = MOST_CONNECTIONS,
+        .message_limit = LONGEST_QUESTION,
+        .backlog_limit = 4 << 20,
+        .rate_limit = QUESTION_RATE,
+        .heartbeat_ms = 5000,
+        .user = in,
+        .on_message = on_message,
+        .on_closed = on_closed,
+        .on_ended = free,
+    };
+    if (!desc.loop) return explain(fault, QV_SYSTEM, "the world has no loop");
+    if (!qv__token_make(&in->token)) return explain(fault, QV_SYSTEM, "there is no randomness");
+    return qv__site_open(&desc, &in->site, fault);
+}
+
+static void never_runs(qv_world *w, const qv_notice *n, void *user) {}
+
+static qv_status start(qv_world *w, const qv_inspector_desc *desc, qv_inspector *started,
+                       qv_fault *fault) {
+    inspector *in = calloc(1, sizeof *in);
+    if (!in) return explain(fault, QV_NO_MEMORY, "out of memory");
+    in->world = w;
+    in->read_only = desc->read_only;
+    qv_status status = open_site(in, desc->port, fault);
+    if (status) {
+        free(in);
+        return status;
+    }
+
+    /* An observer with no trigger gives it an owner, and a handle that can go stale. */
+    qv_observer life = qv_observe(w, .name = "inspector", .run = never_runs, .owner = desc->owner,
+                                  .user = in, .release = end);
+    status = qv_last_status(w);
+    if (life.id && !qv_tracing(w)) {
+        status = qv_trace_start(w);
+        in->began_tracing = !status;
+    }
+    if (status) {
+        qv_observer_revoke(w, life);
+        return explain(fault, status, "%s", qv_status_message(status));
+    }
+    *started = (qv_inspector){life.id, qv__site_port(in->site), ""};
+    snprintf(started->url, sizeof started->url, "http://127.0.0.1:%d/#%s", started->port,
+             in->token.text);
+    return QV_OK;
+}
+
+qv_status qv_inspector_start(qv_world *w, const qv_inspector_desc *given, size_t size) {
+    qv_inspector_desc desc = {0};
+    while (given && size > sizeof desc && !((const char *)given)[size - 1]) size--;
+    if (!given || size > sizeof desc) {
+        return qv_report(w, QV_MISUSE, "qv_inspect: the descriptor is NULL, or of a later version");
+    }
+    memcpy(&desc, given, size);
+
+    qv_inspector started = {0};
+    qv_fault fault = {0}, line;
+    qv_status status = start(w, &desc, &started, &fault);
+    if (desc.fault) *desc.fault = fault;
+    if (desc.started) *desc.started = started;
+    if (status && !desc.fault) {
+        qv_report(w, explain(&line, status, "qv_inspect: %.490s", fault.text), line.text);
+    }
+    if (!status && !desc.started) fprintf(stderr, "quiver: the inspector is at %s\n", started.url);
+    return status;
+}
+
+qv_status qv_inspector_stop(qv_world *w, const qv_inspector *handle) {
+    return qv_observer_revoke(w, (qv_observer){handle->id});
+}

@@ -1,0 +1,3 @@
+if has_net
+  suites += {'inspector': [files('../net/link.c', 'questions.c'), [quiver_net_static_dep, uv_dep]]}
+endif
