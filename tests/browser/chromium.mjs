@@ -16,6 +16,9 @@ const FLAGS = [
     ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
 ];
 
+// With no GPU, drawing is most of a test's time.
+const SCALE = process.env.SCREENSHOTS ? 1 : 0.5;
+
 class Page {
     /** Uncaught exceptions. */
     errors = [];
@@ -117,7 +120,7 @@ export async function startChromium() {
         await page.send("Runtime.enable");
         await page.send("Emulation.setFocusEmulationEnabled", {enabled: true});
         await page.send("Emulation.setDeviceMetricsOverride",
-                        {width, height, deviceScaleFactor: 1, mobile: false});
+                        {width, height, deviceScaleFactor: SCALE, mobile: false});
         await page.send("Page.navigate", {url});
         return page;
     };
