@@ -11,6 +11,7 @@ react_sources = files(
   'random_programs.c',
   'reference.c',
   'reflect.c',
+  'short_paths.c',
 )
 
 suites += {

@@ -77,3 +77,14 @@ TEST(a_rooms_scopes_end_with_the_room_and_a_scoped_timer_with_its_state) {
     assert_log("ring");
     close_world(w);
 }
+
+TEST(what_a_state_owns_as_a_component_ends_only_when_it_goes) {
+    qv_world *w = open_world();
+    qv_set(w, QV_WORLD, Screen, MENU);
+    qv_cleanup_create(w, qv_owned_by_component(QV_WORLD, Screen), say_released, "screen");
+    qv_set(w, QV_WORLD, Screen, GAME);
+    assert_log("");
+    qv_remove(w, QV_WORLD, Screen);
+    assert_log("released:screen");
+    close_world(w);
+}

@@ -192,3 +192,16 @@ TEST(a_patch_may_not_write_and_only_states_take_requests) {
     assert_status(qv_keep(w, QV_NONE, App), QV_GONE);
     close_world(w);
 }
+
+OBSERVER(note_origin) { note("%d", (int)n->origin); }
+
+TEST(a_transition_inherits_the_origin_of_its_request) {
+    qv_world *w = open_world();
+    qv_observe(w, .on = {qv_on_enter(Screen)}, .run = note_origin);
+    qv_batch_begin(w);
+    qv_set_origin(w, 7);
+    qv_set(w, QV_WORLD, Screen, GAME);
+    qv_batch_end(w);
+    assert_log("7");
+    close_world(w);
+}
