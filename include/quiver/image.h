@@ -10,8 +10,7 @@
 #ifndef QUIVER_IMAGE_H
 #define QUIVER_IMAGE_H
 
-#include <quiver/loop.h>
-#include <quiver/owner.h>
+#include <quiver/timer.h>
 
 QV_BEGIN_DECLS_
 
@@ -47,6 +46,7 @@ typedef struct qv_fact {
     const char *state, *jump;
     double rate;
     uint64_t number, dropped;
+    qv_timer timer; /* of a QV_FACT_TIMER that qv_describe tells; an image keeps none */
 } qv_fact;
 
 /* The fact is good until it returns. It may read the world and may not change it. Any status but

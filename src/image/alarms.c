@@ -81,7 +81,8 @@ static qv_status describe(const survey *v, const appointment *entry) {
     if (t->parcel.target && !qv__survey_covers(v, t->parcel.target)) return QV_OK;
     return qv__tell(v, (qv_fact){QV_FACT_TIMER, .entity = t->parcel.target,
                                  .value = {t->parcel.type, t->parcel.value}, .owner = entry->owner,
-                                 .time = t->alarm.deadline, .every = t->every});
+                                 .time = t->alarm.deadline, .every = t->every,
+                                 .timer = {qv__slab_id(&t->item)}});
 }
 
 qv_status qv__describe_alarms(const survey *v) {

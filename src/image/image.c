@@ -169,6 +169,7 @@ static bool keep_text(const allocator *a, const char **kept, const char *text) {
 static qv_status deepen(qv_world *w, qv_fact *kept, const qv_fact *f) {
     const allocator *a = qv__allocator(w);
     kept->value = (qv_value){0};
+    kept->timer = (qv_timer){0};
     kept->owner.patterns = NULL;
     kept->crowd = kept->state = kept->jump = NULL;
     if (!keep_text(a, &kept->crowd, f->crowd) || !keep_text(a, &kept->state, f->state) ||

@@ -43,13 +43,7 @@ struct handle {
 };
 
 /* A handle's user values. The keeper is a list of all that its descriptor points at. */
-enum {
-    HANDLE_FUNCTION = 1,
-    HANDLE_KEEPER,
-    HANDLE_OWNER,
-    HANDLE_VALUE,
-    HANDLE_VALUES = HANDLE_VALUE
-};
+enum { HANDLE_FUNCTION = 1, HANDLE_KEEPER, HANDLE_VALUE, HANDLE_VALUES = HANDLE_VALUE };
 
 /* Pushes a handle of `size` bytes, and then its keeper. `function` is an index, or 0. */
 void *qvl_new_handle(lua_State *L, const handle_kind *kind, size_t size, int function);
@@ -93,9 +87,6 @@ handle *qvl_new_cleanup(lua_State *L, int index);
 /* Reads the option "owner" into the handle at `index`. */
 void qvl_read_owner(lua_State *L, int index, int options);
 
-/* Points the handle's owner at the changed version of its type. Gives whether there is one. */
-bool qvl_renew_owner(lua_State *L, int index);
-
 /* Reads the option "when". */
 qv_condition qvl_read_condition(lua_State *L, int options, int keeper);
 
@@ -104,6 +95,10 @@ typedef enum predicates { NO_PREDICATES, WITH_PREDICATES } predicates;
 /* The matcher at `index`, or NULL for nil. It lasts as long as `keeper`. */
 const qv_pattern *qvl_check_matcher(lua_State *L, int index, int keeper, const qv_type *type,
                                     predicates allowed);
+
+/* The same matcher for another version of its type, by the names of fields and constants. */
+const qv_pattern *qvl_carry_matcher(lua_State *L, const qv_pattern *old, int keeper,
+                                    const qv_type *type);
 
 bool qvl_is_any(lua_State *L, int index);
 

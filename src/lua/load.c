@@ -58,6 +58,7 @@ static int commit(lua_State *L) {
         end_generation(L, replaced);
     }
     s->loads_passed++;
+    qvl_review_bonds(L);
     qvl_migrate(L);
     return 0;
 }

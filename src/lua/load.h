@@ -62,6 +62,21 @@ qv_entity qvl_staged_entity(lua_State *L, const char *name);
 const char *qvl_push_carried(lua_State *L, const qv_type *type, const qv_type *old_type,
                              const void *old_bytes);
 
+/* Pushes a copy of the event, of its type's next version if there is one, and points `event` at it.
+ * This and the next give whether the type has changed. */
+bool qvl_carry_event(lua_State *L, qv_value *event);
+
+/* The owner's new patterns last as long as `keeper`. Raises an error if they no longer fit. */
+bool qvl_carry_owner(lua_State *L, qv_owner *owner, int keeper);
+
+bool qvl_changes_types(lua_State *L);
+
+/* Restoring a world replaces the events that start-up code repeats with copies that have no handle.
+ * Counting them lets the next load's review end those. It also notes what is to be moved. */
+void qvl_count_repeat(lua_State *L, const qv_timer_desc *desc);
+void qvl_review_bonds(lua_State *L);
+void qvl_move_bonds(lua_State *L);
+
 /* Gives the reload's types their names, and moves the world's data over to them. */
 void qvl_migrate(lua_State *L);
 

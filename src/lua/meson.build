@@ -14,6 +14,7 @@ endif
 
 lua_sources = files(
   'argument.c',
+  'bond.c',
   'budget.c',
   'call.c',
   'chart.c',

@@ -71,6 +71,30 @@ const char *qvl_push_carried(lua_State *L, const qv_type *type, const qv_type *o
 
 static bool is_stored(const qv_type *type) { return A_COMPONENT & 1U << type->role; }
 
+bool qvl_carry_event(lua_State *L, qv_value *event) {
+    const binding *next = qvl_binding(L, event->type)->successor;
+    bool changed = next && next->type->role == QV_ROLE_EVENT;
+    if (changed) {
+        qvl_push_carried(L, next->type, event->type, event->data);
+    } else {
+        qvl_push_value(L, event->type, event->data);
+    }
+    *event = qvl_to_value(L, -1);
+    return changed;
+}
+
+bool qvl_carry_owner(lua_State *L, qv_owner *owner, int keeper) {
+    if (!owner->type) return false;
+    const binding *next = qvl_binding(L, owner->type)->successor;
+    const qv_type *type = next ? next->type : owner->type;
+    bool is_state = type->role == QV_ROLE_STATE;
+    bool has_matcher = owner->patterns && owner->patterns->op;
+    if (!is_stored(type) || (has_matcher && !is_state)) qvl_error(L, "the owner no longer fits");
+    *owner = (qv_owner){is_state ? QV_OWNER_SCOPE : QV_OWNER_COMPONENT, owner->id, type,
+                        has_matcher ? qvl_carry_matcher(L, owner->patterns, keeper, type) : NULL};
+    return next != NULL;
+}
+
 static void copy_values(lua_State *L, const binding *b) {
     qv_world *w = qvl_world(L);
     const qv_type *old = b->replaces->type;
@@ -127,9 +151,13 @@ static bool for_each_new_type(lua_State *L, void (*visit)(lua_State *, binding *
     return any_changed;
 }
 
+static void ignore(lua_State *L, binding *b) {}
+
+bool qvl_changes_types(lua_State *L) { return for_each_new_type(L, ignore); }
+
 static int add_new_versions(lua_State *L) {
-    lua_pushboolean(L, for_each_new_type(L, add_new_version));
-    return 1;
+    for_each_new_type(L, add_new_version);
+    return 0;
 }
 
 static int renew(lua_State *L) {
@@ -140,6 +168,7 @@ static int renew(lua_State *L) {
 
 /* One whose matcher no longer fits its type ends with the old version. */
 static int remove_old_versions(lua_State *L) {
+    qvl_move_bonds(L);
     qvl_push_handles(L);
     for (lua_Integer i = 1; i <= (lua_Integer)lua_rawlen(L, 1); i++, lua_settop(L, 1)) {
         lua_pushcfunction(L, renew);
@@ -155,9 +184,7 @@ static int remove_old_versions(lua_State *L) {
 void qvl_migrate(lua_State *L) {
     lua_pushcfunction(L, add_new_versions);
     qvl_call_in_batch(L, 0);
-    bool any_changed = lua_toboolean(L, -1);
-    lua_pop(L, 1);
-    if (!any_changed) return;
+    if (!qvl_changes_types(L)) return;
     lua_pushcfunction(L, remove_old_versions);
     qvl_call_in_batch(L, 0);
 }

@@ -45,32 +45,11 @@ static void take_owner(lua_State *L, int index) {
     handle *h = lua_touserdata(L, index);
     lua_getiuservalue(L, index, HANDLE_KEEPER);
     h->owner = check_owner(L, lua_gettop(L) - 1, lua_gettop(L));
-    lua_pop(L, 1);
-    lua_setiuservalue(L, index, HANDLE_OWNER);
+    lua_pop(L, 2);
 }
 
 void qvl_read_owner(lua_State *L, int index, int options) {
     if (qvl_option(L, options, "owner")) take_owner(L, index);
-}
-
-bool qvl_renew_owner(lua_State *L, int index) {
-    const handle *h = lua_touserdata(L, index);
-    const binding *next = h->owner.type ? qvl_binding(L, h->owner.type)->successor : NULL;
-    if (!next) return false;
-    lua_getiuservalue(L, index, HANDLE_OWNER);
-    lua_rawgeti(L, -1, 1);
-    lua_Integer matcher = qvl_to_entity(L, -1) ? 3 : 2;
-
-    lua_createtable(L, 3, 0);
-    qvl_push_entity(L, h->owner.id);
-    lua_rawseti(L, -2, 1);
-    qvl_push_binding(L, next->type);
-    lua_rawseti(L, -2, 2);
-    lua_rawgeti(L, -3, matcher);
-    lua_rawseti(L, -2, 3);
-    take_owner(L, index);
-    lua_pop(L, 2);
-    return true;
 }
 
 static void run_cleanup(qv_world *w, void *user) {
@@ -105,62 +84,15 @@ static int cleanup(lua_State *L) {
     return qvl_launch(L, 3);
 }
 
-/* Remembers a tie to one of the script's own types, to move it to that type's next version. */
-typedef struct tether {
-    handle h;
-    qv_entity entity;
-    qv_cleanup with_entity;
-} tether;
-
-static void stop_tether(qv_world *w, handle *h) {
-    qv_cleanup_cancel(w, (qv_cleanup){h->id});
-    qv_cleanup_cancel(w, ((tether *)h)->with_entity);
-    qvl_release(w, h);
-}
-
-static void end_tether(qv_world *w, void *user) { stop_tether(w, user); }
-
-static qv_status start_tether(qv_world *w, handle *h) {
-    tether *t = (tether *)h;
-    h->id = qv_cleanup_create(w, h->owner, end_tether, t).id;
-    if (h->id) t->with_entity = qv_cleanup_create(w, qv_owned_by(t->entity), end_tether, t);
-    qv_status status = t->with_entity.id ? qv_tie(w, t->entity, h->owner) : qv_last_status(w);
-    if (status) stop_tether(w, h);
-    return status;
-}
-
-/* If the new owner is absent, the entity goes with the old one. */
-static void renew_tether(lua_State *L, handle *h) {
-    qv_world *w = qvl_world(L);
-    qv_owner old = h->owner;
-    uint64_t id = qvl_renew_owner(L, 1) ? qv_cleanup_create(w, h->owner, end_tether, h).id : 0;
-    if (!id) return;
-    qv_cleanup_cancel(w, (qv_cleanup){h->id});
-    h->id = id;
-    qv_untie(w, ((tether *)h)->entity, old);
-    qv_tie(w, ((tether *)h)->entity, h->owner);
-}
-
 /* An entity whose owner has ended already ends too. */
 int qvl_tie(lua_State *L) {
-    static const handle_kind kind = {CLASS_HANDLE, start_tether, stop_tether,
-                                     .renew = renew_tether};
     qv_entity e = qv_lua_check_entity(L, 1);
     lua_settop(L, 2);
-    tether *t = qvl_new_handle(L, &kind, sizeof *t, 0);
-    t->entity = e;
-    t->h.lasting = true;
-    lua_pushvalue(L, 2);
-    take_owner(L, 3);
+    lua_newtable(L);
+    qv_owner owner = check_owner(L, 2, 3);
     if (qvl_put_off(L, qvl_tie, "tie", "", e)) return 1;
 
-    bool tied;
-    if (t->h.owner.type && qvl_binding(L, t->h.owner.type)->scripted) {
-        qvl_launch_now(L, 3);
-        tied = t->h.phase == LIVE;
-    } else {
-        tied = qvl_check(L, qv_tie(qvl_world(L), e, t->h.owner));
-    }
+    bool tied = qvl_check(L, qv_tie(qvl_world(L), e, owner));
     if (!tied) qvl_check(L, qv_despawn(qvl_world(L), e));
     lua_pushboolean(L, tied);
     return 1;

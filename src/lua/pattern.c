@@ -179,6 +179,59 @@ const qv_pattern *qvl_check_matcher(lua_State *L, int index, int keeper, const q
     return matcher;
 }
 
+static void push_operand(lua_State *L, const qv_pattern *p, const qv_field *part) {
+    char bytes[sizeof(uint64_t)];
+    if (p->operand_kind == QV_KIND_STRING) {
+        lua_pushstring(L, p->text);
+    } else if (p->operand_kind == QV_KIND_FLOAT) {
+        lua_pushnumber(L, p->real);
+    } else if (part->kind != QV_KIND_FLOAT && qv_write_int(part, bytes, p->integer)) {
+        qvl_push_scalar(L, part, bytes);
+    } else {
+        lua_pushinteger(L, p->integer);
+    }
+}
+
+static qv_pattern carry_comparison(compiler *c, const qv_pattern *p) {
+    qv_field old = qvl_whole(p->type);
+    qv_field part = qvl_whole(c->type);
+    for (uint32_t offset = p->offset; old.kind == QV_KIND_STRUCT; offset -= old.offset) {
+        const qv_field *f = old.type->fields;
+        while (f && f->name && (offset < f->offset || offset - f->offset >= f->size)) f++;
+        bool has_fields = f && f->name && part.kind == QV_KIND_STRUCT;
+        const qv_field *inner = has_fields ? qv_find_field(part.type, f->name) : NULL;
+        if (!inner || inner->count) qvl_error(c->L, "a field that the matcher tests is gone");
+        uint32_t start = part.offset;
+        old = *f;
+        part = *inner;
+        part.offset += start;
+    }
+    push_operand(c->L, p, &old);
+    qv_pattern carried =
+        compile_comparison(c, lua_gettop(c->L), &part, p->op, &(field_path){.name = c->type->name});
+    lua_pop(c->L, 1);
+    return carried;
+}
+
+static const qv_pattern *carry_list(compiler *c, const qv_pattern *old) {
+    size_t length = 0;
+    while (old[length].op) length++;
+    qv_pattern *list = new_list(c, length);
+    for (size_t i = 0; i < length; i++) {
+        qv_pattern_op op = old[i].op;
+        if (op == QV_OP_ONE_OF || op > QV_OP_USE) qvl_error(c->L, "no script made this matcher");
+        list[i] = op == QV_OP_ANY  ? old[i]
+                  : op <= QV_OP_GE ? carry_comparison(c, &old[i])
+                                   : (qv_pattern){op, .parts = carry_list(c, old[i].parts)};
+    }
+    return list;
+}
+
+const qv_pattern *qvl_carry_matcher(lua_State *L, const qv_pattern *old, int keeper,
+                                    const qv_type *type) {
+    return carry_list(&(compiler){L, lua_absindex(L, keeper), type, NO_PREDICATES, 0}, old);
+}
+
 bool qvl_is_any(lua_State *L, int index) {
     const qv_pattern_op *op = qvl_test(L, index, CLASS_PATTERN);
     return op && *op == QV_OP_ANY;

@@ -24,15 +24,18 @@ typedef enum shelf {
     SHELF_PATCHES,    /* those of the latest tree */
     SHELF_MEMBERS,    /* of machines that a reload has ended, by the machine's name */
     SHELF_DEEDS,      /* what start-up code has done */
+    SHELF_REPEATS,    /* counts of the events that it repeats */
     SHELF_SOURCES,    /* of the latest load: name, text, name, text... */
 
     /* The rest are about the load that is under way. */
     SHELF_NEW_DEEDS,
+    SHELF_NEW_REPEATS,
     SHELF_NEW_TYPES, /* in order, and by name */
     SHELF_NEW_ENTITIES,
     SHELF_NEW_GLOBALS,
     SHELF_ACTIONS, /* calls that wait for the load to succeed */
     SHELF_OVERLAY, /* the values that those will set, by type and entity */
+    SHELF_BONDS,   /* see bond.c */
     SHELF_COUNT
 } shelf;
 
@@ -96,6 +99,7 @@ struct qv_script {
 
     /* Each load has a number, which what it registers carries. The host's own Lua code has 0. */
     uint32_t generation, loads_begun, loads_passed;
+    uint64_t restores; /* the world's, at the latest load that passed */
     bool has_run;
     struct load *load;
     ring handles;

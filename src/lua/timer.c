@@ -42,15 +42,12 @@ static void stop_timer(qv_world *w, handle *h) { qv_timer_cancel(w, timer_of(h))
 static void renew_timer(lua_State *L, handle *h) {
     qv_world *w = qvl_world(L);
     timer *t = (timer *)h;
-    qv_value *event = &t->desc.event;
-    const binding *next = qvl_binding(L, event->type)->successor;
-    if (next && next->type->role != QV_ROLE_EVENT) next = NULL;
-    if (!qvl_renew_owner(L, 1) && !next) return;
-    if (next) {
-        qvl_push_carried(L, next->type, event->type, event->data);
-        *event = qvl_to_value(L, -1);
-        lua_setiuservalue(L, 1, HANDLE_VALUE);
-    }
+    qv_value event = t->desc.event;
+    lua_getiuservalue(L, 1, HANDLE_KEEPER);
+    bool owner_changed = qvl_carry_owner(L, &h->owner, lua_gettop(L));
+    if (!qvl_carry_event(L, &event) && !owner_changed) return;
+    lua_setiuservalue(L, 1, HANDLE_VALUE);
+    t->desc.event = event;
     qv_time left = qv_timer_left(w, timer_of(h));
     t->desc.after = left > 0 ? left : 1;
     t->renewing = true;
@@ -74,6 +71,7 @@ static int launch_event(lua_State *L, timer *t) {
     lua_setiuservalue(L, SELF, HANDLE_VALUE);
     bool starts_up = qvl_starts_up(qvl_script(L));
     t->h.lasting = !(starts_up && t->desc.every);
+    if (!t->h.lasting) qvl_count_repeat(L, &t->desc);
     if (!starts_up || !t->h.lasting) return qvl_launch(L, SELF);
 
     const char *deed =

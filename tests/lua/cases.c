@@ -1,5 +1,6 @@
 /* Runs each case("name", function) of the Lua files given, in a world of its own. A case can call:
- *   expect(log), expect_error(part), fails(part, function), pass(seconds), calm(), and
+ *   expect(log), expect_error(part), fails(part, function), pass(seconds), calm(),
+ *   restore(), which saves the world and loads it again, and
  *   rules(text), which loads or reloads a second script in the same world. */
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,6 +65,13 @@ static int rules(lua_State *L) {
     return 1;
 }
 
+static int restore(lua_State *L) {
+    qv_image *image = qv_image_capture(current(L)->world, QV_WORLD, NULL);
+    qv_status status = image ? qv_image_restore(image, NULL, NULL) : QV_INVALID;
+    qv_image_destroy(image);
+    return status ? luaL_error(L, "restoring gave %s", qv_status_name(status)) : 0;
+}
+
 static int is_idle(lua_State *L) {
     qv_time wait;
     qv_loop_step(current(L)->world, &wait);
@@ -72,10 +80,16 @@ static int is_idle(lua_State *L) {
 }
 
 static void extend(lua_State *L, void *user) {
-    static const luaL_Reg functions[] = {
-        {"case", run_if_chosen}, {"expect", expect}, {"expect_error", expect_error},
-        {"fails", fails},        {"pass", pass},     {"calm", calm},
-        {"rules", rules},        {"idle", is_idle},  {0}};
+    static const luaL_Reg functions[] = {{"case", run_if_chosen},
+                                         {"expect", expect},
+                                         {"expect_error", expect_error},
+                                         {"fails", fails},
+                                         {"pass", pass},
+                                         {"calm", calm},
+                                         {"rules", rules},
+                                         {"idle", is_idle},
+                                         {"restore", restore},
+                                         {0}};
     lua_pushvalue(L, 1);
     lua_pushlightuserdata(L, user);
     luaL_setfuncs(L, functions, 1);

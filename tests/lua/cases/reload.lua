@@ -170,6 +170,95 @@ case("a_changed_state_keeps_its_value_its_scopes_and_its_sub_states", function()
     expect_error "Pause is a derived state; restart"
 end)
 
+case("a_reload_replaces_the_restored_events_that_start_up_code_repeats", function()
+    local text = [[
+        local Beat = qv.event("Beat", { by = "string", EXTRA })
+        qv.on(Beat, function(_, beat) note(beat.by, qv.now()) end)
+        qv.on(qv.types.Ping, function() qv.every(3, Beat { by = "play" }) end)
+        qv.every(2, Beat { by = "rule" })
+    ]]
+    rules((text:gsub("EXTRA", "")))
+    ping()
+    pass(0.5)
+    restore()
+    rules((text:gsub("EXTRA", "")))
+    pass(3)
+    expect "rule:2.5 play:3.0"
+    restore()
+    assert(not rules "error 'oops'")
+    expect_error "oops"
+    rules((text:gsub("EXTRA", "loud = 'bool'")))
+    pass(3)
+    expect "rule:5.5 play:6.0"
+    restore()
+    rules((text:gsub("EXTRA", ""):gsub("qv.every%(2.*", "")))
+    pass(3)
+    expect "play:9.0"
+end)
+
+case("restored_repeats_are_told_apart_by_their_fields", function()
+    local text = [[
+        local Beat = qv.event("Beat", { by = "string" })
+        qv.on(Beat, function(_, beat) note(beat.by) end)
+        qv.on(qv.types.Ping, function() qv.every(1, Beat { by = "play" }) end)
+        qv.every(1, Beat { by = "rule" })
+    ]]
+    rules(text)
+    ping()
+    rules(text)
+    restore()
+    rules(text)
+    pass(1)
+    expect "play rule"
+end)
+
+case("restored_ties_and_events_move_to_changed_types", function()
+    local text = [[
+        local Buff = qv.component("Buff", { power = "int", FIELD })
+        local Expire = qv.event("Expire", { why = "string", FIELD })
+        local Game = qv.state("Game", { FIELD round = { phase = { NAME "lobby", "play" }, lives = "int" } })
+        local Other = qv.state("Other", { "on", "off" })
+        qv.on(Expire, function(e, expire) note(expire.why, qv.now()); e[Buff] = nil end)
+        qv.world[Game] = { round = { phase = "play", lives = 3 } }
+        qv.world[Other] = "on"
+        qv.on(qv.types.Ping, function()
+            local e = qv.spawn(Buff)
+            local alive = { Game, { round = { phase = "play", lives = qv.gt(0) } } }
+            qv.spawn("aura", { owner = { e, Buff } })
+            qv.spawn("banner", { owner = alive })
+            e:after(1, Expire { why = "other" }, { owner = { Other, "on" } })
+            e:after(2, Expire { why = "scope" }, { owner = alive })
+            e:after(3, Expire { why = "never" }, { owner = { e, Buff } })
+            e:after(4, Expire { why = "never" }, { owner = alive })
+        end)
+    ]]
+    rules((text:gsub("FIELD", ""):gsub("NAME", "")))
+    ping()
+    pass(0.5)
+    restore()
+    rules((text:gsub("FIELD", "age = 'int',"):gsub("NAME", "")))
+    rules((text:gsub("FIELD", "age = 'float',"):gsub("NAME", "'intro',")))
+    note(qv.find("aura"), qv.find("banner"))
+    pass(3)
+    qv.world[qv.types.Game].round.lives = 1
+    note(qv.find("aura"), qv.find("banner"))
+    qv.world[qv.types.Game].round.lives = 0
+    pass(3)
+    note(qv.find("banner"))
+    expect "aura:banner other:1.0 scope:2.0 nil:banner nil"
+end)
+
+case("what_a_scope_owns_ends_if_its_matcher_no_longer_fits", function()
+    rules [[
+        local Phase = qv.state("Phase", { "lobby", "playing" })
+        qv.world[Phase] = "playing"
+        qv.spawn("banner", { owner = { Phase, qv.ne "lobby" } })
+    ]]
+    assert(qv.find("banner"))
+    rules [[qv.state("Phase", { "intro", "playing" })]]
+    assert(not qv.find("banner"))
+end)
+
 case("members_stay_in_their_states", function()
     local text = [[
         local Boss = qv.machine("Boss", {
