@@ -7,6 +7,8 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
 #include "command.h"
 
@@ -66,6 +68,27 @@ static qv_time read_seconds(void) {
     exit(EXIT_USAGE);
 }
 
+static bool is_same_file(const char *x, const char *y) {
+    struct stat a, b;
+    if (stat(x, &a) != 0 || stat(y, &b) != 0) return strcmp(x, y) == 0;
+    return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static void keep_apart(const char *option, const char *written, const char *what,
+                       const char *other) {
+    if (!written || !other || !is_same_file(written, other)) return;
+    fprintf(stderr, "quiver: %s would write over %s, %s; give it another file\n", option, what,
+            other);
+    exit(EXIT_USAGE);
+}
+
+static void check_files(const run_options *o) {
+    keep_apart("--save", o->save, "the script", o->file);
+    keep_apart("--save", o->save, "the journal", o->record ? o->record : o->replay);
+    keep_apart("--record", o->record, "the script", o->file);
+    keep_apart("--record", o->record, "the snapshot", o->load);
+}
+
 run_options read_run_options(int argc, char **argv) {
     run_options options = {.span = QV_NEVER};
     argv[0] = "quiver";
@@ -98,5 +121,6 @@ run_options read_run_options(int argc, char **argv) {
         exit(EXIT_USAGE);
     }
     options.file = argv[optind];
+    check_files(&options);
     return options;
 }
