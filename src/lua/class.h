@@ -51,6 +51,9 @@ class_id qvl_class_of(lua_State *L, int index);
 void *qvl_test(lua_State *L, int index, class_id id);
 void *qvl_check_object(lua_State *L, int index, class_id id);
 
+/* For a method that the module has too, where leaving out the entity would mean another thing. */
+void qvl_check_self(lua_State *L);
+
 /* Gives the table on top of the stack a metatable with this __index. */
 void qvl_set_index(lua_State *L, lua_CFunction index);
 

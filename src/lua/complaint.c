@@ -46,6 +46,11 @@ void qvl_wrong(lua_State *L, int index, const char *what, const char *expected) 
     qvl_error(L, "%s should be %s, not %s", what, expected, describe(L, lua_absindex(L, index)));
 }
 
+void qvl_check_self(lua_State *L) {
+    if (!qvl_to_entity(L, 1))
+        qvl_error(L, "call an entity's method with a colon, as in orc:emit()");
+}
+
 static size_t least(size_t x, size_t y) { return x < y ? x : y; }
 
 static bool same_letter(char x, char y) {

@@ -50,8 +50,14 @@ static int emit(lua_State *L) {
                                    : qv_broadcast_value(w, type, desc.event.data));
 }
 
+static int emit_to(lua_State *L) {
+    qvl_check_self(L);
+    return emit(L);
+}
+
 void qvl_open_events(lua_State *L) {
     static const luaL_Reg functions[] = {{"emit", emit}, {0}};
+    static const luaL_Reg methods[] = {{"emit", emit_to}, {0}};
     luaL_setfuncs(L, functions, 0);
-    qvl_add_methods(L, CLASS_ENTITY, functions);
+    qvl_add_methods(L, CLASS_ENTITY, methods);
 }

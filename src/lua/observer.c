@@ -153,6 +153,11 @@ static int on(lua_State *L) {
     return add_trigger(L);
 }
 
+static int on_entity(lua_State *L) {
+    qvl_check_self(L);
+    return on(L);
+}
+
 static int new_observer(lua_State *L) { return observe(L, QV_BY_HAND); }
 
 static int ask(lua_State *L, lua_CFunction self, qv_status (*call)(qv_world *, qv_observer)) {
@@ -231,8 +236,11 @@ void qvl_open_observers(lua_State *L) {
     for (int kind = QV_ADD; kind <= QV_ENTER; kind++) {
         const char *name = lua_pushfstring(L, kind == QV_EMIT ? "on" : "on_%s", kind_names[kind]);
         lua_pushinteger(L, kind);
-        lua_pushcclosure(L, on, 1);
+        lua_pushcclosure(L, on_entity, 1);
         qvl_add_method(L, CLASS_ENTITY, name);
+        lua_pop(L, 1);
+        lua_pushinteger(L, kind);
+        lua_pushcclosure(L, on, 1);
         qvl_add_method(L, CLASS_OBSERVER, name);
         lua_rawset(L, -3);
     }

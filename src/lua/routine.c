@@ -236,10 +236,15 @@ static int start(lua_State *L) {
     return qvl_launch(L, SELF);
 }
 
+static int start_for(lua_State *L) {
+    qvl_check_self(L);
+    return start(L);
+}
+
 void qvl_open_routines(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"start", start}, {"wait", wait_for}, {"race", race}, {"together", together}, {0}};
-    static const luaL_Reg methods[] = {{"start", start}, {0}};
+    static const luaL_Reg methods[] = {{"start", start_for}, {0}};
     luaL_setfuncs(L, functions, 0);
     qvl_add_methods(L, CLASS_ENTITY, methods);
 }

@@ -107,6 +107,16 @@ static int start_either(lua_State *L, bool repeats) {
 static int after(lua_State *L) { return start_either(L, false); }
 static int every(lua_State *L) { return start_either(L, true); }
 
+static int after_for(lua_State *L) {
+    qvl_check_self(L);
+    return after(L);
+}
+
+static int every_for(lua_State *L) {
+    qvl_check_self(L);
+    return every(L);
+}
+
 static int restart(lua_State *L) {
     const handle *h = qvl_check_object(L, 1, CLASS_TIMER);
     qv_time delay = nanoseconds(qvl_check_seconds(L, 2, "the time"));
@@ -177,12 +187,12 @@ static int tick(lua_State *L) {
 }
 
 void qvl_open_timers(lua_State *L) {
-    static const luaL_Reg starters[] = {{"after", after}, {"every", every}, {0}};
-    static const luaL_Reg functions[] = {{"now", now}, {"tick", tick}, {0}};
+    static const luaL_Reg starters[] = {{"after", after_for}, {"every", every_for}, {0}};
+    static const luaL_Reg functions[] = {
+        {"after", after}, {"every", every}, {"now", now}, {"tick", tick}, {0}};
     static const luaL_Reg methods[] = {{"restart", restart}, {0}};
     static const luaL_Reg getters[] = {{"left", get_left}, {0}};
     qvl_define_handle_class(L, CLASS_TIMER, &(class_desc){"timer", methods, .getters = getters});
-    luaL_setfuncs(L, starters, 0);
     luaL_setfuncs(L, functions, 0);
     qvl_add_methods(L, CLASS_ENTITY, starters);
 }

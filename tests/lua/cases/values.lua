@@ -48,6 +48,16 @@ case("tags_and_plain_types_read_as_plain_values", function()
     expect "true:4:nil:true:false nil:nil"
 end)
 
+case("a_method_called_with_a_dot_is_refused", function()
+    local e = qv.spawn()
+    fails("with a colon", e.emit, Damage)
+    fails("with a colon", e.on, Damage, print)
+    fails("with a colon", e.on_change, Health, print)
+    fails("with a colon", e.after, 1, Damage)
+    fails("with a colon", e.every, 1, Damage)
+    fails("with a colon", e.start, print)
+end)
+
 case("a_misspelling_is_named_with_the_nearest", function()
     local e = qv.spawn(Health { hp = 1 }, Hero)
     fails('Health has no field "ph"; did you mean "hp"?', function() return e[Health].ph end)
