@@ -11,17 +11,21 @@ _Noreturn void qvl_error(lua_State *L, const char *format, ...);
 /* "WHAT should be EXPECTED, not ..." for the value at `index`. */
 _Noreturn void qvl_wrong(lua_State *L, int index, const char *what, const char *expected);
 
+enum { MOST_CHOICES = 8 };
+
 /* The nearest name so far to one that was not found. */
 typedef struct guess {
     const char *wrong, *best;
-    size_t distance;
+    size_t distance, count;
+    const char *choices[MOST_CHOICES]; /* sorted, and all of them unless `count` is more */
 } guess;
 
-static inline guess qvl_guess(const char *wrong) { return (guess){wrong, NULL, SIZE_MAX}; }
+static inline guess qvl_guess(const char *wrong) { return (guess){.wrong = wrong}; }
 void qvl_consider(guess *g, const char *name);
 void qvl_consider_keys(lua_State *L, guess *g, int table);
 
-/* Pushes `; did you mean "name"?`, or nothing but an empty string. */
+/* Pushes `; did you mean "name"?`, or if none is near a short list of choices, or an empty string.
+ */
 const char *qvl_hint(lua_State *L, const guess *g);
 
 /* Any list may be NULL. A getter is given the object, and a setter the object and the value. */

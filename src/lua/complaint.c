@@ -80,8 +80,16 @@ static size_t distance(const char *x, const char *y) {
     return rows[m % 3][n];
 }
 
+static void add_choice(guess *g, const char *name) {
+    size_t i = g->count++;
+    if (i >= MOST_CHOICES) return;
+    for (; i > 0 && strcmp(g->choices[i - 1], name) > 0; i--) g->choices[i] = g->choices[i - 1];
+    g->choices[i] = name;
+}
+
 void qvl_consider(guess *g, const char *name) {
     enum { SHORTEST_ABBREVIATION = 3 };
+    add_choice(g, name);
     size_t shared = least(strlen(g->wrong), strlen(name));
     size_t d = distance(g->wrong, name);
     if (shared >= SHORTEST_ABBREVIATION && strncmp(g->wrong, name, shared) == 0) d = least(d, 2);
@@ -98,5 +106,13 @@ void qvl_consider_keys(lua_State *L, guess *g, int table) {
 }
 
 const char *qvl_hint(lua_State *L, const guess *g) {
-    return g->best ? lua_pushfstring(L, "; did you mean \"%s\"?", g->best) : lua_pushstring(L, "");
+    luaL_checkstack(L, 2, NULL);
+    if (g->best && g->distance <= (strlen(g->wrong) + 1) / 2)
+        return lua_pushfstring(L, "; did you mean \"%s\"?", g->best);
+    lua_pushliteral(L, "");
+    for (size_t i = 0; g->count <= MOST_CHOICES && i < g->count; i++) {
+        lua_pushfstring(L, "%s\"%s\"", i ? ", " : "; the choices are ", g->choices[i]);
+        lua_concat(L, 2);
+    }
+    return lua_tostring(L, -1);
 }

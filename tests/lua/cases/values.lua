@@ -68,6 +68,10 @@ case("a_misspelling_is_named_with_the_nearest", function()
     fails('did you mean "Health"?', function() return qv.types.Helth end)
     fails('did you mean "priority"?', qv.on, Damage, print, { prio = 1 })
     fails('did you mean "string"?', qv.component, "Sign", { text = "strnig" })
+    fails('no "stop"; the choices are "alive", "cancel", "left", "restart"',
+        function() qv.after(1, print):stop() end)
+    fails("as in entity[Health]", function() return e.Health end)
+    fails("as in entity[Health]", function() e.Health = {} end)
 end)
 
 case("a_wrong_type_or_a_number_that_does_not_fit_is_refused", function()
