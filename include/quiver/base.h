@@ -55,7 +55,7 @@ QV_BEGIN_DECLS_
     X(QV_GONE, "the entity is gone, or is being torn down")                                        \
     X(QV_ABSENT, "the component, state or trigger is not there")                                   \
     X(QV_STALE, "the handle's object has ended")                                                   \
-    X(QV_CYCLE, "that would make something its own ancestor")                                      \
+    X(QV_CYCLE, "something would be its own ancestor, or read itself")                             \
     X(QV_MISUSE, "a mistake in use, explained to the error handler")                               \
     X(QV_NO_MEMORY, "out of memory")                                                               \
     X(QV_LOOP, "a loop was stopped")                                                               \

@@ -63,6 +63,11 @@ static lua_value hold(lua_State *L, int self, int index) {
     return fingerprint(L, index);
 }
 
+/* A computed that reads itself has been reported, and is no fault of the call that came upon it. */
+static void check_write(lua_State *L, qv_status status) {
+    qvl_check(L, status == QV_CYCLE ? QV_OK : status);
+}
+
 static qv_signal signal_of(const handle *h) { return (qv_signal){h->id}; }
 
 static void stop_signal(qv_world *w, handle *h) {
@@ -88,7 +93,7 @@ static int compute_in_lua(lua_State *L) {
     lua_rawgeti(L, LUA_REGISTRYINDEX, h->function);
     lua_call(L, 0, 1);
     lua_value result = hold(L, 2, 3);
-    qvl_check(L, qv_set_result_value(qvl_world(L), qv_type_of(lua_value), &result));
+    check_write(L, qv_set_result_value(qvl_world(L), qv_type_of(lua_value), &result));
     return 0;
 }
 
@@ -209,7 +214,7 @@ static int set_value(lua_State *L) {
     bool is_own = !is_foreign && s->frame && h->by.generation == s->frame->by->generation;
     if (!is_own && qvl_put_off(L, set_value, "set", "a signal", QV_NONE)) return 0;
     lua_value print = is_foreign ? (lua_value){0} : hold(L, 1, 2);
-    qvl_check(L, qv_signal_write(s->world, signal_of(h), type, is_foreign ? bytes : &print));
+    check_write(L, qv_signal_write(s->world, signal_of(h), type, is_foreign ? bytes : &print));
     return 0;
 }
 

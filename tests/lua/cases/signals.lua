@@ -106,3 +106,15 @@ case("a_live_list_keeps_itself_in_order", function()
     expect "bob ann 1"
     fails("a live list keeps itself", board.remove, board, 1)
 end)
+
+case("a_circular_formula_is_reported_and_can_be_mended", function()
+    local circular = qv.signal(false)
+    local a, b
+    a = qv.computed(function() return circular.value and b.value or 1 end, { name = "a" })
+    b = qv.computed(function() return a.value end, { name = "b" })
+    qv.effect(function() return b.value end)
+    circular.value = true
+    assert(not expect_error("a computed reads itself"):find("ancestor"))
+    circular.value = false
+    assert(b.value == 1)
+end)
