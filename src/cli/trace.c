@@ -42,6 +42,18 @@ static qv_trace *select_causes(const qv_trace *trace, char *question) {
     return causes;
 }
 
+static void explain_absence(const qv_trace *trace, char *question) {
+    fprintf(stderr, "quiver: the trace has no write of %s", question);
+    *strrchr(question, '.') = '\0';
+    bool is_known = find_entity(trace, question) != QV_NONE;
+    if (!is_known && strchr(question, '.')) {
+        fputs("; ask about a whole component, and not a field", stderr);
+    } else if (!is_known) {
+        fprintf(stderr, "; no entity in it is called \"%s\"", question);
+    }
+    fputc('\n', stderr);
+}
+
 static int print(const char *file, char *why, const char *tree, qv_trace_format format) {
     qv_fault fault;
     qv_trace *whole = qv_trace_load(file, &fault);
@@ -56,9 +68,10 @@ static int print(const char *file, char *why, const char *tree, qv_trace_format 
     qv_status status = !shown                          ? QV_NO_MEMORY
                        : part && !qv_trace_count(part) ? QV_ABSENT
                                                        : qv_trace_write(shown, format, stdout);
-    if (status == QV_ABSENT) {
-        fprintf(stderr, "quiver: the trace has no %s %s\n", why ? "write of" : "tree",
-                why ? why : tree);
+    if (status == QV_ABSENT && why) {
+        explain_absence(whole, why);
+    } else if (status == QV_ABSENT) {
+        fprintf(stderr, "quiver: the trace has no tree %s\n", tree);
     } else if (status) {
         fprintf(stderr, "quiver: %s\n", qv_status_message(status));
     }

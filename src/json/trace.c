@@ -59,7 +59,8 @@ static void load(qv_trace *trace, reader *r) {
     mark marks[MEMBERS] = {0};
     if (qvj_peek(r) == EOF) INVALID(r->outcome, NULL, "it is empty");
     if (!qvj_index_object(r, names, marks, NULL, NULL)) return;
-    if (qvj_peek(r) != EOF) INVALID(r->outcome, NULL, "there is more after its end");
+    if (marks[VERSION].line && qvj_peek(r) != EOF)
+        INVALID(r->outcome, NULL, "there is more after its end");
     if (!check_version(r, marks[VERSION])) return;
     if (!marks[EVENTS].line) INVALID(r->outcome, NULL, "it has no traceEvents");
     if (!qvj_reader_seek(r, marks[EVENTS])) return;
