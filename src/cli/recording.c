@@ -2,6 +2,7 @@
  * the journal, so a replay needs no other file as it then was. */
 #include <inttypes.h>
 #include <jansson.h>
+#include <quiver/entity.h>
 #include <quiver/journal.h>
 #include <quiver/reflect.h>
 #include <quiver/snapshot.h>
@@ -116,11 +117,45 @@ bool keeping_start(session *s) {
     return true;
 }
 
+static const char *name_of(qv_world *w, qv_entity e) {
+    const qv_name *name = qv_get(w, e, qv_name);
+    return name && name->text ? name->text : "";
+}
+
+static json_t *ids_by_name(qv_world *w) {
+    json_t *ids = json_object();
+    for (qv_entity e = QV_NONE; (e = qv_next_entity(w, e));) {
+        if (*name_of(w, e))
+            json_object_set_new_nocheck(ids, name_of(w, e), json_integer((json_int_t)e));
+    }
+    return ids;
+}
+
+/* The script's variables hold ids, which a snapshot of an earlier version may use otherwise. */
+static void warn_of_moved_names(qv_world *w, const char *path, json_t *ids) {
+    const char *name;
+    json_t *id;
+    json_object_foreach(ids, name, id) {
+        qv_entity e = (qv_entity)json_integer_value(id);
+        if (!qv_alive(w, e) || !qv_find(w, name) || strcmp(name_of(w, e), name) == 0) continue;
+        fflush(stdout);
+        fprintf(
+            stderr,
+            "quiver: %s has another id for \"%s\" than the script's spawn gave it, so a variable "
+            "for it now means another entity; put new spawns last, or use qv.find\n",
+            path, name);
+        return;
+    }
+}
+
 /* A file that is also the one to be saved need not be there yet. */
 bool keeping_load(session *s) {
     const run_options *o = &s->options;
     qv_fault fault;
+    json_t *ids = o->load ? ids_by_name(s->world) : NULL;
     qv_status status = o->load ? keeping_restore(s, o->load, &fault) : QV_OK;
+    if (ids && !status) warn_of_moved_names(s->world, o->load, ids);
+    json_decref(ids);
     bool is_new = status == QV_ABSENT && o->save && strcmp(o->save, o->load) == 0;
     if (status && !is_new) return keeping_complain(s, &fault);
     keeping_run_errands(s);
