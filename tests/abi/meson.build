@@ -1,0 +1,10 @@
+# The record covers every library, so a build that leaves one out cannot be compared with it.
+has_all = has_glib and has_lua and has_net and has_nats
+if not has_all or get_option('default_library') == 'static' or host_machine.system() != 'linux'
+  subdir_done()
+endif
+
+abi_check = find_program('./check.py')
+abi_libraries = [core, glib_library, json_library, lua_library, nats_library, net_library]
+test('abi', abi_check, args: abi_libraries, suite: 'abi', protocol: 'tap', timeout: 120)
+run_target('record-abi', command: [abi_check, '--record', abi_libraries])
