@@ -1,3 +1,7 @@
+if get_option('default_library') == 'shared'
+  error('The tests reach inside the library, so they need -Ddefault_library=both or static')
+endif
+
 cmocka_dep = dependency('cmocka')
 tests_include = include_directories('.')
 

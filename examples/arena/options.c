@@ -38,18 +38,12 @@ static _Noreturn void show_usage(FILE *to, int status) {
 
 Options read_options(int argc, char **argv) {
     static const struct option known[] = {
-        {"serve", no_argument, NULL, 's'},
-        {"host", required_argument, NULL, 'a'},
-        {"port", required_argument, NULL, 'p'},
-        {"seed", required_argument, NULL, 'd'},
-        {"speed", required_argument, NULL, 'x'},
-        {"data", required_argument, NULL, 'D'},
-        {"record", required_argument, NULL, 'R'},
-        {"replay", required_argument, NULL, 'P'},
-        {"rules", required_argument, NULL, 'r'},
-        {"web", no_argument, NULL, 'w'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"serve", no_argument, NULL, 's'},        {"host", required_argument, NULL, 'a'},
+        {"port", required_argument, NULL, 'p'},   {"seed", required_argument, NULL, 'd'},
+        {"speed", required_argument, NULL, 'x'},  {"data", required_argument, NULL, 'D'},
+        {"record", required_argument, NULL, 'R'}, {"replay", required_argument, NULL, 'P'},
+        {"rules", required_argument, NULL, 'r'},  {"web", no_argument, NULL, 'w'},
+        {"help", no_argument, NULL, 'h'},         {0},
     };
     Options options = {.seed = 1};
     for (int key; (key = getopt_long(argc, argv, "h", known, NULL)) != -1;) {

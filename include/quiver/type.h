@@ -49,7 +49,6 @@ typedef struct qv_constant {
 
 struct qv_type {
     uint32_t number_;
-    uint32_t struct_size; /* sizeof(qv_type) */
     void *home_;
     const char *name;
     qv_role role;
@@ -69,6 +68,9 @@ struct qv_type {
 
     bool skip_equal; /* writing an equal value makes no notice and runs no hook */
     bool bubbles;    /* the event goes on to its target's ancestors */
+
+    /* Programs hold these structs, and copy the library's when linked, so the size cannot grow. */
+    const void *reserved_[4];
 };
 
 /* Each takes a type's name, then any of QV_FIELDS, QV_CONSTANTS and members of qv_type. */
@@ -155,11 +157,11 @@ typedef struct qv_tag {
     sizeof QV_MEMBER_(T, f) / sizeof QV_MEMBER_(T, f)[0], type}
 
 #define QV_DECLARE_(role_, T, ...) qv_type qv_type_of_##T = {                                      \
-    .struct_size = sizeof(qv_type), .name = #T, .role = role_, .kind = QV_KIND_OF_(*(T *)0),       \
-    .size = sizeof(T), .align = _Alignof(T), __VA_ARGS__}
+    .name = #T, .role = role_, .kind = QV_KIND_OF_(*(T *)0), .size = sizeof(T),                    \
+    .align = _Alignof(T), __VA_ARGS__}
 
 #define QV_DECLARE_TAG_(role_, T, ...) qv_type qv_type_of_##T = {                                  \
-    .struct_size = sizeof(qv_type), .name = #T, .role = role_, .align = 1, __VA_ARGS__};           \
+    .name = #T, .role = role_, .align = 1, __VA_ARGS__};                                           \
     typedef qv_tag T
 
 /* A type and a pointer to a value of it. The leading member lets the value be left out. */

@@ -133,7 +133,6 @@ static qv_status make_type(qv_world *w, const qv_type *desc, const qv_type **out
     s->made_type = *desc;
     s->made_type.number_ = RUN_TIME_TYPE;
     s->made_type.home_ = s;
-    s->made_type.struct_size = sizeof(qv_type);
     s->made_lists = qv__type_copy_lists(&s->made_type, qv__allocator(w));
     if (!s->made_lists) {
         qv__subject_free(w, s);

@@ -4,11 +4,8 @@
 #include "store/value.h"
 
 #define BUILT_IN(name_, T, kind_)                                                                  \
-    qv_type qv_type_of_##name_ = {.struct_size = sizeof(qv_type),                                  \
-                                  .name = #name_,                                                  \
-                                  .kind = kind_,                                                   \
-                                  .size = sizeof(T),                                               \
-                                  .align = _Alignof(T)}
+    qv_type qv_type_of_##name_ = {                                                                 \
+        .name = #name_, .kind = kind_, .size = sizeof(T), .align = _Alignof(T)}
 
 BUILT_IN(bool, bool, QV_KIND_BOOL);
 BUILT_IN(int, int, QV_KIND_INT);

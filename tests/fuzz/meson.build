@@ -32,6 +32,7 @@ foreach name, target : fuzz_targets
     target[0],
     include_directories: tests_include,
     link_whole: fuzz_support,
+    c_args: '-fsanitize=fuzzer-no-link',
     link_args: '-fsanitize=fuzzer',
     dependencies: [cmocka_dep, quiver_static_dep, target[1]],
   )
