@@ -74,10 +74,6 @@ Options read_options(int argc, char **argv) {
         exit(2);
     }
     if (optind < argc || (options.host && !options.serve)) show_usage(stderr, 2);
-    if (options.rules && (options.data || options.record || options.replay)) {
-        fputs("arena: the journal does not hold scripts, so --rules goes without one\n", stderr);
-        exit(2);
-    }
     if (!options.host) options.host = "127.0.0.1";
     if (!options.speed) options.speed = options.serve ? 1 : 4;
     return options;

@@ -150,10 +150,27 @@ static NOINLINE qv_status send_from_callback(qv_world *w, subject *s, const void
     return QV_OK;
 }
 
+/* With no memory for the callee, the next event is only slower. */
+static NOINLINE qv_status deliver_and_note_callee(qv_world *w, subject *s, qv_entity target,
+                                                  trigger *first) {
+    const observer *o = first->observer;
+    callee *c = first == &o->first && !first->next && !o->flags
+                    ? TABLE_ENSURE(&s->callees, qv__allocator(w), callee, qv__slot(target))
+                    : NULL;
+    if (c) *c = (callee){o->run, o->user};
+    return qv__deliver_at_root(w, s, QV_EMIT, target, first);
+}
+
 static ALWAYS_INLINE qv_status send_at_root(qv_world *w, subject *s, const void *payload,
                                             qv_entity target, trigger *first) {
     qv__copy_bytes(w->values[0].after, payload, s->pool.size);
-    return qv__deliver_at_root(w, s, QV_EMIT, target, first);
+    if (target == QV_NONE || s->channels[QV_EMIT].any_entity)
+        return qv__deliver_at_root(w, s, QV_EMIT, target, first);
+
+    const callee *known = TABLE_FIND(&s->callees, callee, qv__slot(target));
+    if (!known || !known->run || w->witness) return deliver_and_note_callee(w, s, target, first);
+    qv__begin_at_root(w, s, QV_EMIT, target);
+    return qv__run_only_observer(w, CONTAINER_OF(first, observer, first), *known);
 }
 
 static NOINLINE qv_status send_odd_size(qv_world *w, subject *s, const void *payload,

@@ -208,8 +208,10 @@ qv_status qv_observer_revoke(qv_world *w, qv_observer handle) {
 
 qv_status qv_observer_pause(qv_world *w, qv_observer handle) {
     observer *o = find(w, handle);
-    if (o) o->flags |= OBSERVER_PAUSED;
-    return o ? QV_OK : QV_STALE;
+    if (!o) return QV_STALE;
+    o->flags |= OBSERVER_PAUSED;
+    qv__forget_callee(w, &o->first);
+    return QV_OK;
 }
 
 qv_status qv_observer_resume(qv_world *w, qv_observer handle) {

@@ -88,11 +88,14 @@ static ALWAYS_INLINE bool qv__sole_list(const qv_world *w, const subject *s, qv_
                                         qv_entity e, trigger **first) {
     const channel *c = &s->channels[kind];
     trigger *own = e == QV_NONE ? NULL : qv__watching(c, qv__slot(e));
-
-    /* It is most likely inside its observer, which may begin on the cache line before. */
-    if (own) __builtin_prefetch((const char *)own - offsetof(observer, first));
     *first = own ? own : c->any_entity;
     return !(own && c->any_entity) && !(w->any.heard & KIND_BIT(kind));
+}
+
+/* For when the trigger's list changes, or its observer comes to need a check. */
+static inline void qv__forget_callee(const qv_world *w, const trigger *t) {
+    callee *c = TABLE_FIND(&w->subjects[t->subject]->callees, callee, t->slot);
+    if (c) c->run = NULL;
 }
 
 /* trigger.c */

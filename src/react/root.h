@@ -52,21 +52,29 @@ qv_status qv__resume_at_root(qv_world *w, trigger *rest, uint32_t fuel, step_fn 
 qv_status qv__deliver_in_place(qv_world *w, trigger *first);
 qv_status qv__carry_on(qv_world *w, trigger *rest, uint32_t fuel);
 
-/* The whole of a root call whose notice one list of triggers hears. */
-static ALWAYS_INLINE qv_status qv__deliver_at_root(qv_world *w, subject *s, qv_notice_kind kind,
-                                                   qv_entity e, trigger *first) {
+static ALWAYS_INLINE void qv__begin_at_root(qv_world *w, subject *s, qv_notice_kind kind,
+                                            qv_entity e) {
     qv__aim(&w->root, s, kind, e);
     w->root.notice.before = kind == QV_CHANGE ? w->values[0].before : NULL;
     w->root.notice.after = w->values[0].after;
     w->depth = 1;
+}
 
+static ALWAYS_INLINE qv_status qv__run_only_observer(qv_world *w, observer *o, callee c) {
+    w->running = o;
+    c.run(w, &w->root.notice, c.user);
+    return UNLIKELY(w->stirred) ? qv__carry_on(w, NULL, w->guard.first_fuel - 1)
+                                : qv__come_to_rest(w);
+}
+
+/* The whole of a root call whose notice one list of triggers hears. */
+static ALWAYS_INLINE qv_status qv__deliver_at_root(qv_world *w, subject *s, qv_notice_kind kind,
+                                                   qv_entity e, trigger *first) {
+    qv__begin_at_root(w, s, kind, e);
     observer *o = first->observer;
     if ((uintptr_t)first->next | (uintptr_t)w->witness | o->flags)
         return qv__deliver_in_place(w, first);
-    w->running = o;
-    o->run(w, &w->root.notice, o->user);
-    return UNLIKELY(w->stirred) ? qv__carry_on(w, NULL, w->guard.first_fuel - 1)
-                                : qv__come_to_rest(w);
+    return qv__run_only_observer(w, o, (callee){o->run, o->user});
 }
 
 #endif

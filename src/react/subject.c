@@ -38,6 +38,7 @@ void qv__subject_free(qv_world *w, subject *s) {
     qv__pool_free(&s->pool, a);
     for (size_t kind = 0; kind < NOTICE_KINDS; kind++)
         qv__table_free(&s->channels[kind].by_entity, a);
+    qv__table_free(&s->callees, a);
     qv__table_free(&s->lanes, a);
     qv__table_free(&s->ties, a);
     qv__free(a, s->filters);

@@ -42,6 +42,13 @@ typedef struct channel {
     uint32_t count;
 } channel;
 
+/* The function of an entity's only observer of an event, if that needs no checks. With these side
+ * by side, events to many entities do not wait for each one's observer to come from memory. */
+typedef struct callee {
+    qv_observer_fn *run;
+    void *user;
+} callee;
+
 /* What is under way for one component of one entity. */
 typedef struct lane {
     list *history; /* unfinished notices, oldest first; or the removal that has begun */
@@ -73,6 +80,7 @@ struct subject {
     uint32_t index;
     pool pool;
     channel channels[NOTICE_KINDS];
+    table callees; /* filled in by the first event */
     table lanes;
     table ties; /* what ends with each component */
     hook_set hooks;

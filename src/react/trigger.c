@@ -117,6 +117,7 @@ qv_status qv__trigger_add(qv_world *w, observer *o, const qv_trigger *spec, subj
     t->live = true;
 
     qv__lineup_insert(w, list_of(c, slot), t);
+    qv__forget_callee(w, t);
     c->count++;
     s->heard |= KIND_BIT(spec->kind);
     qv__update_heard_anyway(w);
@@ -131,6 +132,7 @@ void qv__trigger_drop(qv_world *w, trigger *t) {
     subject *s = w->subjects[t->subject];
     channel *c = &s->channels[t->kind];
     qv__lineup_remove(w, list_of(c, t->slot), t);
+    qv__forget_callee(w, t);
     if (--c->count == 0) s->heard &= ~KIND_BIT(t->kind);
     qv__update_heard_anyway(w);
     qv__chain_remove(&t->watch);

@@ -120,3 +120,25 @@ TEST(a_long_list_stays_in_order_as_observers_come_and_go) {
     }
     close_world(w);
 }
+
+TEST(an_entitys_only_observer_may_be_paused_joined_or_replaced_between_events) {
+    qv_world *w = open_world();
+    qv_entity e = qv_spawn(w);
+    qv_observer first = qv_observe(w, .on = {qv_at(e, qv_on_event(Hit))}, .run = show, .user = "a");
+    qv_emit(w, e, Hit, {1});
+    qv_emit(w, e, Hit, {2});
+    qv_observer_pause(w, first);
+    qv_emit(w, e, Hit, {3});
+    qv_observer_resume(w, first);
+    qv_emit(w, e, Hit, {4});
+    qv_observe(w, .on = {qv_at(e, qv_on_event(Hit))}, .run = show, .user = "b");
+    qv_emit(w, e, Hit, {5});
+    qv_observer_revoke(w, first);
+    qv_emit(w, e, Hit, {6});
+    qv_despawn(w, e);
+    e = qv_spawn(w);
+    qv_observe(w, .on = {qv_at(e, qv_on_event(Hit))}, .run = show, .user = "c");
+    qv_emit(w, e, Hit, {7});
+    assert_log("a:event(1) a:event(2) a:event(4) a:event(5) b:event(5) b:event(6) c:event(7)");
+    close_world(w);
+}
