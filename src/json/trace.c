@@ -26,6 +26,8 @@ static bool add_entry(qv_trace *trace, outcome *o, json_t *event, const path *at
                        "before", &e.before, "after", &e.after) != 0) {
         return INVALID(o, at, "%s", error.text);
     }
+    if ((id | cause | tree | entity) < 0)
+        return INVALID(o, at, "it has a negative id, cause, tree or entity");
     e.id = (uint64_t)id;
     e.cause = (uint64_t)cause;
     e.tree = (uint64_t)tree;

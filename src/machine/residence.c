@@ -154,7 +154,6 @@ static qv_status move_in(qv_crowd *c, const qv_crowd_desc *desc) {
     const char *name = desc->name ? desc->name : h->name;
     if (name && !(r->name = qv__copy_string(&h->memory, name))) return QV_NO_MEMORY;
     if (!ensure_directory(w)) return QV_NO_MEMORY;
-    qv__list_insert_before(&directory_of(w)->crowds, &r->link);
     h->name = r->name;
 
     r->owned = qv_cleanup_create(w, desc->owner, end_with_owner, c);
@@ -167,6 +166,9 @@ static qv_status move_in(qv_crowd *c, const qv_crowd_desc *desc) {
     for (uint32_t i = 0; i < chart->edge_count && status == QV_OK; i++) {
         if (chart->edges[i].event) status = listen_for(h, chart->edges[i].event);
     }
+
+    /* Last, so that an error handler cannot find one that is half made. */
+    if (status == QV_OK) qv__list_insert_before(&directory_of(w)->crowds, &r->link);
     return status;
 }
 

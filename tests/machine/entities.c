@@ -219,3 +219,14 @@ TEST(code_that_may_only_read_cannot_destroy_a_crowd) {
     assert_log("destroy");
     close_world(w);
 }
+
+static void look_for_crowds(qv_world *w, qv_status status, const char *message, void *user) {
+    note("%s", qv_crowd_next(w, NULL) ? "found" : "none");
+}
+
+TEST(a_crowd_that_fails_to_be_made_is_never_listed) {
+    qv_world *w = qv_world_create(&(qv_world_desc){.on_error = look_for_crowds});
+    assert_null(open_crowd(w, qv_owned_by_component(QV_WORLD, qv_moved)));
+    assert_log("none released:crowd");
+    qv_world_destroy(w);
+}
