@@ -3,12 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
-/* FNV-1a. */
-uint64_t qv__hash_text(const char *text) {
-    uint64_t hash = UINT64_C(0xCBF29CE484222325);
-    for (; *text; text++) hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001B3);
+uint64_t qv__hash_bytes(uint64_t hash, const char *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ (unsigned char)bytes[i]) * UINT64_C(0x100000001B3);
     return hash;
 }
+
+uint64_t qv__hash_text(const char *text) { return qv__hash_bytes(HASH_START, text, strlen(text)); }
 
 /* The length of the printable character that the text starts with, or 0. */
 static size_t printable_length(const unsigned char *c) {

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <quiver/reflect.h>
 
+#include "base/text.h"
 #include "image/survey.h"
 #include "store/value.h"
 
@@ -20,11 +21,11 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
     return z ^ z >> 31;
 }
 
-/* FNV-1a. */
 static uint64_t mix_text(uint64_t hash, const char *text, size_t limit) {
     if (!text) return mix(hash, 0);
-    for (; limit && *text; limit--) hash = (hash ^ (unsigned char)*text++) * 0x100000001B3U;
-    return mix(hash, 1);
+    size_t length = 0;
+    while (length < limit && text[length]) length++;
+    return mix(qv__hash_bytes(hash, text, length), 1);
 }
 
 static uint64_t mix_name(uint64_t hash, const char *name) { return mix_text(hash, name, SIZE_MAX); }

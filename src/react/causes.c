@@ -21,10 +21,10 @@ qv_status qv_report_with_causes(qv_world *w, qv_status status, const char *text)
     trail t = {0};
     if (w->running || w->acting) add_earlier(&t, qv__culprit(w));
     for (const reaction *r = w->task->step.cause; r; r = r->step.cause)
-        add_earlier(&t, (culprit){qv__observer_label(r->observer), r->subject->name, r->entity});
+        add_earlier(&t, qv__culprit_of(r));
     for (uint32_t i = w->relay.count; i-- > 0;) {
         const leg *l = &w->relay.legs[i];
-        qv_entity e = l->slot ? qv__entity_at(qv__entities(w), l->slot) : QV_NONE;
+        qv_entity e = qv__entity_at(qv__entities(w), l->slot);
         add_earlier(&t, (culprit){qv__observer_label(l->observer), l->subject->name, e});
     }
 

@@ -76,10 +76,6 @@ static void place_all(qv_world *w, reaction *newest) {
     }
 }
 
-static culprit culprit_of(const reaction *r) {
-    return (culprit){qv__observer_label(r->observer), r->subject->name, r->entity};
-}
-
 /* The run that was refused might have caused nothing, so the cycle is the family's latest turn. */
 static void report_cycle(qv_world *w, const task *t, const reaction *relative, uint32_t limit) {
     const reaction *earlier =
@@ -88,9 +84,9 @@ static void report_cycle(qv_world *w, const task *t, const reaction *relative, u
     const reaction *r = earlier ? relative->step.cause : t->step.cause;
     size_t between = r->depth - first->depth;
     size_t shown = between < SHOWN_LINKS ? between : SHOWN_LINKS;
-    culprit links[SHOWN_LINKS + 2] = {culprit_of(first)};
-    links[shown + 1] = culprit_of(relative);
-    for (size_t i = shown; i > 0; i--, r = r->step.cause) links[i] = culprit_of(r);
+    culprit links[SHOWN_LINKS + 2] = {qv__culprit_of(first)};
+    links[shown + 1] = qv__culprit_of(relative);
+    for (size_t i = shown; i > 0; i--, r = r->step.cause) links[i] = qv__culprit_of(r);
 
     message m = {0};
     qv__message_add(&m, "loop: ");

@@ -41,13 +41,12 @@ void qv__guard_give_up(qv_world *w, qv_status why) {
     qv__guard_exhaust(w);
 }
 
-static bool same_label(label x, label y) { return x.name == y.name && x.site == y.site; }
-
 /* Keeps the most frequent in order. A newcomer takes over the last one's count, so a frequent
  * callback cannot be kept out by many rare ones. */
 static void take_sample(guard *g, label l) {
     size_t i = 0;
-    while (i < SUSPECTS - 1 && g->suspects[i].samples && !same_label(g->suspects[i].label, l)) i++;
+    while (i < SUSPECTS - 1 && g->suspects[i].samples && !qv__same_label(g->suspects[i].label, l))
+        i++;
     uint64_t samples = g->suspects[i].samples + 1;
     for (; i > 0 && g->suspects[i - 1].samples < samples; i--) g->suspects[i] = g->suspects[i - 1];
     g->suspects[i].label = l;
@@ -103,7 +102,7 @@ culprit qv__culprit(const qv_world *w) {
 }
 
 static bool same_culprit(const culprit *x, const culprit *y) {
-    return same_label(x->label, y->label) && x->subject == y->subject && x->entity == y->entity;
+    return qv__same_label(x->label, y->label) && x->subject == y->subject && x->entity == y->entity;
 }
 
 /* The latest askers, from the previous turn of the very latest. */

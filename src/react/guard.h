@@ -38,6 +38,10 @@ static inline bool qv__family_has_room(qv_world *w, const task *t, observer *o) 
     return qv__check_family(w, t, o, about->open);
 }
 
+static inline culprit qv__culprit_of(const reaction *r) {
+    return (culprit){qv__observer_label(r->observer), r->subject->name, r->entity};
+}
+
 /* The observer that is running, for a later tier to remember who asked for its work. */
 culprit qv__culprit(const qv_world *w);
 

@@ -123,10 +123,7 @@ static void add_link(qv_world *w, message *m, const culprit *link) {
 
 static bool is_first_mention(const culprit *links, size_t at) {
     for (size_t i = 0; i < at; i++) {
-        if (links[i].label.site == links[at].label.site &&
-            links[i].label.name == links[at].label.name) {
-            return false;
-        }
+        if (qv__same_label(links[i].label, links[at].label)) return false;
     }
     return true;
 }

@@ -54,6 +54,8 @@ typedef struct label {
     const char *name, *site;
 } label;
 
+static inline bool qv__same_label(label x, label y) { return x.name == y.name && x.site == y.site; }
+
 /* A callback's run, as a link of a cycle. */
 typedef struct culprit {
     label label;

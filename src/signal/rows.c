@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/text.h"
 #include "react/report.h"
 #include "signal/cell.h"
 #include "signal/effect.h"
@@ -24,12 +25,10 @@ static key key_of(const row_list *l, const void *item) {
     return text ? (key){text, strlen(text)} : (key){"", 0};
 }
 
-/* FNV-1a. Keys may come from outside, so it starts from an address, on which no order depends. */
+/* Keys may come from outside, so it starts from an address, on which no order depends. */
 static map_key hash_of(const row_list *l, key k) {
     if (!k.text) return qv__key(l, k.number);
-    uint64_t hash = 0xCBF29CE484222325U ^ (uintptr_t)l;
-    for (size_t i = 0; i < k.number; i++) hash = (hash ^ (unsigned char)k.text[i]) * 0x100000001B3U;
-    return qv__key(l, hash);
+    return qv__key(l, qv__hash_bytes(HASH_START ^ (uintptr_t)l, k.text, (size_t)k.number));
 }
 
 static key key_of_row(const qv_world *w, const row_list *l, const row *r) {
