@@ -42,8 +42,6 @@ QV_EVENT_TAG(Reap);
 
 enum { BEFORE_IT_LANDS = 1 }; /* a priority: the rules that land things have 0 */
 
-static const char *name_of(qv_world *w, qv_entity e) { return qv_get(w, e, qv_name)->text; }
-
 static int attack_of(qv_world *w, qv_entity minion) {
     int attack = qv_get(w, minion, Stats)->attack;
     for (qv_entity buff = qv_first_child(w, minion); buff; buff = qv_next_sibling(w, buff))
@@ -72,12 +70,12 @@ static void block_damage(qv_world *w, const qv_notice *n, void *user) {
     int blocked = qv_get(w, n->entity, Armour)->blocks;
     if (blocked > damage->amount) blocked = damage->amount;
     damage->amount -= blocked;
-    printf("  %s's armour blocks %d\n", name_of(w, n->entity), blocked);
+    printf("  %s's armour blocks %d\n", qv_name_of(w, n->entity), blocked);
 }
 
 static void take_damage(qv_world *w, const qv_notice *n, void *user) {
     int amount = qv_payload(n, Damage)->amount;
-    printf("  %s takes %d\n", name_of(w, n->entity), amount);
+    printf("  %s takes %d\n", qv_name_of(w, n->entity), amount);
     qv_edit(w, n->entity, Stats)->health -= amount;
 }
 
@@ -98,13 +96,13 @@ static void reap(qv_world *w, const qv_notice *n, void *user) {
 }
 
 static void announce_death(qv_world *w, const qv_notice *n, void *user) {
-    printf("  %s dies\n", name_of(w, n->entity));
+    printf("  %s dies\n", qv_name_of(w, n->entity));
 }
 
 /* A dying entity still has its children, so its buffs count. */
 static void explode(qv_world *w, const qv_notice *n, void *user) {
     int attack = attack_of(w, n->entity);
-    printf("  %s explodes for %d\n", name_of(w, n->entity), attack);
+    printf("  %s explodes for %d\n", qv_name_of(w, n->entity), attack);
     damage_enemies(w, qv_parent_of(w, n->entity), attack);
 }
 
@@ -120,33 +118,33 @@ static void add_rules(qv_world *w) {
 }
 
 static qv_entity summon(qv_world *w, qv_entity player, const char *name, Stats stats) {
-    printf("%s summons %s, %d/%d\n", name_of(w, player), name, stats.attack, stats.health);
+    printf("%s summons %s, %d/%d\n", qv_name_of(w, player), name, stats.attack, stats.health);
     return qv_spawn_with(w, qv_value_of(qv_name, {name}), qv_value_of(qv_parent, {player}),
                          qv_value_of(Stats, stats));
 }
 
 static void bless(qv_world *w, qv_entity minion, int attack) {
-    printf("%s gains %d attack\n", name_of(w, minion), attack);
+    printf("%s gains %d attack\n", qv_name_of(w, minion), attack);
     qv_spawn_with(w, qv_value_of(qv_parent, {minion}), qv_value_of(Buff, {attack}));
 }
 
 /* The card is an observer: it waits for one spell, and ends with its player. */
 static void prepare_counterspell(qv_world *w, qv_entity player) {
-    printf("%s prepares a counterspell\n", name_of(w, player));
+    printf("%s prepares a counterspell\n", qv_name_of(w, player));
     qv_entity opponent = qv_get(w, player, Player)->opponent;
     qv_observe(w, .on = {qv_at(opponent, qv_on_event(Spell))}, .run = counter_spell, .once = true,
                .priority = BEFORE_IT_LANDS, .owner = qv_owned_by(player));
 }
 
 static void cast(qv_world *w, qv_entity player, Spell spell) {
-    printf("%s casts %s\n", name_of(w, player), spell.name);
+    printf("%s casts %s\n", qv_name_of(w, player), spell.name);
     qv_emit(w, player, Spell, spell);
 }
 
 static void show_board(qv_world *w, qv_entity player) {
-    printf("%s has", name_of(w, player));
+    printf("%s has", qv_name_of(w, player));
     for (qv_entity minion = qv_first_child(w, player); minion; minion = qv_next_sibling(w, minion))
-        printf(" %s %d/%d", name_of(w, minion), attack_of(w, minion),
+        printf(" %s %d/%d", qv_name_of(w, minion), attack_of(w, minion),
                qv_get(w, minion, Stats)->health);
     puts(qv_first_child(w, player) ? "" : " nothing");
 }

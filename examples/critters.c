@@ -57,9 +57,9 @@ static qv_chart *chart_critter(void) {
                            QV_STATES({.name = "pick", .update_many = pick},
                                      {.name = "drift", .update_many = drift}, {.name = "sing"},
                                      {.name = "cheer"}, {.name = "sulk"}),
-                           QV_TRANSITIONS({.from = "sing", .to = "pick", .after = 1.5},
-                                          {.from = "cheer", .to = "pick", .after = 1},
-                                          {.from = "sulk", .to = "pick", .after = 2.5}));
+                           QV_TRANSITIONS({.from = "sing", .to = "pick", .seconds = 1.5},
+                                          {.from = "cheer", .to = "pick", .seconds = 1},
+                                          {.from = "sulk", .to = "pick", .seconds = 2.5}));
 }
 
 static void draw(const qv_crowd *crowd, const Weather *weather) {

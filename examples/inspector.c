@@ -95,10 +95,10 @@ static qv_crowd *start_crowd(qv_world *w) {
                         QV_STATES({.name = "calm"}, {.name = "patrol", .parent = "calm"},
                                   {.name = "rest", .parent = "calm"}, {.name = "alarmed"}),
                         QV_TRANSITIONS(
-                            {.from = "patrol", .to = "rest", .after = 4},
-                            {.from = "rest", .to = "patrol", .after = 2},
+                            {.from = "patrol", .to = "rest", .seconds = 4},
+                            {.from = "rest", .to = "patrol", .seconds = 2},
                             {.from = "calm", .to = "alarmed", .event = qv_type_of(Scream)},
-                            {.from = "alarmed", .to = "calm", .after = 60}));
+                            {.from = "alarmed", .to = "calm", .seconds = 60}));
     qv_crowd *crowd = qv_crowd_create(chart, .world = w);
     qv_chart_release(chart);
     qv_system_add(w, .tick = qv_tick_start(w, .rate = 10), .run = step_crowd, .user = crowd);

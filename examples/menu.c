@@ -12,7 +12,7 @@ void saves_add_progress(qv_world *w);
 void saves_write(qv_world *w);
 
 typedef enum { MAIN_MENU, OPTIONS, IN_GAME } Screen;
-QV_PART(Screen, QV_CONSTANTS(QV_CONSTANT(MAIN_MENU), QV_CONSTANT(OPTIONS), QV_CONSTANT(IN_GAME)));
+QV_DATA(Screen, QV_CONSTANTS(QV_CONSTANT(MAIN_MENU), QV_CONSTANT(OPTIONS), QV_CONSTANT(IN_GAME)));
 
 typedef struct {
     Screen screen;

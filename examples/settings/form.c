@@ -79,11 +79,11 @@ static void record_step(qv_world *w, const qv_notice *n, void *user) {
 static void open_field(qv_world *w, Field *field, const char *label, qv_value value,
                        qv_tracked_fn *check) {
     field->label = label;
-    field->value = qv_signal_new(w, value, .name = label);
-    field->text = qv_signal_new(w, qv_value_of(qv_string));
+    field->value = qv_signal_create(w, value, .name = label);
+    field->text = qv_signal_create(w, qv_value_of(qv_string));
     field->binding =
         qv_bind(w, field->value, .view = qv_type_of(qv_string), .show = show_text, .user = field);
-    field->problem = qv_computed_new(w, qv_string, .run = check, .user = field, .name = label);
+    field->problem = qv_computed_create(w, qv_string, .run = check, .user = field, .name = label);
     qv_observe(w, .on = {qv_on_signal(w, field->text)}, .run = record_step, .user = field);
 }
 
@@ -95,11 +95,11 @@ void form_open(qv_world *w, Form *form) {
     open_field(w, &fields[NAME], "Name", qv_value_of(qv_string, first.name), check_name);
     open_field(w, &fields[PORT], "Port", qv_value_of(int, first.port), check_port);
     open_field(w, &fields[TIMEOUT], "Timeout", qv_value_of(double, first.timeout), check_timeout);
-    form->focus = qv_signal_new(w, qv_value_of(int, NAME));
-    form->changed = qv_computed_new(w, bool, .run = read_changed, .user = form);
-    form->can_apply = qv_computed_new(w, bool, .run = read_can_apply, .user = form);
-    form->step_count = qv_signal_new(w, qv_value_of(int));
-    form->keys = qv_signal_new(w, qv_value_of(int));
+    form->focus = qv_signal_create(w, qv_value_of(int, NAME));
+    form->changed = qv_computed_create(w, bool, .run = read_changed, .user = form);
+    form->can_apply = qv_computed_create(w, bool, .run = read_can_apply, .user = form);
+    form->step_count = qv_signal_create(w, qv_value_of(int));
+    form->keys = qv_signal_create(w, qv_value_of(int));
     form->settled_keys = qv_debounce(w, form->keys, QV_MS(700));
 }
 

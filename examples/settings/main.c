@@ -64,7 +64,7 @@ int main(int argc, char **argv) {
     form_open(w, &form);
 
     bool on_terminal = take_terminal();
-    if (on_terminal) qv_effect_new(w, .run = redraw, .user = &form);
+    if (on_terminal) qv_effect_create(w, .run = redraw, .user = &form);
     run_frames(w, &form);
     if (on_terminal) restore_terminal();
     draw_form(w, &form, false);

@@ -65,10 +65,12 @@ static void listen_to(GtkWidget *widget, void *controller, const char *signal, G
 
 static void bind_row(qv_world *w, Row *row, GtkWidget *box, GtkWidget *check, GtkWidget *cross) {
     qv_owner owner = qv_glib_owned_by(w, box);
-    row->todo = qv_signal_new(w, qv_value_of(qv_entity), .owner = owner);
-    qv_signal title = qv_computed_new(w, qv_string, .run = read_title, .user = row, .owner = owner);
-    qv_signal done = qv_computed_new(w, bool, .run = read_done, .user = row, .owner = owner);
-    qv_signal editing = qv_computed_new(w, bool, .run = read_editing, .user = row, .owner = owner);
+    row->todo = qv_signal_create(w, qv_value_of(qv_entity), .owner = owner);
+    qv_signal title =
+        qv_computed_create(w, qv_string, .run = read_title, .user = row, .owner = owner);
+    qv_signal done = qv_computed_create(w, bool, .run = read_done, .user = row, .owner = owner);
+    qv_signal editing =
+        qv_computed_create(w, bool, .run = read_editing, .user = row, .owner = owner);
 
     qv_glib_bind(w, done, check, "active", .write = write_done, .user = row);
     qv_glib_bind(w, done, row->label, "css-classes", .to_property = to_strike);

@@ -25,10 +25,10 @@ Todos todos_open(qv_world *w) {
     qv_set(w, QV_WORLD, Added);
     qv_set(w, QV_WORLD, Filter, SHOW_ALL);
     return (Todos){
-        .visible = qv_live_list_new(w, .with = QV_TYPES(Todo), .filter = passes_filter,
-                                    .compare = oldest_first),
-        .active = qv_live_list_new(w, .with = QV_TYPES(Todo), .without = QV_TYPES(Done)),
-        .completed = qv_live_list_new(w, .with = QV_TYPES(Todo, Done)),
+        .visible = qv_live_list_create(w, .with = QV_TYPES(Todo), .filter = passes_filter,
+                                       .compare = oldest_first),
+        .active = qv_live_list_create(w, .with = QV_TYPES(Todo), .without = QV_TYPES(Done)),
+        .completed = qv_live_list_create(w, .with = QV_TYPES(Todo, Done)),
     };
 }
 

@@ -65,7 +65,7 @@ static void add_typed(GtkEditable *entry, Window *win) {
 static void clear_completed(Window *win) { todos_clear_completed(win->world, &win->todos); }
 
 #define DERIVE(win, T, function)                                                                   \
-    qv_computed_new((win)->world, T, .run = function, .user = win, .owner = (win)->owner)
+    qv_computed_create((win)->world, T, .run = function, .user = win, .owner = (win)->owner)
 
 static GtkWidget *append(GtkWidget *box, void *child) {
     gtk_box_append(GTK_BOX(box), child);
@@ -101,7 +101,8 @@ static GtkWidget *footer_new(Window *win, qv_signal any) {
     for (Choice *c = choices; c < choices + G_N_ELEMENTS(choices); c++) {
         GtkWidget *button = append(filters, g_object_new(GTK_TYPE_TOGGLE_BUTTON, "name", c->label,
                                                          "label", c->label, NULL));
-        qv_signal on = qv_computed_new(w, bool, .run = read_chosen, .user = c, .owner = win->owner);
+        qv_signal on =
+            qv_computed_create(w, bool, .run = read_chosen, .user = c, .owner = win->owner);
         qv_glib_bind(w, on, button, "active", .write = write_chosen, .user = c);
     }
     GtkWidget *count = g_object_new(GTK_TYPE_LABEL, "name", "count", NULL);

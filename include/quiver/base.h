@@ -1,10 +1,19 @@
 /* What every other header needs: the version, statuses, and the ids of worlds and entities.
  *
  * Conventions of the whole API:
- * - A lower-case macro is sugar over the function declared beside it.
- * - A descriptor's zero value is its default. It is passed with its size, and is copied.
- * - A call that returns a handle gives a zero one on failure; qv_last_status says why.
- * - Any call may be made from any callback, unless its comment says otherwise.
+ * - A lower-case macro is sugar over the function declared beside it. That has the macro's name and
+ *   `_sized` if it takes a descriptor, or else `_value`, `_values`, `_type` or `_types`.
+ * - A descriptor's zero value is its default. It is passed with its size, so that it can grow.
+ * - The library copies what it is given, with its strings and lists, unless a comment says "not
+ *   copied". A `user` pointer stays the caller's; where there is a `release`, that ends it.
+ * - What is created or opened as a pointer is destroyed, released or closed by the caller, once.
+ *   A struct with an `id` is a handle: it needs no freeing, zero is null, and a stale one is safe.
+ * - A call that returns a status may give QV_NO_MEMORY, QV_CLOSED, or QV_MISUSE with a report to
+ *   the error handler, besides what its comment names. At the root it also gives the first limit
+ *   that its tree tripped.
+ * - A call that returns a handle or an entity gives zero on failure; qv_last_status says why.
+ * - Any call may be made from any callback, unless its comment or the callback's says otherwise.
+ * - A qv_time is nanoseconds. A time that is a double is seconds.
  * - Names that end in an underscore are not for programs to use. */
 #ifndef QUIVER_BASE_H
 #define QUIVER_BASE_H

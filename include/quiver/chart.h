@@ -4,7 +4,7 @@
  *     qv_chart *door = qv_chart_create(
  *         QV_STATES({.name = "shut"}, {.name = "open", .enter = creak}),
  *         QV_TRANSITIONS({.from = "shut", .to = "open", .event = qv_type_of(Push)},
- *                        {.from = "open", .to = "shut", .after = 5}));
+ *                        {.from = "open", .to = "shut", .seconds = 5}));
  *
  * Names are found in any ASCII letter case. A state's index is its position among the states. */
 #ifndef QUIVER_CHART_H
@@ -76,7 +76,7 @@ typedef struct qv_transition_desc {
     const char *from; /* NULL for any state, except while `to` is active */
     const char *to;
     const qv_type *event;
-    double after; /* seconds in `from`, or in the innermost state if that is NULL */
+    double seconds; /* spent in `from`, or in the innermost state if that is NULL */
     qv_guard_fn *guard;
     void *user;
 } qv_transition_desc;
@@ -102,8 +102,8 @@ typedef struct qv_chart_desc {
     qv_resize_fn *resize;
     qv_error_fn *on_error;
 
-    void *user;                  /* for all of these */
-    void (*release)(void *user); /* called once, when the chart is freed or fails to be built */
+    void *user;             /* for all of these */
+    qv_release_fn *release; /* called once, with a NULL world, when the chart is freed or fails */
 } qv_chart_desc;
 
 #define QV_STATES(...) QV_COUNTED_(states, state_count, qv_state_desc, __VA_ARGS__)

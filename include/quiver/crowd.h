@@ -31,7 +31,7 @@ typedef struct qv_crowd_desc {
 
     /* The rest need a world. A crowd ends with its owner, and at the latest with its world. */
     qv_owner owner;
-    const char *name; /* for qv_crowd_find; the chart's by default */
+    const char *name; /* for qv_find_crowd; the chart's by default */
 
     /* An enum or integer declared with QV_STATE. Each member's entity is given the index of its
      * current state, for observers, signals and matchers. Writing it does not move the member. */
@@ -105,8 +105,8 @@ QV_API qv_status qv_crowd_restore(qv_crowd *crowd, qv_entity entity, const char 
                                   bool paused, const void *data);
 
 /* A world's crowds, oldest first: NULL gives the first, and the last gives NULL. */
-QV_API qv_crowd *qv_crowd_next(qv_world *world, const qv_crowd *after);
-QV_API qv_crowd *qv_crowd_find(qv_world *world, const char *name);
+QV_API qv_crowd *qv_next_crowd(qv_world *world, const qv_crowd *after);
+QV_API qv_crowd *qv_find_crowd(qv_world *world, const char *name);
 QV_API const char *qv_crowd_name(const qv_crowd *crowd);
 
 QV_END_DECLS_

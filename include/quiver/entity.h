@@ -6,12 +6,13 @@
 
 QV_BEGIN_DECLS_
 
+/* Gives QV_NONE on failure. */
 QV_API qv_entity qv_spawn(qv_world *world);
 
 /* Takes qv_value_of(...) arguments, and stores them all before any hook or observer hears of one.
  * An observer may have despawned the entity by the time that a root call returns it. */
-#define qv_spawn_with(w, ...) qv_spawn_values(w, (const qv_value[]){__VA_ARGS__, {NULL, NULL}})
-QV_API qv_entity qv_spawn_values(qv_world *world, const qv_value *values);
+#define qv_spawn_with(w, ...) qv_spawn_with_values(w, (const qv_value[]){__VA_ARGS__, {NULL, NULL}})
+QV_API qv_entity qv_spawn_with_values(qv_world *world, const qv_value *values);
 
 /* Asks for the entity and its descendants to be torn down. Asking again does nothing. */
 QV_API qv_status qv_despawn(qv_world *world, qv_entity entity);
@@ -71,6 +72,9 @@ typedef struct qv_name {
     const char *text;
 } qv_name;
 QV_API QV_EXTERN(qv_name);
+
+/* The name's text, good as long as qv_get's pointer is; NULL if the entity has none. */
+QV_API const char *qv_name_of(qv_world *world, qv_entity entity);
 
 /* The entity that has had this name longest, or QV_NONE. */
 QV_API qv_entity qv_find(qv_world *world, const char *name);

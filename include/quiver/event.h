@@ -35,8 +35,8 @@ typedef struct qv_send_desc {
 /* qv_send(w, qv_value_of(Blast, {5}), .targets = orcs, .target_count = 3).
  * Targets that are gone are skipped, and the call then gives QV_GONE. */
 #define qv_send(w, ...)                                                                            \
-    qv_send_event(w, &(qv_send_desc){.event = __VA_ARGS__}, sizeof(qv_send_desc))
-QV_API qv_status qv_send_event(qv_world *world, const qv_send_desc *desc, size_t desc_size);
+    qv_send_sized(w, &(qv_send_desc){.event = __VA_ARGS__}, sizeof(qv_send_desc))
+QV_API qv_status qv_send_sized(qv_world *world, const qv_send_desc *desc, size_t desc_size);
 
 QV_END_DECLS_
 

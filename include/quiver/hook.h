@@ -19,7 +19,7 @@ typedef struct qv_hook_call {
 
 typedef void qv_hook_fn(qv_world *world, const qv_hook_call *call, void *user);
 
-typedef struct qv_hooks_desc {
+typedef struct qv_hook_desc {
     const qv_type *type;
     qv_hook_fn *add;     /* the component has just appeared */
     qv_hook_fn *replace; /* a set or a finished edit has overwritten a value */
@@ -29,18 +29,18 @@ typedef struct qv_hooks_desc {
     void *user;
     qv_release_fn *release; /* called once: when these hooks are replaced, fail to be set, or end */
     const char *site;       /* QV_SITE; not copied */
-} qv_hooks_desc;
+} qv_hook_desc;
 
 /* qv_hook(w, Position, .insert = index_it, .remove = unindex_it, .user = grid) replaces the type's
  * hooks in this world. Not from inside a hook. */
 #define qv_hook(w, T, ...)                                                                         \
-    qv_hooks_set(w, &(qv_hooks_desc){.site = QV_SITE(), .type = qv_type_of(T), __VA_ARGS__},       \
-                 sizeof(qv_hooks_desc))
-QV_API qv_status qv_hooks_set(qv_world *world, const qv_hooks_desc *desc, size_t desc_size);
+    qv_hook_sized(w, &(qv_hook_desc){.site = QV_SITE(), .type = qv_type_of(T), __VA_ARGS__},       \
+                  sizeof(qv_hook_desc))
+QV_API qv_status qv_hook_sized(qv_world *world, const qv_hook_desc *desc, size_t desc_size);
 
 /* The hook's value, or NULL with a report if it is not a T. */
-#define qv_hook_value(call, T) ((const T *)qv_hook_call_value(call, qv_type_of(T)))
-QV_API const void *qv_hook_call_value(const qv_hook_call *call, const qv_type *type);
+#define qv_hooked(call, T) ((const T *)qv_hooked_value(call, qv_type_of(T)))
+QV_API const void *qv_hooked_value(const qv_hook_call *call, const qv_type *type);
 
 QV_END_DECLS_
 

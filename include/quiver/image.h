@@ -42,7 +42,7 @@ typedef struct qv_fact {
     qv_value value;
     qv_owner owner;
     qv_time time, every;
-    const char *crowd; /* NULL if qv_crowd_find would not find it */
+    const char *crowd; /* NULL if qv_find_crowd would not find it */
     const char *state, *jump;
     double rate;
     uint64_t number, dropped;
@@ -75,8 +75,9 @@ QV_API qv_image *qv_image_create(qv_world *world);
 QV_API void qv_image_destroy(qv_image *image);
 
 /* Copies the fact. Only the order within a kind matters. */
-QV_API qv_status qv_image_add(qv_image *image, const qv_fact *fact, size_t fact_size,
-                              qv_fault *fault);
+#define qv_image_add(image, fact, fault) qv_image_add_sized(image, fact, sizeof(qv_fact), fault)
+QV_API qv_status qv_image_add_sized(qv_image *image, const qv_fact *fact, size_t fact_size,
+                                    qv_fault *fault);
 
 /* Gives QV_INVALID unless the facts agree with each other and with the world's crowds. Restoring
  * and spawning do this first. */

@@ -45,7 +45,8 @@ QV_API qv_status qv_input_hold(qv_world *world);
 
 /* Applies one input to a world that is held. Gives QV_INVALID if its time is past, and otherwise
  * what qv_loop_step would. Not from a callback or a batch. */
-QV_API qv_status qv_input_feed(qv_world *world, const qv_input *input, size_t input_size);
+#define qv_input_feed(w, ...) qv_input_feed_sized(w, (__VA_ARGS__), sizeof(qv_input))
+QV_API qv_status qv_input_feed_sized(qv_world *world, const qv_input *input, size_t input_size);
 
 /* The clock runs on from where it stands, and work that was given no result goes to the pool.
  * `listen`, which may be NULL, takes the place of any listener. */

@@ -31,12 +31,11 @@ typedef struct qv_inspector_desc {
  * A port in use gives QV_SYSTEM and the reason. */
 #define qv_inspect(...) QV_INSPECT_(__VA_ARGS__, )
 #define QV_INSPECT_(w, ...)                                                                        \
-    qv_inspector_start(w, &(qv_inspector_desc){.lead_ = 0, __VA_ARGS__}, sizeof(qv_inspector_desc))
-QV_API qv_status qv_inspector_start(qv_world *world, const qv_inspector_desc *desc,
-                                    size_t desc_size);
+    qv_inspect_sized(w, &(qv_inspector_desc){.lead_ = 0, __VA_ARGS__}, sizeof(qv_inspector_desc))
+QV_API qv_status qv_inspect_sized(qv_world *world, const qv_inspector_desc *desc, size_t desc_size);
 
 /* Frees the port, and hangs up. Gives QV_STALE if it has ended. */
-QV_API qv_status qv_inspector_stop(qv_world *world, const qv_inspector *inspector);
+QV_API qv_status qv_inspector_stop(qv_world *world, qv_inspector inspector);
 
 QV_END_DECLS_
 

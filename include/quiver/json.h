@@ -13,7 +13,7 @@ QV_BEGIN_DECLS_
 struct json_t; /* Jansson's */
 struct qv_trace;
 
-#define QV_JSON_LONGEST_TEXT (16 << 20)
+#define QV_MAX_JSON_TEXT (16 << 20)
 
 typedef struct qv_to_json_desc {
     qv_value value;
@@ -25,8 +25,8 @@ typedef struct qv_to_json_desc {
 /* qv_to_json(w, qv_value_of(Health, {30})) or qv_to_json(w, {type, data}, .remap = f) gives a new
  * reference. It gives NULL if there is no memory, a text is too long or a struct lists no field. */
 #define qv_to_json(w, ...)                                                                         \
-    qv_value_to_json(w, &(qv_to_json_desc){.value = __VA_ARGS__}, sizeof(qv_to_json_desc))
-QV_API struct json_t *qv_value_to_json(qv_world *world, const qv_to_json_desc *desc,
+    qv_to_json_sized(w, &(qv_to_json_desc){.value = __VA_ARGS__}, sizeof(qv_to_json_desc))
+QV_API struct json_t *qv_to_json_sized(qv_world *world, const qv_to_json_desc *desc,
                                        size_t desc_size);
 
 /* Hears of data that the type has no place for, by a path such as Hero.bag[2].weight. */
@@ -45,9 +45,9 @@ typedef struct qv_from_json_desc {
  * caller ends with qv_value_destroy. JSON of the wrong kind, or a number or text that does not fit,
  * gives QV_INVALID and the path to it. On failure there is nothing to destroy. */
 #define qv_from_json(w, json, value, ...)                                                          \
-    qv_value_from_json(w, json, value, &(qv_from_json_desc){.type = __VA_ARGS__},                  \
+    qv_from_json_sized(w, json, value, &(qv_from_json_desc){.type = __VA_ARGS__},                  \
                        sizeof(qv_from_json_desc))
-QV_API qv_status qv_value_from_json(qv_world *world, const struct json_t *json, void *value,
+QV_API qv_status qv_from_json_sized(qv_world *world, const struct json_t *json, void *value,
                                     const qv_from_json_desc *desc, size_t desc_size);
 
 /* Reads a file that was written as QV_TRACE_CHROME; see <quiver/trace.h>. On failure it gives NULL,

@@ -29,11 +29,12 @@ typedef struct qv_list_desc {
     const char *name; /* for reports */
 } qv_list_desc;
 
-/* qv_list_new(w, Song, .key = "id") */
-#define qv_list_new(w, ...) QV_LIST_NEW_(w, __VA_ARGS__, )
-#define QV_LIST_NEW_(w, T, ...)                                                                    \
-    qv_list_create(w, &(qv_list_desc){.type = qv_type_of(T), __VA_ARGS__}, sizeof(qv_list_desc))
-QV_API qv_list qv_list_create(qv_world *world, const qv_list_desc *desc, size_t desc_size);
+/* qv_list_create(w, Song, .key = "id") */
+#define qv_list_create(w, ...) QV_LIST_CREATE_(w, __VA_ARGS__, )
+#define QV_LIST_CREATE_(w, T, ...)                                                                 \
+    qv_list_create_sized(w, &(qv_list_desc){.type = qv_type_of(T), __VA_ARGS__},                   \
+                         sizeof(qv_list_desc))
+QV_API qv_list qv_list_create_sized(qv_world *world, const qv_list_desc *desc, size_t desc_size);
 
 /* Neither may change the world. What they read is tracked. */
 typedef bool qv_filter_fn(qv_world *world, qv_entity entity, void *user);
@@ -49,14 +50,14 @@ typedef struct qv_live_list_desc {
     const char *name; /* for reports */
 } qv_live_list_desc;
 
-/* qv_live_list_new(w, .with = QV_TYPES(Todo), .filter = is_shown) is a list of qv_entity that keeps
- * itself. Writing a component in `.with`, or one that the functions read from the entities that
- * they are given, looks again at that entity alone, and updates its row. A change to anything else
- * that they read looks again at all. */
-#define qv_live_list_new(w, ...)                                                                   \
-    qv_live_list_create(w, &(qv_live_list_desc){__VA_ARGS__}, sizeof(qv_live_list_desc))
-QV_API qv_list qv_live_list_create(qv_world *world, const qv_live_list_desc *desc,
-                                   size_t desc_size);
+/* qv_live_list_create(w, .with = QV_TYPES(Todo), .filter = is_shown) is a list of qv_entity that
+ * keeps itself. Writing a component in `.with`, or one that the functions read from the entities
+ * that they are given, looks again at that entity alone, and updates its row. A change to anything
+ * else that they read looks again at all. */
+#define qv_live_list_create(w, ...)                                                                \
+    qv_live_list_create_sized(w, &(qv_live_list_desc){__VA_ARGS__}, sizeof(qv_live_list_desc))
+QV_API qv_list qv_live_list_create_sized(qv_world *world, const qv_live_list_desc *desc,
+                                         size_t desc_size);
 
 /* Ends it, its rows and its watchers. It then reads as empty, and writes give QV_STALE. */
 QV_API qv_status qv_list_dispose(qv_world *world, qv_list list);
@@ -132,11 +133,11 @@ typedef struct qv_list_watch_desc {
 /* qv_list_watch(w, songs, .run = patch_rows) first hears an insert for each row, and then the net
  * changes. A list's watchers run in turn, in the place of an effect as old as the list. */
 #define qv_list_watch(w, list_, ...)                                                               \
-    qv_list_watch_create(                                                                          \
+    qv_list_watch_sized(                                                                           \
         w, &(qv_list_watch_desc){.list = list_, .site = QV_HERE_ #__VA_ARGS__, __VA_ARGS__},       \
         sizeof(qv_list_watch_desc))
-QV_API qv_effect qv_list_watch_create(qv_world *world, const qv_list_watch_desc *desc,
-                                      size_t desc_size);
+QV_API qv_effect qv_list_watch_sized(qv_world *world, const qv_list_watch_desc *desc,
+                                     size_t desc_size);
 
 QV_END_DECLS_
 

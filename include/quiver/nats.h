@@ -17,7 +17,7 @@ QV_BEGIN_DECLS_
 
 /* A name of a node, a cluster or an event that crosses is up to this many letters, digits,
  * underscores and hyphens. */
-#define QV_NATS_LONGEST_NAME 63
+#define QV_MAX_NATS_NAME 63
 
 typedef struct qv_nats qv_nats;
 

@@ -1,6 +1,6 @@
 /* A game server on WebSocket. This is libquiver-net, which is built on libwebsockets.
  *
- *     qv_serve(w, NULL, .port = 8080, .folder = "www", .shared = QV_TYPES(Position, Health),
+ *     qv_serve(w, .port = 8080, .folder = "www", .shared = QV_TYPES(Position, Health),
  *              .owner_only = QV_TYPES(Hand), .inputs = QV_TYPES(Move));
  *     qv_loop_run(w);
  *
@@ -38,6 +38,11 @@ typedef struct qv_applicant {
  * before anyone hears of it. Returns whether to let it in. A client that resumes is not asked. */
 typedef bool qv_authenticate_fn(qv_world *world, const qv_applicant *applicant, void *user);
 
+typedef struct qv_server {
+    uint64_t id;
+    int port; /* the one that it listens on */
+} qv_server;
+
 typedef struct qv_server_desc {
     /* Components, states and events that go out, by their field lists. A shared one goes to the
      * entity's room, and a shared broadcast to everyone. An owner-only one goes to the nearest
@@ -72,20 +77,14 @@ typedef struct qv_server_desc {
     qv_time heartbeat;    /* in real time; a client that misses three is dropped: 5 s */
     qv_time grace;        /* on the world's clock, for resuming; negative for none: 30 s */
 
+    qv_server *started; /* receives it */
     qv_fault *fault;
 } qv_server_desc;
 
-typedef struct qv_server {
-    uint64_t id;
-    int port; /* the one that it listens on */
-} qv_server;
-
-/* Starts to listen, on the world's loop. `server` may be NULL. A port in use, or a folder or
+/* Starts to listen, on the world's loop. A port in use, or a folder or
  * certificate that cannot be read, gives QV_SYSTEM and the reason. */
-#define qv_serve(w, server, ...)                                                                   \
-    qv_server_start(w, server, &(qv_server_desc){__VA_ARGS__}, sizeof(qv_server_desc))
-QV_API qv_status qv_server_start(qv_world *world, qv_server *server, const qv_server_desc *desc,
-                                 size_t desc_size);
+#define qv_serve(w, ...) qv_serve_sized(w, &(qv_server_desc){__VA_ARGS__}, sizeof(qv_server_desc))
+QV_API qv_status qv_serve_sized(qv_world *world, const qv_server_desc *desc, size_t desc_size);
 
 /* Frees the port, hangs up and despawns the clients. Gives QV_STALE if it has ended. */
 QV_API qv_status qv_server_stop(qv_world *world, qv_server server);

@@ -57,8 +57,8 @@ QV_API qv_status qv_stop(const qv_notice *notice);
 QV_API qv_status qv_stop_bubbling(const qv_notice *notice);
 
 /* Whether the event was aimed at the component. */
-#define qv_aimed_at(n, T) qv_notice_aimed_at(n, qv_type_of(T))
-QV_API bool qv_notice_aimed_at(const qv_notice *notice, const qv_type *component);
+#define qv_aimed_at(n, T) qv_aimed_at_type(n, qv_type_of(T))
+QV_API bool qv_aimed_at_type(const qv_notice *notice, const qv_type *component);
 
 typedef enum qv_delivery {
     QV_BROADCAST_OR_TARGETED,
@@ -134,10 +134,10 @@ typedef struct qv_observer_desc {
  * owner, or when a despawn takes its last trigger. Watching an entity that is gone gives QV_GONE.
  */
 #define qv_observe(w, ...)                                                                         \
-    qv_observer_create(w, &(qv_observer_desc){.site = QV_HERE_ #__VA_ARGS__, __VA_ARGS__},         \
-                       sizeof(qv_observer_desc))
-QV_API qv_observer qv_observer_create(qv_world *world, const qv_observer_desc *desc,
-                                      size_t desc_size);
+    qv_observe_sized(w, &(qv_observer_desc){.site = QV_HERE_ #__VA_ARGS__, __VA_ARGS__},           \
+                     sizeof(qv_observer_desc))
+QV_API qv_observer qv_observe_sized(qv_world *world, const qv_observer_desc *desc,
+                                    size_t desc_size);
 
 /* These take effect at once, even in the middle of a delivery, and give QV_STALE if it has ended.
  */

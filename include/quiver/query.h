@@ -20,10 +20,10 @@ QV_BEGIN_DECLS_
 #define QV_MAX_TERMS 12
 
 typedef enum qv_access {
-    QV_READ,
-    QV_EDIT,       /* as qv_edit on every row, ended when the body returns */
-    QV_QUIET_EDIT, /* as qv_quiet_edit */
-    QV_WITHOUT,
+    QV_ACCESS_READ,
+    QV_ACCESS_EDIT,       /* as qv_edit on every row, ended when the body returns */
+    QV_ACCESS_QUIET_EDIT, /* as qv_quiet_edit */
+    QV_ACCESS_WITHOUT,
 } qv_access;
 
 typedef struct qv_term {
@@ -33,10 +33,10 @@ typedef struct qv_term {
 } qv_term;
 
 /* Each may be followed by `.optional = true`. */
-#define qv_reads(...) QV_TERM_(QV_READ, __VA_ARGS__, )
-#define qv_edits(...) QV_TERM_(QV_EDIT, __VA_ARGS__, )
-#define qv_quiet_edits(...) QV_TERM_(QV_QUIET_EDIT, __VA_ARGS__, )
-#define qv_without(T) QV_TERM_(QV_WITHOUT, T, )
+#define qv_reads(...) QV_TERM_(QV_ACCESS_READ, __VA_ARGS__, )
+#define qv_edits(...) QV_TERM_(QV_ACCESS_EDIT, __VA_ARGS__, )
+#define qv_quiet_edits(...) QV_TERM_(QV_ACCESS_QUIET_EDIT, __VA_ARGS__, )
+#define qv_without(T) QV_TERM_(QV_ACCESS_WITHOUT, T, )
 #define QV_TERM_(how, T, ...) ((qv_term){.type = qv_type_of(T), .access = how, __VA_ARGS__})
 
 /* One run of rows. It and its columns are good until the body returns. */
@@ -52,14 +52,14 @@ typedef struct qv_query_desc {
     void *user;
 } qv_query_desc;
 
-#define qv_query(w, ...) qv_query_run(w, &(qv_query_desc){__VA_ARGS__}, sizeof(qv_query_desc))
-QV_API qv_status qv_query_run(qv_world *world, const qv_query_desc *desc, size_t desc_size);
+#define qv_query(w, ...) qv_query_sized(w, &(qv_query_desc){__VA_ARGS__}, sizeof(qv_query_desc))
+QV_API qv_status qv_query_sized(qv_world *world, const qv_query_desc *desc, size_t desc_size);
 
 /* A column, or NULL with a report if the query has no such term or only reads it. */
-#define qv_column(rows, T) ((const T *)qv_rows_column(rows, qv_type_of(T)))
-#define qv_edit_column(rows, T) ((T *)qv_rows_edit_column(rows, qv_type_of(T)))
-QV_API const void *qv_rows_column(const qv_rows *rows, const qv_type *type);
-QV_API void *qv_rows_edit_column(const qv_rows *rows, const qv_type *type);
+#define qv_column(rows, T) ((const T *)qv_column_values(rows, qv_type_of(T)))
+#define qv_edit_column(rows, T) ((T *)qv_edit_column_values(rows, qv_type_of(T)))
+QV_API const void *qv_column_values(const qv_rows *rows, const qv_type *type);
+QV_API void *qv_edit_column_values(const qv_rows *rows, const qv_type *type);
 
 /* QV_NONE past the last row. */
 QV_API qv_entity qv_row_entity(const qv_rows *rows, size_t row);

@@ -57,8 +57,8 @@ QV_API bool qv_write_float(const qv_field *field, void *at, double number);
 
 /* An enum's constant by its name, or the first with this value. NULL if there is none, or if `type`
  * is NULL, as it is for a field that is no enum. */
-QV_API const qv_constant *qv_constant_named(const qv_type *type, const char *name);
-QV_API const qv_constant *qv_constant_valued(const qv_type *type, int64_t value);
+QV_API const qv_constant *qv_find_constant(const qv_type *type, const char *name);
+QV_API const qv_constant *qv_constant_of(const qv_type *type, int64_t value);
 
 QV_END_DECLS_
 

@@ -109,8 +109,8 @@ QV_API int *qv_routine_line(qv_routine *routine);
 /* How the latest wait ended. The payload is NULL unless that event ended it, and is good until the
  * function returns. */
 QV_API bool qv_timed_out(const qv_routine *routine);
-#define qv_heard(r, T) ((const T *)qv_routine_heard(r, qv_type_of(T)))
-QV_API const void *qv_routine_heard(const qv_routine *routine, const qv_type *event);
+#define qv_heard(r, T) ((const T *)qv_heard_value(r, qv_type_of(T)))
+QV_API const void *qv_heard_value(const qv_routine *routine, const qv_type *event);
 
 /* The position of the child that won the latest race. */
 QV_API size_t qv_routine_winner(const qv_routine *routine);

@@ -15,7 +15,7 @@ QV_BEGIN_DECLS_
 /* How deep computeds may nest on their first run, and effects inside effects. */
 #define QV_MAX_NESTING 256
 
-/* Any declared type can be a signal's (see QV_PART), and these are declared already.
+/* Any declared type can be a signal's (see QV_DATA), and these are declared already.
  * A struct with no field list and no `.equal` is never equal to another. */
 typedef const char *qv_string;
 QV_API QV_EXTERN(bool);
@@ -37,30 +37,31 @@ typedef struct qv_signal_desc {
     const char *name; /* for reports */
 } qv_signal_desc;
 
-/* qv_signal_new(w, qv_value_of(int, 3), .owner = qv_owned_by(window)) */
-#define qv_signal_new(w, ...)                                                                      \
-    qv_signal_create(w, &(qv_signal_desc){.initial = __VA_ARGS__}, sizeof(qv_signal_desc))
-QV_API qv_signal qv_signal_create(qv_world *world, const qv_signal_desc *desc, size_t desc_size);
+/* qv_signal_create(w, qv_value_of(int, 3), .owner = qv_owned_by(window)) */
+#define qv_signal_create(w, ...)                                                                   \
+    qv_signal_create_sized(w, &(qv_signal_desc){.initial = __VA_ARGS__}, sizeof(qv_signal_desc))
+QV_API qv_signal qv_signal_create_sized(qv_world *world, const qv_signal_desc *desc,
+                                        size_t desc_size);
 
 /* qv_signal_set(w, count, int, 4) copies the value in, at once. An equal one changes nothing. */
-#define qv_signal_set(w, signal, ...) qv_signal_write(w, signal, QV_TYPED_(__VA_ARGS__, ))
-QV_API qv_status qv_signal_write(qv_world *world, qv_signal signal, const qv_type *type,
-                                 const void *value);
+#define qv_signal_set(w, signal, ...) qv_signal_set_value(w, signal, QV_TYPED_(__VA_ARGS__, ))
+QV_API qv_status qv_signal_set_value(qv_world *world, qv_signal signal, const qv_type *type,
+                                     const void *value);
 
 enum {
-    QV_READ_TRY = 1,       /* give NULL where there is no current value */
-    QV_READ_UNTRACKED = 2, /* do not depend on it */
+    QV_GET_TRY = 1,       /* give NULL where there is no current value */
+    QV_GET_UNTRACKED = 2, /* do not depend on it */
 };
 
 /* The current value; the macros give it as a T. A signal that has ended, or the wrong type (which
  * is reported), gives zeros. A computed that fails gives its earlier value. The pointer is good
  * until the next call on the world. What the value owns is good until the callback returns or the
  * batch ends; at the root, until the next write. */
-#define qv_signal_get(w, signal, T) (*(const T *)qv_signal_read(w, signal, qv_type_of(T), 0))
+#define qv_signal_get(w, signal, T) (*(const T *)qv_signal_get_value(w, signal, qv_type_of(T), 0))
 #define qv_signal_peek(w, signal, T)                                                               \
-    (*(const T *)qv_signal_read(w, signal, qv_type_of(T), QV_READ_UNTRACKED))
-QV_API const void *qv_signal_read(qv_world *world, qv_signal signal, const qv_type *type,
-                                  unsigned flags);
+    (*(const T *)qv_signal_get_value(w, signal, qv_type_of(T), QV_GET_UNTRACKED))
+QV_API const void *qv_signal_get_value(qv_world *world, qv_signal signal, const qv_type *type,
+                                       unsigned flags);
 
 /* NULL if it has ended. */
 QV_API const qv_type *qv_signal_type(qv_world *world, qv_signal signal);
@@ -86,15 +87,15 @@ typedef struct qv_computed_desc {
     const char *site; /* QV_SITE; not copied */
 } qv_computed_desc;
 
-/* qv_computed_new(w, int, .run = total) runs when it is read and a source has changed. If it comes
- * out equal, its readers do not run. One that reads itself fails with QV_CYCLE, and one nested too
- * deep with QV_FULL; either is reported, and tried again at the next read. */
-#define qv_computed_new(w, T, ...)                                                                 \
-    qv_computed_create(                                                                            \
+/* qv_computed_create(w, int, .run = total) runs when it is read and a source has changed. If it
+ * comes out equal, its readers do not run. One that reads itself fails with QV_CYCLE, and one
+ * nested too deep with QV_FULL; either is reported, and tried again at the next read. */
+#define qv_computed_create(w, T, ...)                                                              \
+    qv_computed_create_sized(                                                                      \
         w, &(qv_computed_desc){.type = qv_type_of(T), .site = QV_HERE_ #__VA_ARGS__, __VA_ARGS__}, \
         sizeof(qv_computed_desc))
-QV_API qv_signal qv_computed_create(qv_world *world, const qv_computed_desc *desc,
-                                    size_t desc_size);
+QV_API qv_signal qv_computed_create_sized(qv_world *world, const qv_computed_desc *desc,
+                                          size_t desc_size);
 
 /* qv_set_result(w, int, a + b) copies in the running computed's value. A run that sets none keeps
  * the earlier one, which starts as zeros. */
@@ -114,13 +115,14 @@ typedef struct qv_effect_desc {
     const char *site; /* QV_SITE; not copied */
 } qv_effect_desc;
 
-/* qv_effect_new(w, .run = show) runs in this tree, or at once if made inside an effect, and then
+/* qv_effect_create(w, .run = show) runs in this tree, or at once if made inside an effect, and then
  * once in each tree that changes its sources. Effects run in order of creation, and what one writes
  * goes through observers and transitions before the next runs. */
-#define qv_effect_new(w, ...)                                                                      \
-    qv_effect_create(w, &(qv_effect_desc){.site = QV_HERE_ #__VA_ARGS__, __VA_ARGS__},             \
-                     sizeof(qv_effect_desc))
-QV_API qv_effect qv_effect_create(qv_world *world, const qv_effect_desc *desc, size_t desc_size);
+#define qv_effect_create(w, ...)                                                                   \
+    qv_effect_create_sized(w, &(qv_effect_desc){.site = QV_HERE_ #__VA_ARGS__, __VA_ARGS__},       \
+                           sizeof(qv_effect_desc))
+QV_API qv_effect qv_effect_create_sized(qv_world *world, const qv_effect_desc *desc,
+                                        size_t desc_size);
 
 /* Ends it and what it owns; if it is running, that waits until it returns. QV_STALE if it has
  * ended already. */

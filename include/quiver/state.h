@@ -25,17 +25,17 @@ QV_BEGIN_DECLS_
 typedef void qv_patch_fn(qv_world *world, void *value, void *user);
 
 /* `user` must stay good until the root call returns. */
-#define qv_patch(w, e, T, patch, user) qv_state_patch(w, e, qv_type_of(T), patch, user)
-QV_API qv_status qv_state_patch(qv_world *world, qv_entity entity, const qv_type *type,
+#define qv_patch(w, e, T, patch, user) qv_patch_value(w, e, qv_type_of(T), patch, user)
+QV_API qv_status qv_patch_value(qv_world *world, qv_entity entity, const qv_type *type,
                                 qv_patch_fn *patch, void *user);
 
 /* Drops the pending requests. */
-#define qv_keep(w, e, T) qv_state_keep(w, e, qv_type_of(T))
-QV_API qv_status qv_state_keep(qv_world *world, qv_entity entity, const qv_type *type);
+#define qv_keep(w, e, T) qv_keep_value(w, e, qv_type_of(T))
+QV_API qv_status qv_keep_value(qv_world *world, qv_entity entity, const qv_type *type);
 
 /* Makes the next transition exit, end the scopes and enter, even if the value comes out equal. */
-#define qv_reenter(w, e, T) qv_state_reenter(w, e, qv_type_of(T))
-QV_API qv_status qv_state_reenter(qv_world *world, qv_entity entity, const qv_type *type);
+#define qv_reenter(w, e, T) qv_reenter_value(w, e, qv_type_of(T))
+QV_API qv_status qv_reenter_value(qv_world *world, qv_entity entity, const qv_type *type);
 
 typedef struct qv_substate_desc {
     qv_value initial; /* the sub-state's type, and the value it starts from */
@@ -48,9 +48,8 @@ typedef struct qv_substate_desc {
  * On every entity, it exists just while that entity's parent state matches, and can be set
  * meanwhile. Declare it once, before any entity has it. Gives QV_CYCLE if it depends on itself. */
 #define qv_substate(w, ...)                                                                        \
-    qv_substate_declare(w, &(qv_substate_desc){.initial = __VA_ARGS__}, sizeof(qv_substate_desc))
-QV_API qv_status qv_substate_declare(qv_world *world, const qv_substate_desc *desc,
-                                     size_t desc_size);
+    qv_substate_sized(w, &(qv_substate_desc){.initial = __VA_ARGS__}, sizeof(qv_substate_desc))
+QV_API qv_status qv_substate_sized(qv_world *world, const qv_substate_desc *desc, size_t desc_size);
 
 #define QV_MAX_SOURCES 8
 
@@ -69,10 +68,10 @@ typedef struct qv_computed_state_desc {
 /* A function of other states of the same entity, absent where they all are. It cannot be set.
  * Declared as a sub-state is. */
 #define qv_computed_state(w, T, ...)                                                               \
-    qv_computed_state_declare(w, &(qv_computed_state_desc){.type = qv_type_of(T), __VA_ARGS__},    \
-                              sizeof(qv_computed_state_desc))
-QV_API qv_status qv_computed_state_declare(qv_world *world, const qv_computed_state_desc *desc,
-                                           size_t desc_size);
+    qv_computed_state_sized(w, &(qv_computed_state_desc){.type = qv_type_of(T), __VA_ARGS__},      \
+                            sizeof(qv_computed_state_desc))
+QV_API qv_status qv_computed_state_sized(qv_world *world, const qv_computed_state_desc *desc,
+                                         size_t desc_size);
 
 QV_END_DECLS_
 

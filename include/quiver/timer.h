@@ -45,9 +45,9 @@ typedef struct qv_timer_desc {
  * It ends when cancelled, with its owner, or after firing if it neither repeats nor was restarted.
  * A target that is gone gives QV_GONE. */
 #define qv_timer_start(w, ...)                                                                     \
-    qv_timer_create(w, &(qv_timer_desc){.site = QV_HERE_ #__VA_ARGS__, __VA_ARGS__},               \
-                    sizeof(qv_timer_desc))
-QV_API qv_timer qv_timer_create(qv_world *world, const qv_timer_desc *desc, size_t desc_size);
+    qv_timer_start_sized(w, &(qv_timer_desc){.site = QV_HERE_ #__VA_ARGS__, __VA_ARGS__},          \
+                         sizeof(qv_timer_desc))
+QV_API qv_timer qv_timer_start_sized(qv_world *world, const qv_timer_desc *desc, size_t desc_size);
 
 /* Both give QV_STALE if it has ended. A restarted timer next fires `after` from now. */
 QV_API qv_status qv_timer_cancel(qv_world *world, qv_timer timer);

@@ -24,8 +24,8 @@ typedef struct qv_trace_desc {
 /* qv_trace_start(w) or qv_trace_start(w, .capacity = 1000). It forgets any earlier record. */
 #define qv_trace_start(...) QV_TRACE_START_(__VA_ARGS__, )
 #define QV_TRACE_START_(w, ...)                                                                    \
-    qv_trace_start_with(w, &(qv_trace_desc){.lead_ = 0, __VA_ARGS__}, sizeof(qv_trace_desc))
-QV_API qv_status qv_trace_start_with(qv_world *world, const qv_trace_desc *desc, size_t desc_size);
+    qv_trace_start_sized(w, &(qv_trace_desc){.lead_ = 0, __VA_ARGS__}, sizeof(qv_trace_desc))
+QV_API qv_status qv_trace_start_sized(qv_world *world, const qv_trace_desc *desc, size_t desc_size);
 
 /* The record can still be taken afterwards. */
 QV_API void qv_trace_stop(qv_world *world);
@@ -33,9 +33,8 @@ QV_API bool qv_tracing(const qv_world *world);
 
 /* Prints the chain from the root call to the component's latest write. Gives QV_ABSENT, and says
  * so on `out`, if the record has none. */
-#define qv_why(w, e, T, out) qv_explain_value(w, e, qv_type_of(T), out)
-QV_API qv_status qv_explain_value(qv_world *world, qv_entity entity, const qv_type *type,
-                                  FILE *out);
+#define qv_why(w, e, T, out) qv_why_value(w, e, qv_type_of(T), out)
+QV_API qv_status qv_why_value(qv_world *world, qv_entity entity, const qv_type *type, FILE *out);
 
 /* Something that happened, or a callback's run. Its strings are never NULL, are empty where they do
  * not apply, and are one line of UTF-8. */

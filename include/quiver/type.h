@@ -15,7 +15,7 @@ QV_BEGIN_DECLS_
 typedef struct qv_type qv_type;
 
 typedef enum qv_role {
-    QV_ROLE_PART, /* a struct or enum that is only a field of other types */
+    QV_ROLE_DATA, /* only a field of other types, or the value of a signal */
     QV_ROLE_COMPONENT,
     QV_ROLE_EVENT,
     QV_ROLE_STATE,
@@ -77,7 +77,7 @@ struct qv_type {
 #define QV_COMPONENT(...) QV_DECLARE_(QV_ROLE_COMPONENT, __VA_ARGS__, )
 #define QV_EVENT(...) QV_DECLARE_(QV_ROLE_EVENT, __VA_ARGS__, )
 #define QV_STATE(...) QV_DECLARE_(QV_ROLE_STATE, __VA_ARGS__, )
-#define QV_PART(...) QV_DECLARE_(QV_ROLE_PART, __VA_ARGS__, )
+#define QV_DATA(...) QV_DECLARE_(QV_ROLE_DATA, __VA_ARGS__, )
 
 /* A component and an event that hold no data. They declare the C type too. */
 #define QV_TAG(...) QV_DECLARE_TAG_(QV_ROLE_COMPONENT, __VA_ARGS__, )
@@ -124,7 +124,8 @@ typedef struct qv_value {
 
 /* Makes a type for this world alone, which lasts as long as the world. Names, fields and constants
  * are copied; the types that fields refer to must outlive the world or be made in it. */
-QV_API const qv_type *qv_type_create(qv_world *world, const qv_type *desc, size_t desc_size);
+#define qv_type_create(w, ...) qv_type_create_sized(w, (__VA_ARGS__), sizeof(qv_type))
+QV_API const qv_type *qv_type_create_sized(qv_world *world, const qv_type *desc, size_t desc_size);
 
 /* Replaces a listed string in a value being edited. `text` is copied, and may be NULL. */
 QV_API qv_status qv_assign_string(qv_world *world, const char **field, const char *text);

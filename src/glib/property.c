@@ -11,9 +11,9 @@ static qv_status copy_gvalue(qv_world *w, void *to, const void *from) {
 
 static void destroy_gvalue(qv_world *w, void *value) { g_value_unset(value); }
 
-static QV_PART(GValue, .copy = copy_gvalue, .destroy = destroy_gvalue);
-static QV_PART(uint64_t);
-static QV_PART(float);
+static QV_DATA(GValue, .copy = copy_gvalue, .destroy = destroy_gvalue);
+static QV_DATA(uint64_t);
+static QV_DATA(float);
 
 typedef struct property_link {
     qv_world *world;

@@ -156,7 +156,7 @@ static qv_status check_owner(const checker *k, const qv_owner *owner) {
 
 static qv_status check_member(checker *k, const qv_fact *f) {
     qv_world *w = k->image->world;
-    const qv_crowd *crowd = qv_crowd_find(w, f->crowd);
+    const qv_crowd *crowd = qv_find_crowd(w, f->crowd);
     if (!crowd) return FAULT(k, "there is no crowd named \"%.80s\"", f->crowd);
     const char *states[] = {f->state, f->jump};
     for (size_t i = 0; i < COUNT_OF(states); i++) {

@@ -234,7 +234,7 @@ static qv_status add(qv_image *image, const qv_fact *f, qv_fault *fault) {
     return qv__invalid(image->world, fault, "a fact is of an unknown kind");
 }
 
-qv_status qv_image_add(qv_image *image, const qv_fact *given, size_t size, qv_fault *fault) {
+qv_status qv_image_add_sized(qv_image *image, const qv_fact *given, size_t size, qv_fault *fault) {
     qv_fact spare;
     const qv_fact *f = qv__descriptor(given, size, &spare, sizeof spare);
     qv_status status = f ? add(image, f, fault) : qv__bad_descriptor(image->world, "qv_image_add");

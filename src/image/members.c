@@ -3,7 +3,7 @@
 
 enum { NANOS_PER_MICRO = 1000 };
 
-#define EACH_CROWD(c, w) for (qv_crowd *c = qv_crowd_next(w, NULL); c; c = qv_crowd_next(w, c))
+#define EACH_CROWD(c, w) for (qv_crowd *c = qv_next_crowd(w, NULL); c; c = qv_next_crowd(w, c))
 
 bool qv__any_crowd_busy(qv_world *w) {
     EACH_CROWD(c, w) {
@@ -43,7 +43,7 @@ static qv_status describe_bucket(const survey *v, qv_crowd *c, const char *name,
 }
 
 static qv_status describe_crowd(const survey *v, qv_crowd *c) {
-    const char *name = qv_crowd_find(v->world, qv_crowd_name(c)) == c ? qv_crowd_name(c) : NULL;
+    const char *name = qv_find_crowd(v->world, qv_crowd_name(c)) == c ? qv_crowd_name(c) : NULL;
     qv_status status = QV_OK;
     if (qv__survey_is_whole(v)) {
         for (uint32_t b = DISABLED; b < c->roster.bucket_count && !status; b++) {
@@ -84,7 +84,7 @@ void qv__dismiss_members(const survey *v) {
 }
 
 qv_status qv__restore_member(qv_world *w, const qv_fact *member, qv_entity e) {
-    qv_crowd *c = qv_crowd_find(w, member->crowd);
+    qv_crowd *c = qv_find_crowd(w, member->crowd);
     qv_status status =
         qv_crowd_restore(c, e, member->state, (double)member->time / 1e9, member->paused, NULL);
     if (status || !member->jump) return status;

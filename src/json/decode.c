@@ -100,7 +100,7 @@ static bool decode_word(decoder *d, const qv_field *f, const json_t *json, void 
         if (strcmp(word, "Infinity") == 0) return qv_write_float(f, place, INFINITY);
         if (strcmp(word, "-Infinity") == 0) return qv_write_float(f, place, -INFINITY);
     }
-    const qv_constant *constant = qv_constant_named(f->type, word);
+    const qv_constant *constant = qv_find_constant(f->type, word);
     if (constant) {
         return qv_write_int(f, place, constant->value) ||
                does_not_fit(d, f, (double)constant->value, at);
@@ -152,7 +152,7 @@ static bool decode_text(decoder *d, const qv_field *f, const json_t *json, void 
     const json_t *hex = json_object_size(json) == 1 ? json_object_get(json, "hex") : NULL;
     if (!json_is_string(hex ? hex : json)) return qvj_expected(d->outcome, "text", json, at);
     size_t length = hex ? (json_string_length(hex) + 1) / 2 : json_string_length(json);
-    size_t limit = f->kind == QV_KIND_CHARS ? f->size - 1 : QV_JSON_LONGEST_TEXT;
+    size_t limit = f->kind == QV_KIND_CHARS ? f->size - 1 : QV_MAX_JSON_TEXT;
     if (length > limit) {
         return INVALID(d->outcome, at, "the text has %zu bytes; the limit is %zu", length, limit);
     }
@@ -250,7 +250,7 @@ static void tell_caller(decoder *d, const path *at) {
     ((public_decoder *)d)->unknown(qvj_path_text(at).text, d->user);
 }
 
-qv_status qv_value_from_json(qv_world *w, const json_t *json, void *value,
+qv_status qv_from_json_sized(qv_world *w, const json_t *json, void *value,
                              const qv_from_json_desc *given, size_t size) {
     qv_from_json_desc desc;
     if (!qvj_take_descriptor(w, &desc, sizeof desc, given, size)) return QV_MISUSE;

@@ -71,7 +71,7 @@ static json_t *encode_bytes(const char *bytes, size_t length) {
 json_t *qvj_encode_text(encoder *e, const char *text, const path *at) {
     if (!text) return json_null();
     size_t length = strlen(text);
-    if (length > QV_JSON_LONGEST_TEXT) {
+    if (length > QV_MAX_JSON_TEXT) {
         qvj_fail(e->outcome, QV_FULL, at, "%zu bytes of text are past the limit of 16 MiB", length);
         return NULL;
     }
@@ -83,7 +83,7 @@ static json_t *encode_integer(encoder *e, const qv_field *f, const char *place) 
     int64_t whole;
     uint64_t natural = 0;
     if (qv_read_int(f, place, &whole)) {
-        const qv_constant *constant = qv_constant_valued(f->type, whole);
+        const qv_constant *constant = qv_constant_of(f->type, whole);
         return constant ? json_string(constant->name) : qvj_encode_int(whole);
     }
     qv_read_uint(f, place, &natural);
@@ -151,7 +151,7 @@ json_t *qvj_encode(encoder *e, const qv_type *type, const void *value, const pat
     return json;
 }
 
-json_t *qv_value_to_json(qv_world *w, const qv_to_json_desc *given, size_t size) {
+json_t *qv_to_json_sized(qv_world *w, const qv_to_json_desc *given, size_t size) {
     qv_to_json_desc desc;
     if (!qvj_take_descriptor(w, &desc, sizeof desc, given, size)) return NULL;
     const qv_type *type = desc.value.type;

@@ -45,7 +45,7 @@ static bool report_stranger(const char *key, void *user) {
 
 static bool add(loader *l, const qv_fact *fact) {
     qv_fault fault;
-    qv_status status = qv_image_add(l->image, fact, sizeof *fact, &fault);
+    qv_status status = qv_image_add(l->image, fact, &fault);
     return !status || qvj_fail(l->outcome, status, NULL, "%s", fault.text);
 }
 
@@ -231,7 +231,7 @@ static void load_member(loader *l, json_t *json, const path *at) {
     if (!decode_fact(l, &member_fact, json, &fact, at)) return;
     if (!fact.crowd) {
         qvj_expected(l->outcome, "a name", NULL, MEMBER(at, "crowd"));
-    } else if (qv_crowd_find(l->world, fact.crowd)) {
+    } else if (qv_find_crowd(l->world, fact.crowd)) {
         add(l, &fact);
     } else {
         qvj_decode_unknown(&l->decoder, MEMBER(MEMBER(NULL, "members"), fact.crowd));

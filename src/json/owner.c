@@ -38,7 +38,7 @@ static json_t *encode_steps(encoder *e, const qv_pattern *p, qv_field *leaf, con
 }
 
 static json_t *encode_integer(const qv_field *leaf, int64_t number, bool is_unsigned) {
-    const qv_constant *constant = qv_constant_valued(leaf->type, number);
+    const qv_constant *constant = qv_constant_of(leaf->type, number);
     if (constant) return json_string(constant->name);
     return is_unsigned ? qvj_encode_uint((uint64_t)number) : qvj_encode_int(number);
 }

@@ -127,7 +127,7 @@ static bool decode_event(replayer *p, const step *s, const json_t *value, qv_inp
 
 /* A limit that trips in a tree tripped in the recording too, and is no failure of the replay. */
 static bool feed(replayer *p, const qv_input *in) {
-    qv_status status = qv_input_feed(p->journal->world, in, sizeof *in);
+    qv_status status = qv_input_feed(p->journal->world, in);
     if (status == QV_INVALID) return INVALID(p->outcome, NULL, "its time is out of order");
     if (status != QV_CLOSED && status != QV_MISUSE && status != QV_NO_MEMORY) return true;
     return qvj_fail(p->outcome, status, NULL, "%s", qv_status_message(status));

@@ -80,7 +80,7 @@ static bool save_in_background(qv_world *w, const qv_save_desc *desc, const draf
     return false;
 }
 
-qv_status qv_save_file(qv_world *w, const qv_save_desc *given, size_t size) {
+qv_status qv_save_sized(qv_world *w, const qv_save_desc *given, size_t size) {
     qv_save_desc desc;
     if (!qvj_take_descriptor(w, &desc, sizeof desc, given, size)) return QV_MISUSE;
     if (!desc.path || !*desc.path) return qv_report(w, QV_MISUSE, "qv_save: give a path");
@@ -94,7 +94,7 @@ qv_status qv_save_file(qv_world *w, const qv_save_desc *given, size_t size) {
     return qvj_conclude(w, &o, desc.fault);
 }
 
-char *qv_save_to_text(qv_world *w, const qv_save_desc *given, size_t size) {
+char *qv_save_text_sized(qv_world *w, const qv_save_desc *given, size_t size) {
     qv_save_desc desc;
     if (!qvj_take_descriptor(w, &desc, sizeof desc, given, size)) return NULL;
     outcome o = {0};
@@ -126,7 +126,7 @@ static qv_image *read_source(qv_world *w, const qv_load_desc *desc, outcome *o) 
     return NULL;
 }
 
-qv_image *qv_load_image(qv_world *w, const qv_load_desc *given, size_t size) {
+qv_image *qv_image_load_sized(qv_world *w, const qv_load_desc *given, size_t size) {
     qv_load_desc desc;
     if (!qvj_take_descriptor(w, &desc, sizeof desc, given, size)) return NULL;
     outcome o = {0};
@@ -163,7 +163,7 @@ bool qvj_restore(qv_world *w, qv_image *image, const qv_type *const *skip, outco
     return !o->status;
 }
 
-qv_status qv_load_world(qv_world *w, const qv_load_desc *given, size_t size) {
+qv_status qv_load_sized(qv_world *w, const qv_load_desc *given, size_t size) {
     qv_load_desc desc;
     if (!qvj_take_descriptor(w, &desc, sizeof desc, given, size)) return QV_MISUSE;
     outcome o = {0};

@@ -112,7 +112,7 @@ static void feed(event_loop *l, const qv_input *in) {
     qv_set_origin(w, origin);
 }
 
-qv_status qv_input_feed(qv_world *w, const qv_input *given, size_t size) {
+qv_status qv_input_feed_sized(qv_world *w, const qv_input *given, size_t size) {
     qv_input spare;
     const qv_input *in = qv__descriptor(given, size, &spare, sizeof spare);
     event_loop *l = qv__loop_of(w);

@@ -126,7 +126,7 @@ static qv_status add(qv_world *w, const qv_system_desc *desc, uint64_t *id) {
     return QV_OK;
 }
 
-qv_system qv_system_create(qv_world *w, const qv_system_desc *given, size_t size) {
+qv_system qv_system_add_sized(qv_world *w, const qv_system_desc *given, size_t size) {
     qv_system_desc spare;
     const qv_system_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     if (!desc) return (qv_system){qv__reject_descriptor(w, "qv_system_add")};

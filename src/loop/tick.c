@@ -146,7 +146,7 @@ static qv_status start(event_loop *l, const qv_tick_desc *desc, uint64_t *id) {
     return QV_OK;
 }
 
-qv_tick qv_tick_create(qv_world *w, const qv_tick_desc *given, size_t size) {
+qv_tick qv_tick_start_sized(qv_world *w, const qv_tick_desc *given, size_t size) {
     qv_tick_desc spare;
     const qv_tick_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     if (!desc) return (qv_tick){qv__reject_descriptor(w, "qv_tick_start")};

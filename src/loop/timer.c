@@ -122,7 +122,7 @@ static qv_status start(event_loop *l, const qv_timer_desc *desc, uint64_t *id) {
     return QV_OK;
 }
 
-qv_timer qv_timer_create(qv_world *w, const qv_timer_desc *given, size_t size) {
+qv_timer qv_timer_start_sized(qv_world *w, const qv_timer_desc *given, size_t size) {
     qv_timer_desc spare;
     const qv_timer_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     if (!desc) return (qv_timer){qv__reject_descriptor(w, "qv_timer_start")};

@@ -146,7 +146,7 @@ static qv_status start(event_loop *l, const qv_work_desc *desc, uint64_t *id) {
     return QV_OK;
 }
 
-qv_work qv_work_create(qv_world *w, const qv_work_desc *given, size_t size) {
+qv_work qv_work_start_sized(qv_world *w, const qv_work_desc *given, size_t size) {
     qv_work_desc spare;
     const qv_work_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     if (!desc) return (qv_work){qv__reject_descriptor(w, "qv_work_start")};

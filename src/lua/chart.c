@@ -151,7 +151,7 @@ static void read_transition(const reader *r, int table, qv_transition_desc *t) {
     t->to = read_name(r, table, "to");
     if (!t->to) qvl_error(L, "a transition is a table such as { from = \"shut\", to = \"open\" }");
     if (qvl_option(L, table, "on")) t->event = qvl_check_type(L, -1, AN_EVENT);
-    if (qvl_option(L, table, "after")) t->after = qvl_check_seconds(L, -1, "after");
+    if (qvl_option(L, table, "after")) t->seconds = qvl_check_seconds(L, -1, "after");
 
     actions *a = t->user = new_actions(r);
     a->event = t->event;
@@ -160,7 +160,7 @@ static void read_transition(const reader *r, int table, qv_transition_desc *t) {
     machine *m = r->machine;
     index_of_state(r, t->to);
     *(t->from ? &m->restless[index_of_state(r, t->from)] : &m->all_restless) |=
-        !t->event || t->after > 0;
+        !t->event || t->seconds > 0;
 }
 
 static void read_transitions(const reader *r, int list, qv_chart_desc *chart) {

@@ -65,7 +65,7 @@ static bool find_member(lua_State *L, int list) {
 static _Noreturn void no_such_member(lua_State *L, const char *verb, int first, int last) {
     guess g = qvl_guess(luaL_tolstring(L, 2, NULL));
     const qv_type *type = lua_islightuserdata(L, 1) ? qv_find_type(qvl_world(L), g.wrong) : NULL;
-    if (type && type->role != QV_ROLE_EVENT && type->role != QV_ROLE_PART)
+    if (type && type->role != QV_ROLE_EVENT && type->role != QV_ROLE_DATA)
         qvl_error(L, "a component goes in brackets with no quotes, as in entity[%s]", type->name);
     for (int list = first; list <= last; list++) {
         lua_rawgeti(L, 4, list);

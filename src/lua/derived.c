@@ -73,8 +73,8 @@ void qvl_derive(lua_State *L, int index) {
     if (d && !b->known_to_world) {
         qv_computed_state_desc desc = {b->type, d->sources, compute, b->rule};
         b->known_to_world = true;
-        qvl_check(L, d->sources ? qv_computed_state_declare(s->world, &desc, sizeof desc)
-                                : qv_substate_declare(s->world, &d->substate, sizeof d->substate));
+        qvl_check(L, d->sources ? qv_computed_state_sized(s->world, &desc, sizeof desc)
+                                : qv_substate_sized(s->world, &d->substate, sizeof d->substate));
     }
     lua_settop(L, top);
 }
@@ -131,7 +131,7 @@ static int substate(lua_State *L) {
     if (qvl_option(L, RULE, "initial")) {
         int given = lua_gettop(L);
         qv_type layout = desc;
-        layout.role = QV_ROLE_PART;
+        layout.role = QV_ROLE_DATA;
         sub->initial.data = qvl_push_value_from(L, qvl_intern_type(L, &layout, "")->type, given);
         lua_pushvalue(L, -1);
         qvl_append(L, KEEPER);

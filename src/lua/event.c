@@ -45,7 +45,7 @@ static int emit(lua_State *L) {
     if (qvl_put_off(L, emit, "emit", type->name, e)) return 1;
 
     qv_world *w = qvl_world(L);
-    return qvl_result(L, !is_plain ? qv_send_event(w, &desc, sizeof desc)
+    return qvl_result(L, !is_plain ? qv_send_sized(w, &desc, sizeof desc)
                          : e       ? qv_emit_value(w, e, type, desc.event.data)
                                    : qv_broadcast_value(w, type, desc.event.data));
 }

@@ -22,7 +22,7 @@ static void push_integer(lua_State *L, const qv_field *shape, const char *at) {
         lua_pushnumber(L, (lua_Number)huge);
         return;
     }
-    const qv_constant *named = constants_of(shape) ? qv_constant_valued(shape->type, number) : NULL;
+    const qv_constant *named = constants_of(shape) ? qv_constant_of(shape->type, number) : NULL;
     if (named) {
         lua_pushstring(L, named->name);
     } else {
@@ -58,10 +58,10 @@ static bool try_number(lua_State *L, int index, const qv_field *shape, char *at)
 /* C's constants are mostly in capitals, which a script need not copy. */
 static bool try_constant(lua_State *L, int index, const qv_field *shape, char *at) {
     const qv_constant *found = NULL;
-    if (lua_isinteger(L, index)) found = qv_constant_valued(shape->type, lua_tointeger(L, index));
+    if (lua_isinteger(L, index)) found = qv_constant_of(shape->type, lua_tointeger(L, index));
     if (lua_type(L, index) == LUA_TSTRING) {
         const char *name = lua_tostring(L, index);
-        found = qv_constant_named(shape->type, name);
+        found = qv_find_constant(shape->type, name);
         for (const qv_constant *c = constants_of(shape); !found && c->name; c++) {
             if (strcasecmp(c->name, name) == 0) found = c;
         }

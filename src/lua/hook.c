@@ -5,7 +5,7 @@
 typedef struct hooks {
     handle h;
     binding *of;
-    qv_hooks_desc desc;
+    qv_hook_desc desc;
 } hooks;
 
 static const char *const names[] = {"add", "replace", "insert", "despawn", "remove", NULL};
@@ -46,11 +46,11 @@ static void release(qv_world *w, void *user) {
 static qv_status start(qv_world *w, handle *h) {
     hooks *set = (hooks *)h;
     set->of->hook_handles++;
-    return qv_hooks_set(w, &set->desc, sizeof set->desc);
+    return qv_hook_sized(w, &set->desc, sizeof set->desc);
 }
 
 static void stop(qv_world *w, handle *h) {
-    qv_hooks_set(w, &(qv_hooks_desc){.type = ((hooks *)h)->of->type}, sizeof(qv_hooks_desc));
+    qv_hook_sized(w, &(qv_hook_desc){.type = ((hooks *)h)->of->type}, sizeof(qv_hook_desc));
 }
 
 static int hook(lua_State *L) {
@@ -66,8 +66,8 @@ static int hook(lua_State *L) {
     lua_newtable(L);
     hooks *set = qvl_new_handle(L, &kind, sizeof *set, FUNCTIONS);
     set->of = b;
-    set->desc = (qv_hooks_desc){b->type, .user = set, .release = release,
-                                .site = qvl_lasting_site(L, &set->h.by)};
+    set->desc = (qv_hook_desc){b->type, .user = set, .release = release,
+                               .site = qvl_lasting_site(L, &set->h.by)};
 
     qv_hook_fn *const relays[] = {on_add, on_replace, on_insert, on_despawn, on_remove};
     qv_hook_fn **slots[] = {&set->desc.add, &set->desc.replace, &set->desc.insert,

@@ -57,7 +57,7 @@ static void lay_out_enum(lua_State *L, int index, int keeper, qv_type *desc) {
     for (size_t i = 0; i < count; i++) {
         lua_rawgeti(L, index, (lua_Integer)i + 1);
         const char *name = qvl_check_text(L, -1, "each name in a list");
-        if (qv_constant_named(desc, name)) qvl_error(L, "%s lists \"%s\" twice", desc->name, name);
+        if (qv_find_constant(desc, name)) qvl_error(L, "%s lists \"%s\" twice", desc->name, name);
         constants[i] = (qv_constant){name, (int64_t)i};
         lua_pop(L, 1);
     }

@@ -28,7 +28,7 @@ static qv_status start_plain(qv_world *w, handle *h) {
     list *l = (list *)h;
     l->with_owner = qvl_release_with_owner(w, h);
     l->plain.owner = h->owner;
-    uint64_t id = l->with_owner.id ? qv_list_create(w, &l->plain, sizeof l->plain).id : 0;
+    uint64_t id = l->with_owner.id ? qv_list_create_sized(w, &l->plain, sizeof l->plain).id : 0;
     qv_status status = qvl_started_as(w, h, id);
     if (status) stop_plain(w, h);
     return status;
@@ -67,7 +67,7 @@ static int compare(qv_world *w, qv_entity a, qv_entity b, void *user) {
 static qv_status start_live(qv_world *w, handle *h) {
     qv_live_list_desc *desc = &((list *)h)->live;
     desc->owner = h->owner;
-    return qvl_started_as(w, h, qv_live_list_create(w, desc, sizeof *desc).id);
+    return qvl_started_as(w, h, qv_live_list_create_sized(w, desc, sizeof *desc).id);
 }
 
 static void stop_live(qv_world *w, handle *h) { qv_list_dispose(w, list_of(h)); }
@@ -140,7 +140,7 @@ static int read_row(lua_State *L) {
     if (lua_type(L, 2) != LUA_TNUMBER) return qvl_get_member(L);
     qv_world *w = qvl_world(L);
     qv_signal row = qv_list_row(w, list_of(&l->h), (size_t)lua_tointeger(L, 2) - 1);
-    qvl_push_copy(L, l->item, row.id ? qv_signal_read(w, row, l->item, QV_READ_TRY) : NULL);
+    qvl_push_copy(L, l->item, row.id ? qv_signal_get_value(w, row, l->item, QV_GET_TRY) : NULL);
     return 1;
 }
 
@@ -245,7 +245,7 @@ static void tell(qv_world *w, const qv_diff *diffs, size_t count, void *user) {
 static qv_status start_watch(qv_world *w, handle *h) {
     qv_list_watch_desc *desc = &((watch *)h)->desc;
     desc->owner = h->owner;
-    return qvl_started_as(w, h, qv_list_watch_create(w, desc, sizeof *desc).id);
+    return qvl_started_as(w, h, qv_list_watch_sized(w, desc, sizeof *desc).id);
 }
 
 static void stop_watch(qv_world *w, handle *h) { qv_effect_dispose(w, (qv_effect){h->id}); }

@@ -41,7 +41,7 @@ static void wake_for_member(qv_machine *member, void *data, void *user) { qvl_wa
 
 static qv_status start(qv_world *w, handle *h) {
     machine *m = (machine *)h;
-    bool is_taken = qv_crowd_find(w, m->name) != NULL;
+    bool is_taken = qv_find_crowd(w, m->name) != NULL;
     qv_chart *chart = is_taken ? NULL : qvl_build_chart(&m->chart);
     if (!chart) {
         qvl_release(w, h);
@@ -63,9 +63,9 @@ static int find_machine(lua_State *L, machine *m) {
     qv_world *w = qvl_world(L);
     m->is_foreign = true;
     lua_pop(L, 1);
-    if (qv_crowd_find(w, m->name)) return 1;
+    if (qv_find_crowd(w, m->name)) return 1;
     guess g = qvl_guess(m->name);
-    for (const qv_crowd *c = NULL; (c = qv_crowd_next(w, c));) {
+    for (const qv_crowd *c = NULL; (c = qv_next_crowd(w, c));) {
         if (qv_crowd_name(c)) qvl_consider(&g, qv_crowd_name(c));
     }
     qvl_error(L, "there is no machine called \"%s\"%s", m->name, qvl_hint(L, &g));
@@ -103,7 +103,7 @@ static int step(lua_State *L) {
 
 static int count(lua_State *L) {
     const machine *m = qvl_check_object(L, 1, CLASS_MACHINE);
-    const qv_crowd *crowd = qv_crowd_find(qvl_world(L), m->name);
+    const qv_crowd *crowd = qv_find_crowd(qvl_world(L), m->name);
     bool counts_all = !crowd || lua_isnoneornil(L, 2);
     const char *state = counts_all ? NULL : qvl_check_state_name(L, 2, qv_crowd_chart(crowd));
     lua_pushinteger(L, (lua_Integer)qv_crowd_count(crowd, state));

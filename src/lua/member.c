@@ -11,7 +11,7 @@ typedef struct member {
 
 /* NULL if there is none. Use it at once. */
 static qv_machine *look_up(lua_State *L, const machine *m, qv_entity e) {
-    qv_crowd *crowd = qv_crowd_find(qvl_world(L), m->name);
+    qv_crowd *crowd = qv_find_crowd(qvl_world(L), m->name);
     qv_member found = qv_crowd_member_of(crowd, e);
     return found.id ? qv_crowd_machine(crowd, found) : NULL;
 }

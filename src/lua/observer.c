@@ -59,7 +59,7 @@ static void hear(qv_world *w, const qv_notice *n, void *user) {
 static qv_status start(qv_world *w, handle *h) {
     qv_observer_desc *desc = &((observer *)h)->desc;
     desc->owner = h->owner;
-    return qvl_started_as(w, h, qv_observer_create(w, desc, sizeof *desc).id);
+    return qvl_started_as(w, h, qv_observe_sized(w, desc, sizeof *desc).id);
 }
 
 static void stop(qv_world *w, handle *h) { qv_observer_revoke(w, (qv_observer){h->id}); }
@@ -218,7 +218,7 @@ static int stop_event(lua_State *L) { return qvl_result(L, qv_stop(running_event
 static int stop_bubbling(lua_State *L) { return qvl_result(L, qv_stop_bubbling(running_event(L))); }
 
 static int aimed_at(lua_State *L) {
-    lua_pushboolean(L, qv_notice_aimed_at(running_notice(L), qvl_check_type(L, 1, A_COMPONENT)));
+    lua_pushboolean(L, qv_aimed_at_type(running_notice(L), qvl_check_type(L, 1, A_COMPONENT)));
     return 1;
 }
 

@@ -19,7 +19,7 @@ static void list_rows(qv_world *w, const qv_rows *rows, void *user) {
 static cursor *push_cursor(lua_State *L, qv_query_desc *desc) {
     qv_world *w = qvl_world(L);
     size_t capacity = SIZE_MAX;
-    for (const qv_term *term = desc->terms; term->type && term->access == QV_READ; term++) {
+    for (const qv_term *term = desc->terms; term->type && term->access == QV_ACCESS_READ; term++) {
         size_t count = qv_count_values(w, term->type);
         if (count < capacity) capacity = count;
     }
@@ -28,7 +28,7 @@ static cursor *push_cursor(lua_State *L, qv_query_desc *desc) {
     *c = (cursor){.capacity = capacity};
     desc->run = list_rows;
     desc->user = c;
-    qvl_check(L, qv_query_run(w, desc, sizeof *desc));
+    qvl_check(L, qv_query_sized(w, desc, sizeof *desc));
     c->entities[c->count] = QV_NONE;
     return c;
 }
@@ -58,7 +58,8 @@ static cursor *push_query(lua_State *L) {
     for (int i = 0; i < last || *without; i++) {
         if (i == QV_MAX_TERMS) qvl_error(L, "a query names at most %d components", QV_MAX_TERMS);
         const qv_type *type = i < last ? qvl_check_type(L, i + 1, A_COMPONENT) : *without++;
-        desc.terms[i] = (qv_term){as_stored(L, type), .access = i < last ? QV_READ : QV_WITHOUT};
+        desc.terms[i] =
+            (qv_term){as_stored(L, type), .access = i < last ? QV_ACCESS_READ : QV_ACCESS_WITHOUT};
     }
     cursor *c = push_cursor(L, &desc);
     while (c->column_count < last) {

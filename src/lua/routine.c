@@ -139,7 +139,7 @@ static int after_time(lua_State *L, int status, lua_KContext context) {
 
 static int after_event(lua_State *L, int status, lua_KContext context) {
     const qv_type *event = qvl_check_type(L, 1, AN_EVENT);
-    qvl_push_copy(L, event, qv_routine_heard(turn_of(L)->frame.routine, event));
+    qvl_push_copy(L, event, qv_heard_value(turn_of(L)->frame.routine, event));
     return 1;
 }
 
@@ -210,7 +210,7 @@ static void end_task(qv_routine *routine, void *locals, void *user) {
 static qv_status start_task(qv_world *w, handle *h) {
     qv_task_desc *desc = &((task *)h)->desc;
     desc->owner = h->owner;
-    qv_status status = qvl_started_as(w, h, qv_task_create(w, desc, sizeof *desc).id);
+    qv_status status = qvl_started_as(w, h, qv_task_start_sized(w, desc, sizeof *desc).id);
     if (status) qvl_release(w, h);
     return status;
 }

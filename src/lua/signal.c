@@ -12,7 +12,7 @@ typedef struct lua_value {
     const char *text;
 } lua_value;
 
-static QV_PART(lua_value, QV_FIELDS(QV_FIELD(lua_value, kind), QV_FIELD(lua_value, bits),
+static QV_DATA(lua_value, QV_FIELDS(QV_FIELD(lua_value, kind), QV_FIELD(lua_value, bits),
                                     QV_FIELD(lua_value, text)));
 
 typedef struct node {
@@ -81,8 +81,8 @@ static qv_status start_signal(qv_world *w, handle *h) {
     node *n = (node *)h;
     n->with_owner = qvl_release_with_owner(w, h);
     qv_signal_desc desc = {{qv_type_of(lua_value), &n->initial}, h->owner, n->name};
-    qv_status status =
-        qvl_started_as(w, h, n->with_owner.id ? qv_signal_create(w, &desc, sizeof desc).id : 0);
+    qv_status status = qvl_started_as(
+        w, h, n->with_owner.id ? qv_signal_create_sized(w, &desc, sizeof desc).id : 0);
     if (status) stop_signal(w, h);
     return status;
 }
@@ -105,7 +105,7 @@ static void compute(qv_world *w, void *user) {
 static qv_status start_computed(qv_world *w, handle *h) {
     qv_computed_desc desc = {qv_type_of(lua_value), compute,  h,
                              qvl_release,           h->owner, .name = ((node *)h)->name};
-    return qvl_started_as(w, h, qv_computed_create(w, &desc, sizeof desc).id);
+    return qvl_started_as(w, h, qv_computed_create_sized(w, &desc, sizeof desc).id);
 }
 
 static void stop_computed(qv_world *w, handle *h) { qv_signal_dispose(w, signal_of(h)); }
@@ -130,7 +130,7 @@ static void run_effect(qv_world *w, void *user) {
 
 static qv_status start_effect(qv_world *w, handle *h) {
     qv_effect_desc desc = {run_effect, h, qvl_release, h->owner, .name = ((node *)h)->name};
-    return qvl_started_as(w, h, qv_effect_create(w, &desc, sizeof desc).id);
+    return qvl_started_as(w, h, qv_effect_create_sized(w, &desc, sizeof desc).id);
 }
 
 static void stop_effect(qv_world *w, handle *h) { qv_effect_dispose(w, (qv_effect){h->id}); }
@@ -190,7 +190,8 @@ static int read_signal(lua_State *L, unsigned flags) {
     const handle *h = qvl_check_object(L, 1, CLASS_SIGNAL);
     qv_world *w = qvl_world(L);
     const qv_type *type = qv_signal_type(w, signal_of(h));
-    const void *bytes = type ? qv_signal_read(w, signal_of(h), type, flags | QV_READ_TRY) : NULL;
+    const void *bytes =
+        type ? qv_signal_get_value(w, signal_of(h), type, flags | QV_GET_TRY) : NULL;
     if (h->kind == &foreign_kind) {
         qvl_push_copy(L, type, bytes);
     } else {
@@ -200,7 +201,7 @@ static int read_signal(lua_State *L, unsigned flags) {
 }
 
 static int get_value(lua_State *L) { return read_signal(L, 0); }
-static int peek(lua_State *L) { return read_signal(L, QV_READ_UNTRACKED); }
+static int peek(lua_State *L) { return read_signal(L, QV_GET_UNTRACKED); }
 
 static int set_value(lua_State *L) {
     const handle *h = qvl_check_object(L, 1, CLASS_SIGNAL);
@@ -214,7 +215,7 @@ static int set_value(lua_State *L) {
     bool is_own = !is_foreign && s->frame && h->by.generation == s->frame->by->generation;
     if (!is_own && qvl_put_off(L, set_value, "set", "a signal", QV_NONE)) return 0;
     lua_value print = is_foreign ? (lua_value){0} : hold(L, 1, 2);
-    check_write(L, qv_signal_write(s->world, signal_of(h), type, is_foreign ? bytes : &print));
+    check_write(L, qv_signal_set_value(s->world, signal_of(h), type, is_foreign ? bytes : &print));
     return 0;
 }
 

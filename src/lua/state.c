@@ -46,7 +46,7 @@ static int request_patch(lua_State *L) {
     qvl_push_shelf(L, SHELF_PATCHES);
     lua_pushvalue(L, 2);
     qvl_append(L, 3);
-    return qvl_result(L, qv_state_patch(s->world, qvl_to_entity(L, 1), p->type, run_patch, p));
+    return qvl_result(L, qv_patch_value(s->world, qvl_to_entity(L, 1), p->type, run_patch, p));
 }
 
 /* Takes an entity and a patch. */
@@ -126,8 +126,8 @@ static int request(lua_State *L, lua_CFunction self, const char *verb,
     return qvl_result(L, call(qvl_world(L), e, type));
 }
 
-static int keep(lua_State *L) { return request(L, keep, "keep", qv_state_keep); }
-static int reenter(lua_State *L) { return request(L, reenter, "reenter", qv_state_reenter); }
+static int keep(lua_State *L) { return request(L, keep, "keep", qv_keep_value); }
+static int reenter(lua_State *L) { return request(L, reenter, "reenter", qv_reenter_value); }
 
 void qvl_open_states(lua_State *L) {
     static const luaL_Reg methods[] = {

@@ -34,7 +34,7 @@ static void release_timer(qv_world *w, void *user) {
 static qv_status start_timer(qv_world *w, handle *h) {
     qv_timer_desc *desc = &((timer *)h)->desc;
     desc->owner = h->owner;
-    return qvl_started_as(w, h, qv_timer_create(w, desc, sizeof *desc).id);
+    return qvl_started_as(w, h, qv_timer_start_sized(w, desc, sizeof *desc).id);
 }
 
 static void stop_timer(qv_world *w, handle *h) { qv_timer_cancel(w, timer_of(h)); }
@@ -162,7 +162,7 @@ static qv_status start_ticker(qv_world *w, handle *h) {
     qv_status status = qvl_started_as(w, h, t->desc.tick.id);
     if (status) {
         qvl_release(w, h);
-    } else if (!qv_system_create(w, &t->desc, sizeof t->desc).id) {
+    } else if (!qv_system_add_sized(w, &t->desc, sizeof t->desc).id) {
         status = qv_last_status(w);
         stop_ticker(w, h);
     }

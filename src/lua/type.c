@@ -95,7 +95,7 @@ binding *qvl_intern_type(lua_State *L, const qv_type *desc, const char *extra) {
     lua_pushvalue(L, -1);
     if (lua_rawget(L, -3) == LUA_TNIL) {
         if (s->type_count == MOST_TYPES) qvl_error(L, "a script can make %d types", MOST_TYPES);
-        const qv_type *type = qv_type_create(s->world, desc, sizeof *desc);
+        const qv_type *type = qv_type_create(s->world, desc);
         if (!type) qvl_check(L, qv_last_status(s->world));
         s->type_count++;
         qv_hide_type(s->world, type, true);

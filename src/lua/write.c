@@ -114,7 +114,7 @@ static int move_before(lua_State *L) {
 }
 
 static qv_entity spawn_values(lua_State *L, const values *list) {
-    qv_entity e = qv_spawn_values(qvl_world(L), list->items);
+    qv_entity e = qv_spawn_with_values(qvl_world(L), list->items);
     qvl_check(L, e ? QV_OK : qv_last_status(qvl_world(L)));
     return e;
 }

@@ -121,9 +121,9 @@ qv_status qv_chart_add_transition(qv_chart_builder *builder, const qv_transition
     if (!t) return REFUSE(b, "transition %u is NULL, or is from a later version", index);
     if (!t->to) return REFUSE(b, "transition %u has no .to", index);
     if (index == MOST_TRANSITIONS) return REFUSE(b, "it has over %d transitions", MOST_TRANSITIONS);
-    if (!(t->after >= 0 && t->after < YEAR_IN_SECONDS)) {
-        return REFUSE(b, "transition %u has .after = %g; give from 0 seconds to a year", index,
-                      t->after);
+    if (!(t->seconds >= 0 && t->seconds < YEAR_IN_SECONDS)) {
+        return REFUSE(b, "transition %u has .seconds = %g; give from 0 to a year", index,
+                      t->seconds);
     }
     if (t->event && keep_status(b, qv__host_check_event(h, t->event)) != QV_OK) return h->status;
     if (!RESERVE(&h->memory, b->transitions, b->transition_capacity, index + 1)) {
@@ -169,7 +169,7 @@ qv_chart_builder *qv_chart_begin_sized(const qv_chart_desc *desc, size_t desc_si
     if (!chart) {
         qv__free(&h.memory, b);
         qv__host_report(&h, QV_NO_MEMORY, "there is no memory to build it");
-        if (d->release) d->release(d->user);
+        if (d->release) d->release(NULL, d->user);
         return NULL;
     }
     *chart = (qv_chart){.host = h,
@@ -222,7 +222,7 @@ static qv_status link_edge(qv_chart_builder *b, uint32_t index, edge *e) {
                 .event = t->event,
                 .guard = t->guard,
                 .user = t->user,
-                .after = qv__micros(t->after)};
+                .after = qv__micros(t->seconds)};
     if (e->to && (e->from || !t->from)) return QV_OK;
     return REFUSE(b, "transition %u goes %s \"%s\", which is not a state", index,
                   e->to ? "from" : "to", e->to ? t->from : t->to);

@@ -44,7 +44,7 @@ void qv__chart_retain(qv_chart *chart) {
 void qv_chart_release(qv_chart *chart) {
     if (!chart || __atomic_sub_fetch(&chart->references, 1, __ATOMIC_ACQ_REL) > 0) return;
     host h = chart->host;
-    void (*release)(void *) = chart->release;
+    qv_release_fn *release = chart->release;
     for (const node *n = chart->nodes; n != NULL && n < chart->nodes + chart->node_count; n++) {
         for (uint32_t i = 0; i < n->part_count; i++) {
             qv__free(&h.memory, n->parts[i].does.body.locals);
@@ -56,5 +56,5 @@ void qv_chart_release(qv_chart *chart) {
     qv__free(&h.memory, chart->edges);
     qv__free(&h.memory, h.name);
     qv__free(&h.memory, chart);
-    if (release) release(h.user);
+    if (release) release(NULL, h.user);
 }

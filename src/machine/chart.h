@@ -65,7 +65,7 @@ struct qv_chart {
     exits any;
     qv_visit_fn *enter, *exit;
     qv_changed_fn *changed;
-    void (*release)(void *user);
+    qv_release_fn *release;
 
     uint32_t notes_size;
     bool keeps_ages; /* the notes begin with how much older than the leaf each level is */

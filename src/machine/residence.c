@@ -97,8 +97,8 @@ static qv_status publish(qv_world *w, qv_entity e, const qv_type *type, const no
     }
     const void *shown = qv_get_value(w, e, type);
     bool again = shown && memcmp(shown, &value, type->size) == 0;
-    qv_state_keep(w, e, type);
-    return again ? qv_state_reenter(w, e, type) : qv_set_value(w, e, type, &value);
+    qv_keep_value(w, e, type);
+    return again ? qv_reenter_value(w, e, type) : qv_set_value(w, e, type, &value);
 }
 
 static void announce(qv_machine *m, const node *from, const node *to) {
@@ -278,7 +278,7 @@ qv_status qv_crowd_restore(qv_crowd *crowd, qv_entity entity, const char *state,
     return qv__crowd_close(crowd);
 }
 
-qv_crowd *qv_crowd_next(qv_world *world, const qv_crowd *after) {
+qv_crowd *qv_next_crowd(qv_world *world, const qv_crowd *after) {
     const directory *d = directory_of(world);
     if (!d || (after && after->stage.host.world != world)) return NULL;
     list *next = after ? after->residence->link.next : d->crowds.next;
@@ -287,10 +287,10 @@ qv_crowd *qv_crowd_next(qv_world *world, const qv_crowd *after) {
 
 const char *qv_crowd_name(const qv_crowd *crowd) { return crowd ? crowd->stage.host.name : NULL; }
 
-qv_crowd *qv_crowd_find(qv_world *world, const char *name) {
-    qv_crowd *c = name ? qv_crowd_next(world, NULL) : NULL;
+qv_crowd *qv_find_crowd(qv_world *world, const char *name) {
+    qv_crowd *c = name ? qv_next_crowd(world, NULL) : NULL;
     while (c && !(qv_crowd_name(c) && strcmp(qv_crowd_name(c), name) == 0)) {
-        c = qv_crowd_next(world, c);
+        c = qv_next_crowd(world, c);
     }
     return c;
 }

@@ -269,7 +269,7 @@ qv_machine *qv_routine_machine(const qv_routine *routine) { return routine->turn
 qv_world *qv_routine_world(const qv_routine *routine) { return routine->turn->host->world; }
 qv_entity qv_routine_entity(const qv_routine *routine) { return routine->turn->entity; }
 
-const void *qv_routine_heard(const qv_routine *routine, const qv_type *event) {
+const void *qv_heard_value(const qv_routine *routine, const qv_type *event) {
     return routine->heard && routine->turn->event == event ? routine->turn->payload : NULL;
 }
 

@@ -131,7 +131,7 @@ static qv_status add_task(qv_world *w, const qv_task_desc *d, uint64_t *id) {
                                 .owner = d->owner,
                                 .name = d->name,
                                 .site = d->site};
-    qv_observer made = qv_observer_create(w, &watcher, sizeof watcher);
+    qv_observer made = qv_observe_sized(w, &watcher, sizeof watcher);
     if (!made.id) return qv_last_status(w);
     r->observer = made;
     *id = made.id;
@@ -140,7 +140,7 @@ static qv_status add_task(qv_world *w, const qv_task_desc *d, uint64_t *id) {
     return status;
 }
 
-qv_task qv_task_create(qv_world *world, const qv_task_desc *desc, size_t desc_size) {
+qv_task qv_task_start_sized(qv_world *world, const qv_task_desc *desc, size_t desc_size) {
     qv_task_desc spare;
     uint64_t id = 0;
     qv_status status = qv__begin(world);

@@ -51,7 +51,7 @@ bool qv__is_token(const char *name) {
     if (!name) return false;
     size_t length =
         strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
-    return length > 0 && length <= QV_NATS_LONGEST_NAME && !name[length];
+    return length > 0 && length <= QV_MAX_NATS_NAME && !name[length];
 }
 
 bool qv__random_id(char id[ID_SIZE]) {

@@ -5,7 +5,7 @@
 
 #include <quiver/nats.h>
 
-enum { NAME_SIZE = QV_NATS_LONGEST_NAME + 1, ID_SIZE = 33, SUBJECT_SIZE = 320 };
+enum { NAME_SIZE = QV_MAX_NATS_NAME + 1, ID_SIZE = 33, SUBJECT_SIZE = 320 };
 
 /* The statuses of messages that the broker makes up. */
 enum { NOT_FOUND = 404, NO_RESPONDERS = 503 };

@@ -11,7 +11,7 @@ QV_COMPONENT(qv_nats_passport,
 QV_EVENT(qv_nats_departing, QV_FIELDS(QV_FIELD(qv_nats_departing, to)));
 QV_EVENT(qv_nats_delivered,
          QV_FIELDS(QV_FIELD(qv_nats_delivered, passport), QV_FIELD(qv_nats_delivered, to)));
-static QV_PART(qv_nats_reason,
+static QV_DATA(qv_nats_reason,
                QV_CONSTANTS(QV_CONSTANT(QV_NATS_MOVED), QV_CONSTANT(QV_NATS_RETURNED),
                             QV_CONSTANT(QV_NATS_RECOVERED)));
 QV_EVENT(qv_nats_arrived, QV_FIELDS(QV_ENUM_FIELD(qv_nats_arrived, reason, qv_nats_reason),

@@ -21,7 +21,7 @@ static qv_status check_fields(server *s, const qv_type *type, qv_fault *fault) {
 }
 
 static qv_status add_feed(server *s, const qv_type *type, bool owner_only, qv_fault *fault) {
-    if (type->role == QV_ROLE_PART)
+    if (type->role == QV_ROLE_DATA)
         return explain(fault, QV_MISUSE, "%s is no component, state or event", type->name);
     for (size_t i = 0; i < s->feed_count; i++) {
         if (strcmp(s->feeds[i].type->name, type->name) == 0)

@@ -49,7 +49,7 @@ static const char *fault_in_element(const qv_field *f, const char *at) {
         return qv_read_float(f, at, &real) && isfinite(real) ? NULL : "the number is not finite";
     default:
         if (!f->type || !f->type->constants) return NULL;
-        if (qv_read_int(f, at, &whole) && qv_constant_valued(f->type, whole)) return NULL;
+        if (qv_read_int(f, at, &whole) && qv_constant_of(f->type, whole)) return NULL;
         return "that is none of its constants";
     }
 }

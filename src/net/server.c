@@ -154,12 +154,10 @@ static bool read_descriptor(qv_server_desc *desc, const char *given, size_t size
     return given;
 }
 
-qv_status qv_server_start(qv_world *w, qv_server *handle, const qv_server_desc *given,
-                          size_t size) {
+qv_status qv_serve_sized(qv_world *w, const qv_server_desc *given, size_t size) {
     qv_server_desc desc = {0};
     qv_server started = {0};
     qv_fault fault = {0};
-    if (handle) *handle = started;
     if (!read_descriptor(&desc, (const char *)given, size))
         return qv_report(w, QV_MISUSE, "qv_serve: the descriptor is NULL, or from a later version");
 
@@ -171,7 +169,7 @@ qv_status qv_server_start(qv_world *w, qv_server *handle, const qv_server_desc *
         qv_fault line;
         qv_report(w, explain(&line, status, "qv_serve: %.500s", fault.text), line.text);
     }
-    if (handle) *handle = started;
+    if (desc.started) *desc.started = started;
     qv_status ending = qv_batch_end(w);
     return status ? status : ending;
 }

@@ -20,7 +20,7 @@ static bool trigger_accepts(qv_world *w, const task *t, const trigger *via) {
     const extra_trigger *x = CONTAINER_OF(via, extra_trigger, trigger);
     if (t->notice.kind >= QV_EXIT) return patterns_fire(w, x, &t->notice);
     qv_delivery unwanted = t->notice.target == QV_NONE ? QV_TARGETED_ONLY : QV_BROADCAST_ONLY;
-    return x->delivery != unwanted && (!x->aimed || qv_notice_aimed_at(&t->notice, x->aimed));
+    return x->delivery != unwanted && (!x->aimed || qv_aimed_at_type(&t->notice, x->aimed));
 }
 
 static bool filters_accept(qv_world *w, const observer_extras *x, qv_entity e) {

@@ -106,7 +106,7 @@ static qv_status send(qv_world *w, const qv_send_desc *desc) {
     return status ? status : skipped ? QV_GONE : QV_OK;
 }
 
-qv_status qv_send_event(qv_world *w, const qv_send_desc *given, size_t size) {
+qv_status qv_send_sized(qv_world *w, const qv_send_desc *given, size_t size) {
     qv_send_desc spare;
     const qv_send_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     qv_status status = qv__begin(w);
@@ -119,7 +119,7 @@ static NOINLINE qv_status send_in_full(qv_world *w, const qv_type *type, const v
     qv_send_desc desc = {.event = {type, payload},
                          .targets = broadcast ? NULL : &target,
                          .target_count = !broadcast};
-    return qv_send_event(w, &desc, sizeof desc);
+    return qv_send_sized(w, &desc, sizeof desc);
 }
 
 /* The first thing that a callback asks for runs next, so it can be the lone task. */

@@ -111,7 +111,7 @@ void qv__run_parting_hook(qv_world *w, subject *s, hook_kind kind, qv_entity e, 
     qv__drain_hooks(w);
 }
 
-const void *qv_hook_call_value(const qv_hook_call *call, const qv_type *type) {
+const void *qv_hooked_value(const qv_hook_call *call, const qv_type *type) {
     if (call->type == type) return call->value;
     qv__mistake(CONTAINER_OF(call, hook_call, public)->world, "a hook of %s read its value as %s",
                 call->type->name, type ? type->name : "NULL");
@@ -136,9 +136,9 @@ static qv_status swap_hooks(qv_world *w, const qv_type *type, hook_set *hooks) {
     return QV_OK;
 }
 
-qv_status qv_hooks_set(qv_world *w, const qv_hooks_desc *given, size_t size) {
-    qv_hooks_desc spare;
-    const qv_hooks_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
+qv_status qv_hook_sized(qv_world *w, const qv_hook_desc *given, size_t size) {
+    qv_hook_desc spare;
+    const qv_hook_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     if (!desc) return qv__bad_descriptor(w, "qv_hook");
     hook_set hooks = {
         .run = {desc->add, desc->replace, desc->insert, desc->despawn, desc->remove},

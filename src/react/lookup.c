@@ -43,6 +43,11 @@ size_t qv_count_values(qv_world *w, const qv_type *type) {
     return s ? s->pool.count : 0;
 }
 
+const char *qv_name_of(qv_world *w, qv_entity e) {
+    const qv_name *name = qv_get(w, e, qv_name);
+    return name ? name->text : NULL;
+}
+
 qv_entity qv_find(qv_world *w, const char *name) {
     qv__note_read(w, QV_NONE, qv_type_of(qv_name));
     return qv__entity_at(qv__entities(w),

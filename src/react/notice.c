@@ -39,7 +39,7 @@ qv_status qv_stop_bubbling(const qv_notice *n) {
     return stop(n, TASK_STAYS_PUT, "qv_stop_bubbling");
 }
 
-bool qv_notice_aimed_at(const qv_notice *n, const qv_type *component) {
+bool qv_aimed_at_type(const qv_notice *n, const qv_type *component) {
     const task *t = task_of(n);
     if (!(t->flags & TASK_AIMED)) return false;
     const qv_type *const *aimed = t->as.event.aimed;

@@ -177,7 +177,7 @@ static qv_status create(qv_world *w, const qv_observer_desc *desc, uint64_t *id)
     return status;
 }
 
-qv_observer qv_observer_create(qv_world *w, const qv_observer_desc *given, size_t size) {
+qv_observer qv_observe_sized(qv_world *w, const qv_observer_desc *given, size_t size) {
     qv_observer_desc spare;
     const qv_observer_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     uint64_t id = 0;

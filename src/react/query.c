@@ -21,7 +21,7 @@ typedef struct query {
 } query;
 
 static bool is_edit(const qv_term *term) {
-    return term->access == QV_EDIT || term->access == QV_QUIET_EDIT;
+    return term->access == QV_ACCESS_EDIT || term->access == QV_ACCESS_QUIET_EDIT;
 }
 
 static qv_status add_term(qv_world *w, query *q, const qv_term *term) {
@@ -38,9 +38,9 @@ static qv_status add_term(qv_world *w, query *q, const qv_term *term) {
     q->edits |= is_edit(term);
     q->selection.terms[q->selection.term_count++] = (selection_term){
         .pool = &q->subjects[i]->pool,
-        .presence = term->access == QV_WITHOUT ? TERM_EXCLUDED
-                    : term->optional           ? TERM_OPTIONAL
-                                               : TERM_REQUIRED,
+        .presence = term->access == QV_ACCESS_WITHOUT ? TERM_EXCLUDED
+                    : term->optional                  ? TERM_OPTIONAL
+                                                      : TERM_REQUIRED,
     };
     return QV_OK;
 }
@@ -95,8 +95,8 @@ static qv_status open_lone_row(query *q) {
         void *visible = qv__visible(w, q->subjects[i], qv__slot(e));
         if (visible) q->columns[i] = visible;
         if (!is_edit(&q->terms[i])) continue;
-        qv_status status =
-            qv__edit(w, q->subjects[i], e, q->terms[i].access == QV_QUIET_EDIT, &q->columns[i]);
+        qv_status status = qv__edit(w, q->subjects[i], e,
+                                    q->terms[i].access == QV_ACCESS_QUIET_EDIT, &q->columns[i]);
         if (status && status != QV_GONE && status != QV_ABSENT) return status;
         if (status) q->columns[i] = qv__scratch(w, q->subjects[i]);
     }
@@ -108,7 +108,7 @@ static qv_status open_edits(query *q) {
     uint32_t loud[QV_MAX_TERMS];
     uint32_t loud_count = 0;
     for (uint32_t i = 0; i < q->selection.term_count; i++) {
-        bool quiet = q->terms[i].access == QV_QUIET_EDIT;
+        bool quiet = q->terms[i].access == QV_ACCESS_QUIET_EDIT;
         if (is_edit(&q->terms[i]) && q->columns[i] &&
             !qv__edits_are_plain(q->world, q->subjects[i], quiet)) {
             loud[loud_count++] = i;
@@ -119,7 +119,7 @@ static qv_status open_edits(query *q) {
             void *place;
             qv_status status =
                 qv__edit(q->world, q->subjects[loud[i]], qv_row_entity(&q->rows, row),
-                         q->terms[loud[i]].access == QV_QUIET_EDIT, &place);
+                         q->terms[loud[i]].access == QV_ACCESS_QUIET_EDIT, &place);
             if (status) return status;
         }
     }
@@ -159,7 +159,7 @@ static qv_status visit(qv_world *w, query *q, const qv_query_desc *desc) {
     return status;
 }
 
-qv_status qv_query_run(qv_world *w, const qv_query_desc *given, size_t size) {
+qv_status qv_query_sized(qv_world *w, const qv_query_desc *given, size_t size) {
     qv_query_desc spare;
     const qv_query_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     if (!desc) return qv__bad_descriptor(w, "qv_query");
@@ -188,11 +188,11 @@ static void *find_column(const qv_rows *rows, const qv_type *type, bool to_edit)
     return NULL;
 }
 
-const void *qv_rows_column(const qv_rows *rows, const qv_type *type) {
+const void *qv_column_values(const qv_rows *rows, const qv_type *type) {
     return find_column(rows, type, false);
 }
 
-void *qv_rows_edit_column(const qv_rows *rows, const qv_type *type) {
+void *qv_edit_column_values(const qv_rows *rows, const qv_type *type) {
     return find_column(rows, type, true);
 }
 

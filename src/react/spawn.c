@@ -60,7 +60,7 @@ static qv_status give_components(qv_world *w, qv_entity e, const qv_value *value
     return QV_OK;
 }
 
-qv_entity qv_spawn_values(qv_world *w, const qv_value *values) {
+qv_entity qv_spawn_with_values(qv_world *w, const qv_value *values) {
     qv_status status = qv__begin(w);
     qv_entity e = status ? QV_NONE : qv__entity_create(qv__entities(w), qv__allocator(w));
     if (!status && e == QV_NONE) status = QV_NO_MEMORY;
@@ -73,7 +73,7 @@ qv_entity qv_spawn_values(qv_world *w, const qv_value *values) {
 }
 
 qv_entity qv_spawn(qv_world *w) {
-    if (UNLIKELY(w->refusal)) return qv_spawn_values(w, NULL);
+    if (UNLIKELY(w->refusal)) return qv_spawn_with_values(w, NULL);
     qv_entity e = qv__entity_create(qv__entities(w), qv__allocator(w));
     w->last_status = e == QV_NONE ? QV_NO_MEMORY : QV_OK;
     return e;

@@ -144,7 +144,7 @@ static qv_status make_type(qv_world *w, const qv_type *desc, const qv_type **out
     return status;
 }
 
-const qv_type *qv_type_create(qv_world *w, const qv_type *given, size_t size) {
+const qv_type *qv_type_create_sized(qv_world *w, const qv_type *given, size_t size) {
     qv_type spare;
     const qv_type *type = NULL;
     w->last_status = make_type(w, qv__descriptor(given, size, &spare, sizeof spare), &type);

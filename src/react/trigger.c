@@ -18,7 +18,7 @@ static const char *role_fault(const qv_trigger *spec, const subject *s) {
         return s->traits & TRAIT_GATED ? NULL : "needs a type declared with QV_STATE";
     }
     if (!(WRITE_KINDS & KIND_BIT(spec->kind))) return "is of a kind that takes no type";
-    bool of_signal = spec->kind == QV_CHANGE && spec->entity && s->type->role == QV_ROLE_PART;
+    bool of_signal = spec->kind == QV_CHANGE && spec->entity && s->type->role == QV_ROLE_DATA;
     if (of_signal) return NULL;
     return s->traits & TRAIT_NO_COMPONENT ? "needs a component or a state" : NULL;
 }

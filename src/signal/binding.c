@@ -148,7 +148,7 @@ static qv_status create(qv_world *w, const qv_binding_desc *desc, uint64_t *id) 
     return QV_OK;
 }
 
-qv_binding qv_binding_create(qv_world *w, const qv_binding_desc *given, size_t size) {
+qv_binding qv_bind_sized(qv_world *w, const qv_binding_desc *given, size_t size) {
     qv_binding_desc spare;
     const qv_binding_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     uint64_t id = 0;
@@ -160,7 +160,7 @@ qv_binding qv_binding_create(qv_world *w, const qv_binding_desc *given, size_t s
 
 static qv_status write_model(qv_world *w, binding *b, box *value) {
     if (!b->desc.write)
-        return qv_signal_write(w, b->desc.model, b->model->type, qv__box_value(value));
+        return qv_signal_set_value(w, b->desc.model, b->model->type, qv__box_value(value));
     hand_over(w, b, b->desc.write, value);
     return QV_OK;
 }

@@ -146,10 +146,10 @@ qv_status qv_set_result_value(qv_world *w, const qv_type *type, const void *valu
 }
 
 static qv_status create(qv_world *w, const qv_computed_desc *desc, uint64_t *id) {
-    if (!desc->run) return qv__mistake(w, "qv_computed_new: .run is NULL");
+    if (!desc->run) return qv__mistake(w, "qv_computed_create: .run is NULL");
     node *n;
     qv_status status = qv__cell_create(w, NODE_COMPUTED | NODE_OUT_OF_DATE,
-                                       (qv_value){desc->type, NULL}, "qv_computed_new", &n);
+                                       (qv_value){desc->type, NULL}, "qv_computed_create", &n);
     if (status) return status;
     n->run = desc->run;
     n->user = desc->user;
@@ -159,12 +159,12 @@ static qv_status create(qv_world *w, const qv_computed_desc *desc, uint64_t *id)
     return status;
 }
 
-qv_signal qv_computed_create(qv_world *w, const qv_computed_desc *given, size_t size) {
+qv_signal qv_computed_create_sized(qv_world *w, const qv_computed_desc *given, size_t size) {
     qv_computed_desc spare;
     const qv_computed_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     uint64_t id = 0;
     qv_status status = qv__begin(w);
-    if (!status) status = desc ? create(w, desc, &id) : qv__bad_descriptor(w, "qv_computed_new");
+    if (!status) status = desc ? create(w, desc, &id) : qv__bad_descriptor(w, "qv_computed_create");
     if (status && desc) qv__release(w, desc->release, desc->user);
     return (qv_signal){qv__end_with_handle(w, status, id)};
 }

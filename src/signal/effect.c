@@ -148,7 +148,7 @@ static qv_status start(qv_world *w, graph *g, node *n, const qv_effect_desc *des
 }
 
 qv_status qv__effect_create(qv_world *w, const qv_effect_desc *desc, unsigned flags, node **out) {
-    if (!desc->run) return qv__mistake(w, "qv_effect_new: .run is NULL");
+    if (!desc->run) return qv__mistake(w, "qv_effect_create: .run is NULL");
     node *n = qv__node_create(w, NODE_EFFECT | NODE_OUT_OF_DATE | flags);
     if (!n) return QV_NO_MEMORY;
     qv_status status = start(w, qv__graph(w), n, desc);
@@ -171,13 +171,14 @@ qv_status qv__serve(qv_world *w, node *served, qv_tracked_fn *run, void *user, c
     return status;
 }
 
-qv_effect qv_effect_create(qv_world *w, const qv_effect_desc *given, size_t size) {
+qv_effect qv_effect_create_sized(qv_world *w, const qv_effect_desc *given, size_t size) {
     qv_effect_desc spare;
     const qv_effect_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     node *n = NULL;
     qv_status status = qv__begin(w);
     if (!status)
-        status = desc ? qv__effect_create(w, desc, 0, &n) : qv__bad_descriptor(w, "qv_effect_new");
+        status =
+            desc ? qv__effect_create(w, desc, 0, &n) : qv__bad_descriptor(w, "qv_effect_create");
     if (status && desc) qv__release(w, desc->release, desc->user);
     return (qv_effect){qv__end_with_handle(w, status, n ? qv__slab_id(&n->item) : 0)};
 }

@@ -215,7 +215,7 @@ static qv_status follow_all(qv_world *w, feed *f, const qv_type *const *types, n
     qv_status status = QV_OK;
     for (; types && *types && !status; types++) {
         subject *s;
-        status = qv__subject_for(w, *types, TRAIT_NO_COMPONENT, "qv_live_list_new", &s);
+        status = qv__subject_for(w, *types, TRAIT_NO_COMPONENT, "qv_live_list_create", &s);
         if (!status) status = follow(w, f, s, how);
     }
     return status;
@@ -236,7 +236,7 @@ static qv_status attach_feed(qv_world *w, row_list *l, const qv_live_list_desc *
 
 static qv_status create(qv_world *w, const qv_live_list_desc *desc, uint64_t *id) {
     if (!desc->with || !desc->with[0])
-        return qv__mistake(w, "qv_live_list_new: .with names no component");
+        return qv__mistake(w, "qv_live_list_create: .with names no component");
     qv_list_desc plain = {qv_type_of(qv_entity), NULL, desc->owner, desc->name};
     row_list *l;
     qv_status status = qv__rows_create(w, &plain, NODE_COMPUTED | NODE_OUT_OF_DATE, &l);
@@ -247,12 +247,13 @@ static qv_status create(qv_world *w, const qv_live_list_desc *desc, uint64_t *id
     return status;
 }
 
-qv_list qv_live_list_create(qv_world *w, const qv_live_list_desc *given, size_t size) {
+qv_list qv_live_list_create_sized(qv_world *w, const qv_live_list_desc *given, size_t size) {
     qv_live_list_desc spare;
     const qv_live_list_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     uint64_t id = 0;
     qv_status status = qv__begin(w);
-    if (!status) status = desc ? create(w, desc, &id) : qv__bad_descriptor(w, "qv_live_list_new");
+    if (!status)
+        status = desc ? create(w, desc, &id) : qv__bad_descriptor(w, "qv_live_list_create");
     if (status && desc) qv__release(w, desc->release, desc->user);
     return (qv_list){qv__end_with_handle(w, status, id)};
 }

@@ -102,10 +102,10 @@ static qv_signal create_paced(qv_world *w, const qv_pace_desc *given, size_t siz
     return (qv_signal){qv__end_with_handle(w, status, id)};
 }
 
-qv_signal qv_debounce_create(qv_world *w, const qv_pace_desc *desc, size_t size) {
+qv_signal qv_debounce_sized(qv_world *w, const qv_pace_desc *desc, size_t size) {
     return create_paced(w, desc, size, false);
 }
 
-qv_signal qv_throttle_create(qv_world *w, const qv_pace_desc *desc, size_t size) {
+qv_signal qv_throttle_sized(qv_world *w, const qv_pace_desc *desc, size_t size) {
     return create_paced(w, desc, size, true);
 }

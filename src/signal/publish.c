@@ -98,7 +98,7 @@ static qv_status watch(qv_world *w, const qv_list_watch_desc *desc, uint64_t *id
     return QV_OK;
 }
 
-qv_effect qv_list_watch_create(qv_world *w, const qv_list_watch_desc *given, size_t size) {
+qv_effect qv_list_watch_sized(qv_world *w, const qv_list_watch_desc *given, size_t size) {
     qv_list_watch_desc spare;
     const qv_list_watch_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     uint64_t id = 0;

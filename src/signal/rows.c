@@ -128,17 +128,17 @@ static qv_status find_key(qv_world *w, const qv_type *type, const char *name, qv
         const qv_field *f = type->fields;
         while (f && f->name && strcmp(f->name, name) != 0) f++;
         if (!f || !f->name)
-            return qv__mistake(w, "qv_list_new: %s lists no field \"%s\"", type->name, name);
+            return qv__mistake(w, "qv_list_create: %s lists no field \"%s\"", type->name, name);
         *out = *f;
     }
     if (out->kind != QV_KIND_STRUCT && out->kind != QV_KIND_FLOAT && !out->count) return QV_OK;
-    return qv__mistake(w, "qv_list_new: %s cannot be a key; give .key an integer or text field",
+    return qv__mistake(w, "qv_list_create: %s cannot be a key; give .key an integer or text field",
                        name ? name : type->name);
 }
 
 qv_status qv__rows_create(qv_world *w, const qv_list_desc *desc, unsigned flags, row_list **out) {
     row_list made = {0};
-    qv_status status = qv__subject_for(w, desc->type, 0, "qv_list_new", &made.subject);
+    qv_status status = qv__subject_for(w, desc->type, 0, "qv_list_create", &made.subject);
     if (!status) status = find_key(w, desc->type, desc->key, &made.key);
     if (!status) status = qv__cell_create(w, flags, qv_value_of(int64_t), "a list", &made.node);
     if (status) return status;

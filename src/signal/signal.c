@@ -9,7 +9,7 @@
 
 static qv_status create(qv_world *w, const qv_signal_desc *desc, uint64_t *id) {
     node *n;
-    qv_status status = qv__cell_create(w, 0, desc->initial, "qv_signal_new", &n);
+    qv_status status = qv__cell_create(w, 0, desc->initial, "qv_signal_create", &n);
     if (status) return status;
     *id = qv__slab_id(&n->item);
     status = qv__node_adopt(w, n, &desc->owner, (label){.name = desc->name}, NULL);
@@ -17,12 +17,12 @@ static qv_status create(qv_world *w, const qv_signal_desc *desc, uint64_t *id) {
     return status;
 }
 
-qv_signal qv_signal_create(qv_world *w, const qv_signal_desc *given, size_t size) {
+qv_signal qv_signal_create_sized(qv_world *w, const qv_signal_desc *given, size_t size) {
     qv_signal_desc spare;
     const qv_signal_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     uint64_t id = 0;
     qv_status status = qv__begin(w);
-    if (!status) status = desc ? create(w, desc, &id) : qv__bad_descriptor(w, "qv_signal_new");
+    if (!status) status = desc ? create(w, desc, &id) : qv__bad_descriptor(w, "qv_signal_create");
     return (qv_signal){qv__end_with_handle(w, status, id)};
 }
 
@@ -85,7 +85,8 @@ static NOINLINE qv_status write_in_full(qv_world *w, node *n, const qv_type *typ
     return qv__end(w, status);
 }
 
-qv_status qv_signal_write(qv_world *w, qv_signal handle, const qv_type *type, const void *value) {
+qv_status qv_signal_set_value(qv_world *w, qv_signal handle, const qv_type *type,
+                              const void *value) {
     enum { UNUSUAL = NODE_COMPUTED | NODE_READ_ONLY | NODE_BOXED | NODE_FLOAT | NODE_WATCHED };
     node *n = qv__find_signal(w, handle);
     if (UNLIKELY(!n || n->flags & UNUSUAL || type != n->type || !value || w->refusal || w->witness))
@@ -121,7 +122,7 @@ void qv__end_signal(qv_world *w, qv_signal handle) {
 }
 
 static const void *no_value(qv_world *w, const qv_type *type, unsigned flags) {
-    return flags & QV_READ_TRY ? NULL : qv__scratch(w, qv__known(w, type));
+    return flags & QV_GET_TRY ? NULL : qv__scratch(w, qv__known(w, type));
 }
 
 static NOINLINE const void *read_in_full(qv_world *w, qv_signal handle, const qv_type *type,
@@ -133,8 +134,8 @@ static NOINLINE const void *read_in_full(qv_world *w, qv_signal handle, const qv
         return no_value(w, type, flags);
     }
     qv_status status = qv__make_current(w, n);
-    if (!(flags & QV_READ_UNTRACKED)) qv__track_if_following(w, n);
-    return status && flags & QV_READ_TRY ? NULL : qv__cell_value(n);
+    if (!(flags & QV_GET_UNTRACKED)) qv__track_if_following(w, n);
+    return status && flags & QV_GET_TRY ? NULL : qv__cell_value(n);
 }
 
 static NOINLINE const void *read_by_handle(qv_world *w, qv_signal handle, const qv_type *type,
@@ -142,12 +143,13 @@ static NOINLINE const void *read_by_handle(qv_world *w, qv_signal handle, const 
     node *n = qv__find_signal(w, handle);
     if (UNLIKELY(!n || n->flags & (NODE_STALE | NODE_BOXED) || type != n->type))
         return read_in_full(w, handle, type, flags);
-    if (!(flags & QV_READ_UNTRACKED)) qv__track_if_following(w, n);
+    if (!(flags & QV_GET_UNTRACKED)) qv__track_if_following(w, n);
     return &n->stamp;
 }
 
 /* A run nearly always reads what the last one did, so the next edge leads straight to the node. */
-const void *qv_signal_read(qv_world *w, qv_signal handle, const qv_type *type, unsigned flags) {
+const void *qv_signal_get_value(qv_world *w, qv_signal handle, const qv_type *type,
+                                unsigned flags) {
     if (UNLIKELY(!w->on_read || flags)) return read_by_handle(w, handle, type, flags);
     frame *r = w->frame;
     edge *e = r->next;

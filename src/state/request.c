@@ -40,7 +40,7 @@ static qv_status begin_request(qv_world *w, qv_entity e, const qv_type *type, co
     return qv__entity_writable(qv__entities(w), e) ? reserve(w, *s, e, false) : QV_GONE;
 }
 
-qv_status qv_state_patch(qv_world *w, qv_entity e, const qv_type *type, qv_patch_fn *patch,
+qv_status qv_patch_value(qv_world *w, qv_entity e, const qv_type *type, qv_patch_fn *patch,
                          void *user) {
     if (!patch) return qv__mistake(w, "qv_patch: the function is NULL");
     subject *s;
@@ -55,14 +55,14 @@ qv_status qv_state_patch(qv_world *w, qv_entity e, const qv_type *type, qv_patch
     return qv__end(w, status);
 }
 
-qv_status qv_state_keep(qv_world *w, qv_entity e, const qv_type *type) {
+qv_status qv_keep_value(qv_world *w, qv_entity e, const qv_type *type) {
     subject *s;
     qv_status status = begin_request(w, e, type, "qv_keep", &s);
     if (!status) qv__state_drop_requests(w, qv__board_find(qv__board_of(w, e), s));
     return qv__end(w, status);
 }
 
-qv_status qv_state_reenter(qv_world *w, qv_entity e, const qv_type *type) {
+qv_status qv_reenter_value(qv_world *w, qv_entity e, const qv_type *type) {
     subject *s;
     qv_status status = begin_request(w, e, type, "qv_reenter", &s);
     if (!status) ask_for_transition(w, s, e)->wants_reentry = true;

@@ -130,7 +130,7 @@ static qv_status declare_computed(qv_world *w, const qv_computed_state_desc *des
     return status;
 }
 
-qv_status qv_substate_declare(qv_world *w, const qv_substate_desc *given, size_t size) {
+qv_status qv_substate_sized(qv_world *w, const qv_substate_desc *given, size_t size) {
     qv_substate_desc spare;
     const qv_substate_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     qv_status status = qv__begin(w);
@@ -138,7 +138,7 @@ qv_status qv_substate_declare(qv_world *w, const qv_substate_desc *given, size_t
     return qv__end(w, status);
 }
 
-qv_status qv_computed_state_declare(qv_world *w, const qv_computed_state_desc *given, size_t size) {
+qv_status qv_computed_state_sized(qv_world *w, const qv_computed_state_desc *given, size_t size) {
     qv_computed_state_desc spare;
     const qv_computed_state_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     qv_status status = qv__begin(w);

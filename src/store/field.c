@@ -17,14 +17,14 @@ qv_field qv_whole_field(const qv_type *type) {
     return (qv_field){.name = type->name, .kind = type->kind, .size = type->size, .type = type};
 }
 
-const qv_constant *qv_constant_named(const qv_type *type, const char *name) {
+const qv_constant *qv_find_constant(const qv_type *type, const char *name) {
     for (const qv_constant *c = type && name ? type->constants : NULL; c && c->name; c++) {
         if (strcmp(c->name, name) == 0) return c;
     }
     return NULL;
 }
 
-const qv_constant *qv_constant_valued(const qv_type *type, int64_t value) {
+const qv_constant *qv_constant_of(const qv_type *type, int64_t value) {
     for (const qv_constant *c = type ? type->constants : NULL; c && c->name; c++) {
         if (c->value == value) return c;
     }

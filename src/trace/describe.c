@@ -41,7 +41,7 @@ static void add_integer(message *m, const qv_field *f, const char *at) {
         qv__message_add(m, "%" PRIu64, qv__read_uint(at, f->size));
         return;
     }
-    const qv_constant *constant = qv_constant_valued(f->type, number);
+    const qv_constant *constant = qv_constant_of(f->type, number);
     if (constant) {
         qv__message_add(m, "%s", constant->name);
     } else {

@@ -194,7 +194,7 @@ static qv_status start(qv_world *w, uint32_t capacity) {
     return QV_OK;
 }
 
-qv_status qv_trace_start_with(qv_world *w, const qv_trace_desc *given, size_t size) {
+qv_status qv_trace_start_sized(qv_world *w, const qv_trace_desc *given, size_t size) {
     qv_trace_desc spare;
     const qv_trace_desc *desc = qv__descriptor(given, size, &spare, sizeof spare);
     if (!desc) return qv__bad_descriptor(w, "qv_trace_start");

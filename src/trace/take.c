@@ -103,7 +103,7 @@ qv_trace *qv_trace_take(qv_world *w, uint64_t after) {
     return t;
 }
 
-qv_status qv_explain_value(qv_world *w, qv_entity e, const qv_type *type, FILE *out) {
+qv_status qv_why_value(qv_world *w, qv_entity e, const qv_type *type, FILE *out) {
     if (!type || !out) return qv__mistake(w, "qv_why: the type or the stream is NULL");
     qv_trace *all = qv_trace_take(w, 0);
     qv_trace *causes = all ? qv_trace_why(all, e, type->name) : NULL;

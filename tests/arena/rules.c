@@ -147,7 +147,7 @@ static void pass_seconds(Match *m, int seconds) {
 TEST(a_rat_that_is_hit_bites_and_gives_chase_until_it_is_killed) {
     Match m;
     face_off(&m, 1, 0);
-    qv_crowd *rats = qv_crowd_find(m.w, "rats");
+    qv_crowd *rats = qv_find_crowd(m.w, "rats");
     qv_entity ann = fighter(&m, m.ann);
     qv_observe(m.w, .on = {qv_on_enter(Mood)}, .run = log_rat);
     qv_set(m.w, ann, Position, {m.room, 1, 2});
@@ -181,7 +181,7 @@ TEST(a_rat_can_be_killed_in_its_sleep) {
 TEST(rats_wake_to_end_a_match_that_drags_on_and_go_with_it) {
     Match m;
     face_off(&m, 1, 0);
-    qv_crowd *rats = qv_crowd_find(m.w, "rats");
+    qv_crowd *rats = qv_find_crowd(m.w, "rats");
     pass_seconds(&m, 44);
     assert_int_equal(qv_crowd_count(rats, "asleep"), 2);
     pass_seconds(&m, 1);

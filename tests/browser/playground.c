@@ -51,9 +51,9 @@ int main(int argc, char **argv) {
 
     qv_server server;
     qv_status status = qv_serve(
-        w, &server, .shared = QV_TYPES(Spot, Farewell, Echo), .owner_only = QV_TYPES(Hand),
-        .inputs = QV_TYPES(Step, Fold, Echo), .authenticate = deal_in, .message_limit = 4 << 20,
-        .heartbeat = argc > 1 ? QV_MS(strtol(argv[1], NULL, 10)) : 0,
+        w, .started = &server, .shared = QV_TYPES(Spot, Farewell, Echo),
+        .owner_only = QV_TYPES(Hand), .inputs = QV_TYPES(Step, Fold, Echo), .authenticate = deal_in,
+        .message_limit = 4 << 20, .heartbeat = argc > 1 ? QV_MS(strtol(argv[1], NULL, 10)) : 0,
         .certificate = argc > 3 ? argv[2] : NULL, .private_key = argc > 3 ? argv[3] : NULL);
     if (!status) {
         printf("127.0.0.1:%d\n", server.port);

@@ -13,7 +13,7 @@ static int item_at(qv_world *w, GListModel *model, guint index) {
 
 TEST(a_model_joins_neighbouring_diffs_and_a_moved_row_keeps_its_object) {
     qv_world *w = open_world();
-    qv_list list = qv_list_new(w, int);
+    qv_list list = qv_list_create(w, int);
     qv_list_assign(w, list, int, ((int[]){1, 2, 3, 4, 5}), 5);
     g_autoptr(GListModel) model = qv_glib_list_model(w, list);
     g_autoptr(GObject) first = g_list_model_get_item(model, 0);
@@ -31,7 +31,7 @@ TEST(a_model_joins_neighbouring_diffs_and_a_moved_row_keeps_its_object) {
 
 TEST(a_model_and_its_list_can_end_in_either_order) {
     qv_world *w = open_world();
-    qv_list list = qv_list_new(w, int);
+    qv_list list = qv_list_create(w, int);
     g_object_unref(qv_glib_list_model(w, list));
     g_autoptr(GListModel) model = qv_glib_list_model(w, list);
     qv_list_insert(w, list, 0, int, 1);

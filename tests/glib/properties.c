@@ -13,7 +13,7 @@ static void *new_object(GType type) {
 TEST(a_signal_drives_properties_of_each_plain_kind) {
     qv_world *w = open_world();
     g_autoptr(GMountOperation) form = new_object(G_TYPE_MOUNT_OPERATION);
-    qv_signal n = qv_signal_new(w, qv_value_of(int, 0));
+    qv_signal n = qv_signal_create(w, qv_value_of(int, 0));
     const char *names[] = {"username", "anonymous", "choice", "pim", "password-save"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         assert_true(qv_glib_bind(w, n, form, names[i]).id);
@@ -31,7 +31,7 @@ TEST(a_signal_drives_properties_of_each_plain_kind) {
 TEST(text_bound_both_ways_to_a_number_is_not_rewritten) {
     qv_world *w = open_world();
     g_autoptr(GMountOperation) form = new_object(G_TYPE_MOUNT_OPERATION);
-    qv_signal price = qv_signal_new(w, qv_value_of(double, 2.5));
+    qv_signal price = qv_signal_create(w, qv_value_of(double, 2.5));
     qv_binding text = qv_glib_bind(w, price, form, "username", .two_way = true);
     g_signal_connect(form, "notify", G_CALLBACK(note_notify), NULL);
     g_mount_operation_set_username(form, "1.");
@@ -48,7 +48,7 @@ TEST(text_bound_both_ways_to_a_number_is_not_rewritten) {
 TEST(a_notification_that_was_held_back_is_no_input) {
     qv_world *w = open_world();
     g_autoptr(GMountOperation) form = new_object(G_TYPE_MOUNT_OPERATION);
-    qv_signal exact = qv_signal_new(w, qv_value_of(double, 0));
+    qv_signal exact = qv_signal_create(w, qv_value_of(double, 0));
     qv_glib_bind(w, exact, form, "choice", .two_way = true);
     g_object_freeze_notify(G_OBJECT(form));
     qv_signal_set(w, exact, double, 2.25);
@@ -72,7 +72,7 @@ static bool from_address(qv_world *w, const GValue *from, void *port, void *user
 TEST(any_other_property_converts_by_functions) {
     qv_world *w = open_world();
     g_autoptr(GSocketClient) client = new_object(G_TYPE_SOCKET_CLIENT);
-    qv_signal port = qv_signal_new(w, qv_value_of(int, 80));
+    qv_signal port = qv_signal_create(w, qv_value_of(int, 80));
     qv_glib_bind(w, port, client, "local-address", .two_way = true, .to_property = to_address,
                  .from_property = from_address);
     GSocketAddress *shown = g_socket_client_get_local_address(client);
@@ -87,9 +87,9 @@ TEST(any_other_property_converts_by_functions) {
 TEST(a_binding_ends_with_either_side_and_an_object_can_own_things) {
     qv_world *w = open_world();
     GMountOperation *form = new_object(G_TYPE_MOUNT_OPERATION);
-    qv_signal a = qv_signal_new(w, qv_value_of(int, 1));
-    qv_signal b = qv_signal_new(w, qv_value_of(int, 2));
-    qv_signal owned = qv_signal_new(w, qv_value_of(int), .owner = qv_glib_owned_by(w, form));
+    qv_signal a = qv_signal_create(w, qv_value_of(int, 1));
+    qv_signal b = qv_signal_create(w, qv_value_of(int, 2));
+    qv_signal owned = qv_signal_create(w, qv_value_of(int), .owner = qv_glib_owned_by(w, form));
     qv_glib_bind(w, a, form, "pim", .two_way = true, .release = say_released, .user = "a");
     qv_glib_bind(w, b, form, "choice", .two_way = true, .release = say_released, .user = "b");
     qv_signal_dispose(w, a);
@@ -108,7 +108,7 @@ TEST(mistakes_name_the_property) {
     g_autoptr(GSocketClient) client = new_object(G_TYPE_SOCKET_CLIENT);
     g_autoptr(GMountOperation) form = new_object(G_TYPE_MOUNT_OPERATION);
     g_autoptr(GSimpleAction) action = g_simple_action_new("quit", NULL);
-    qv_signal n = qv_signal_new(w, qv_value_of(int64_t, 1));
+    qv_signal n = qv_signal_create(w, qv_value_of(int64_t, 1));
     assert_false(qv_glib_bind(w, n, form, "colour", .release = say_released, .user = "n").id);
     assert_status(qv_last_status(w), QV_MISUSE);
     assert_error("GMountOperation:colour does not exist");

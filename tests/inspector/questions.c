@@ -23,7 +23,7 @@ typedef struct {
 } Opaque;
 typedef enum { DAY, NIGHT } Hour;
 
-static QV_PART(Slot, QV_FIELDS(QV_FIELD(Slot, count), QV_FIELD(Slot, label)));
+static QV_DATA(Slot, QV_FIELDS(QV_FIELD(Slot, count), QV_FIELD(Slot, label)));
 static QV_COMPONENT(Bag, QV_FIELDS(QV_STRUCT_ARRAY(Bag, slots, Slot), QV_FIELD(Bag, serial)));
 static QV_COMPONENT(Opaque);
 static QV_STATE(Hour, QV_CONSTANTS(QV_CONSTANT(DAY), QV_CONSTANT(NIGHT)));
@@ -240,7 +240,7 @@ TEST(every_run_is_counted_once_or_else_said_to_be_missed) {
     qv_world *w = begin(false);
     assert_ok(qv_trace_start(w, .capacity = 64));
     qv_observer_desc o = {{qv_on_change(Opaque)}, say, "", .name = "o", .site = "f.c:1: "};
-    qv_observer_create(w, &o, sizeof o);
+    qv_observe_sized(w, &o, sizeof o);
     qv_set(w, QV_WORLD, Opaque);
     for (int i = 0; i < 30; i++) qv_set(w, QV_WORLD, Opaque, {i});
     ask(&page, "{`type`:`look`}");
@@ -256,7 +256,7 @@ TEST(every_run_is_counted_once_or_else_said_to_be_missed) {
     finish();
 }
 
-OBSERVER(stop_inspecting) { assert_ok(qv_inspector_stop(w, &inspector)); }
+OBSERVER(stop_inspecting) { assert_ok(qv_inspector_stop(w, inspector)); }
 OBSERVER(destroy_world) { qv_world_destroy(w); }
 
 TEST(an_edit_may_end_the_inspector_or_the_world) {
@@ -283,7 +283,7 @@ TEST(it_ends_with_its_owner_frees_its_port_and_leaves_a_trace_as_it_found_it) {
     assert_error("in use");
     qv_despawn(w, owner);
     assert_true(qv_tracing(w));
-    assert_status(qv_inspector_stop(w, &first), QV_STALE);
+    assert_status(qv_inspector_stop(w, first), QV_STALE);
     assert_ok(qv_loop_run(w));
 
     qv_fault fault;

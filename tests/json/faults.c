@@ -164,12 +164,12 @@ TEST(a_damaged_file_loads_soundly_or_not_at_all) {
 
 TEST(nesting_and_text_have_limits) {
     qv_world *w = realm_install(open_world());
-    char *filler = calloc(1, QV_JSON_LONGEST_TEXT + 2);
+    char *filler = calloc(1, QV_MAX_JSON_TEXT + 2);
     char *text = edited("{\"hp\":30}", memset(filler, '[', 100000));
     assert_refused(w, text, 0, "line 26: it is nested past the limit of 128");
     free(text);
 
-    qv_set(w, QV_WORLD, qv_name, {memset(filler, 'x', QV_JSON_LONGEST_TEXT + 1)});
+    qv_set(w, QV_WORLD, qv_name, {memset(filler, 'x', QV_MAX_JSON_TEXT + 1)});
     assert_null(qv_save_text(w, QV_WORLD));
     assert_error("qv_name.text: 16777217 bytes of text are past the limit of 16 MiB");
     json_t *json = json_pack("{s:s}", "text", filler);
@@ -249,7 +249,7 @@ TEST(what_cannot_be_saved_fails_the_save) {
     qv_despawn(w, egg);
 
     qv_type twin = {.name = "Health", .role = QV_ROLE_COMPONENT, .align = 1};
-    qv_set_value(w, orc, qv_type_create(w, &twin, sizeof twin), NULL);
+    qv_set_value(w, orc, qv_type_create(w, &twin), NULL);
     assert_null(qv_save_text(w, QV_WORLD));
     assert_error("two types are named Health");
     close_world(w);

@@ -30,7 +30,7 @@ OBSERVER(play) {
                       qv_value_of(Hero, {.wide = qv_now(w), .huge = n->origin}));
     qv_timer_start(w, .after = QV_MS(1 + random_below(&seed, 5)),
                    .event = qv_value_of(Hit, {.damage = 1}), .target = e);
-    qv_crowd_attach(qv_crowd_find(w, "wolves"), e, NULL);
+    qv_crowd_attach(qv_find_crowd(w, "wolves"), e, NULL);
     if (random_below(&seed, 2)) qv_despawn(w, qv_find(w, "egg"));
     if (seed % 1000 == 0 || n->entity) qv_set(w, e, Burning);
 }

@@ -20,7 +20,7 @@ TEST(a_subtree_spawns_many_times_with_its_references_remapped) {
     qv_set(w, chief, Hero,
            {.friends = {wolf, camp}, .bag = {{.maker = chief}, {.maker = QV_WORLD}}});
     qv_tie(w, axe, qv_owned_by_component(wolf, Health));
-    qv_crowd *wolves = qv_crowd_find(w, "wolves");
+    qv_crowd *wolves = qv_find_crowd(w, "wolves");
     qv_machine_change(qv_crowd_machine(wolves, qv_crowd_attach(wolves, wolf, NULL)), "hunt");
     qv_timer_start(w, .after = QV_MS(80), .event = qv_value_of(Hit, {.damage = 4}), .target = wolf);
     pass_time(w, QV_MS(50));

@@ -52,8 +52,8 @@ void realm_set_up(qv_world *w) {
     qv_chart *chart = qv_chart_create(.name = "wolves",
                                       QV_STATES({.name = "rest"}, {.name = "hunt", .enter = growl}),
                                       QV_TRANSITIONS({"rest", "hunt", .event = qv_type_of(Hit)},
-                                                     {"rest", "hunt", .after = 1.5},
-                                                     {"hunt", "rest", .after = 0.5}));
+                                                     {"rest", "hunt", .seconds = 1.5},
+                                                     {"hunt", "rest", .seconds = 0.5}));
     qv_crowd *wolves = qv_crowd_create(chart, .world = w);
     qv_chart_release(chart);
     qv_system_add(w, .tick = qv_tick_start(w, .rate = 10), .every = 3, .run = step_world,
@@ -100,7 +100,7 @@ static void start_something(qv_world *w, uint64_t *seed, qv_entity e, qv_entity 
 }
 
 static void move_wolf(qv_world *w, uint64_t *seed, qv_entity e) {
-    qv_crowd *wolves = qv_crowd_find(w, "wolves");
+    qv_crowd *wolves = qv_find_crowd(w, "wolves");
     qv_machine *m = qv_crowd_machine(wolves, qv_crowd_member_of(wolves, e));
     uint32_t choice = random_below(seed, 4);
     if (!m) qv_crowd_attach(wolves, e, NULL);

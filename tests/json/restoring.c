@@ -30,7 +30,7 @@ TEST(random_worlds_come_back_unchanged_and_carry_on_alike) {
 }
 
 HOOK(index_and_meddle) {
-    note("%s%d", (const char *)user, qv_hook_value(call, Health)->hp);
+    note("%s%d", (const char *)user, qv_hooked(call, Health)->hp);
     if (!qv_has(w, QV_WORLD, Burning)) return;
     assert_status(qv_set(w, call->entity, Burning), QV_RESTORING);
     assert_status(qv_broadcast(w, Hit), QV_RESTORING);
@@ -38,7 +38,7 @@ HOOK(index_and_meddle) {
     qv_edit(w, call->entity, Health)->hp = 99;
 }
 
-HOOK(unindex) { note("-%d", qv_hook_value(call, Health)->hp); }
+HOOK(unindex) { note("-%d", qv_hooked(call, Health)->hp); }
 
 TEST(hooks_rebuild_indexes_and_no_observer_runs) {
     qv_world *w = open_world();
@@ -81,7 +81,7 @@ TEST(an_entity_in_both_keeps_its_code_and_its_unsaved_values) {
     qv_cleanup_create(w, qv_owned_by_component(orc, Burning), say_released, "fire");
     qv_cleanup_create(w, qv_owned_by_state(orc, Mood, QV_IS(Mood, ANGRY)), say_released, "rage");
     qv_cleanup_create(w, qv_owned_by_component(orc, Health), say_released, "health");
-    qv_effect_new(w, .run = show_health, .user = &orc);
+    qv_effect_create(w, .run = show_health, .user = &orc);
     take_log();
 
     assert_ok(qv_load(w, NULL, .text = text));
@@ -158,7 +158,7 @@ TEST(types_past_the_sixty_fourth_keep_their_order) {
         char name[16];
         snprintf(name, sizeof name, "T%d", i);
         qv_type tag = {.name = name, .role = QV_ROLE_COMPONENT, .align = 1};
-        types[i] = qv_type_create(w, &tag, sizeof tag);
+        types[i] = qv_type_create(w, &tag);
     }
     for (int i = 100; i-- > 0;) qv_set_value(w, e, types[i], NULL);
     const qv_type *kept[] = {types[3], NULL};
@@ -260,7 +260,7 @@ TEST(untying_frees_an_entity_from_that_owner_alone) {
 
 TEST(a_live_list_follows_a_restore) {
     qv_world *w = realm_install(open_world());
-    qv_list healthy = qv_live_list_new(w, .with = QV_TYPES(Health));
+    qv_list healthy = qv_live_list_create(w, .with = QV_TYPES(Health));
     uint64_t seed = 5;
     for (int round = 0; round < 10; round++) {
         realm_play(w, &seed, 40);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 QV_STATE(Mood, QV_CONSTANTS(QV_CONSTANT(CALM), QV_CONSTANT(ANGRY), QV_CONSTANT(ASLEEP)));
-static QV_PART(Item, QV_FIELDS(QV_FIELD(Item, weight), QV_FIELD(Item, label),
+static QV_DATA(Item, QV_FIELDS(QV_FIELD(Item, weight), QV_FIELD(Item, label),
                                QV_ENTITY_FIELD(Item, maker)));
 QV_COMPONENT(Hero, QV_FIELDS(QV_FIELD(Hero, awake), QV_FIELD(Hero, small), QV_FIELD(Hero, wide),
                              QV_FIELD(Hero, huge), QV_FIELD(Hero, exact),

@@ -87,7 +87,7 @@ static void share_signal(lua_State *L, void *signal) {
 
 TEST(the_host_can_share_a_signal) {
     qv_world *w = open_world();
-    qv_signal volume = qv_signal_new(w, qv_value_of(int, 3));
+    qv_signal volume = qv_signal_create(w, qv_value_of(int, 3));
     qv_script *script = open_script(w, (qv_script_desc){.extend = share_signal, .user = &volume});
     load_rules(script, "qv.effect(function() note(volume.value) end) volume.value = 4");
     qv_signal_set(w, volume, int, qv_signal_get(w, volume, int) + 1);

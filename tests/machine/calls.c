@@ -67,7 +67,7 @@ SCENE(history_is_bounded_and_can_be_cleared) {
 
 SCENE(a_paused_machine_stores_the_frame_time_and_does_not_advance) {
     begin(CHART(QV_STATES({.name = "A", .update = say_user, .user = "a"}, {.name = "B"}),
-                QV_TRANSITIONS({.from = "A", .to = "B", .after = 2},
+                QV_TRANSITIONS({.from = "A", .to = "B", .seconds = 2},
                                {.from = "A", .to = "B", .event = qv_type_of(Pong)})));
     update(1);
     qv_machine_pause(it());

@@ -40,8 +40,8 @@ TEST(faulty_transitions_are_refused_by_position) {
                    QV_TRANSITIONS({.to = "A"}, {.to = "Z"}));
     assert_refused("transition 0 goes from \"Z\"", ONE_STATE,
                    QV_TRANSITIONS({.from = "Z", .to = "A"}));
-    assert_refused("transition 0 has .after = -1", ONE_STATE,
-                   QV_TRANSITIONS({.to = "A", .after = -1}));
+    assert_refused("transition 0 has .seconds = -1", ONE_STATE,
+                   QV_TRANSITIONS({.to = "A", .seconds = -1}));
     assert_refused("NotAnEvent is not an event", ONE_STATE,
                    QV_TRANSITIONS({.to = "A", .event = qv_type_of(NotAnEvent)}));
 }
@@ -95,7 +95,7 @@ TEST(a_builder_takes_things_in_any_order_and_lists_its_states) {
     qv_chart_release(chart);
 }
 
-static void say_freed(void *user) { note("freed"); }
+static void say_freed(qv_world *w, void *user) { note("freed"); }
 
 TEST(a_chart_lasts_as_long_as_its_machines) {
     qv_chart *chart = qv_chart_create(ONE_STATE, .release = say_freed);
@@ -113,7 +113,7 @@ TEST(dot_shows_nesting_and_keeps_names_as_text) {
               QV_STATES({.name = "On", .history = QV_HISTORY_DEEP},
                         {.name = "Idle", .parent = "On"}, {.name = "a\"]\\N&lt;\n"}),
               QV_TRANSITIONS(
-                  {.from = "On", .to = "a\"]\\N&lt;\n", .event = qv_type_of(Ping), .after = 2},
+                  {.from = "On", .to = "a\"]\\N&lt;\n", .event = qv_type_of(Ping), .seconds = 2},
                   {.to = "On", .guard = is_set}));
     char text[512];
     size_t length = qv_chart_dot(chart, text, sizeof text);

@@ -13,7 +13,7 @@ static qv_crowd *open_crowd(qv_world *w, qv_owner owner) {
                         QV_STATES({.name = "calm", .destroy = say_user, .user = "destroy"},
                                   {.name = "angry", .exit = say_whole}, {.name = "tired"}),
                         QV_TRANSITIONS({.from = "calm", .to = "angry", .event = qv_type_of(Pong)},
-                                       {.from = "angry", .to = "tired", .after = 1},
+                                       {.from = "angry", .to = "tired", .seconds = 1},
                                        {.from = "tired", .to = "calm"}));
     qv_crowd *crowd = qv_crowd_create(chart, .world = w, .state = qv_type_of(Temper),
                                       .owner = owner, .release = say_released, .user = "crowd");
@@ -70,7 +70,7 @@ TEST(an_effect_follows_a_members_state) {
     qv_world *w = open_world();
     qv_crowd *crowd = open_crowd(w, (qv_owner){0});
     qv_entity orc = spawn_orc(w, crowd);
-    qv_effect_new(w, .run = say_temper, .user = &orc);
+    qv_effect_create(w, .run = say_temper, .user = &orc);
     qv_emit(w, orc, Pong);
     qv_crowd_step(crowd, 1);
     qv_machine_disable(machine_of(crowd, orc));
@@ -116,11 +116,11 @@ TEST(a_crowd_ends_with_its_owner) {
     qv_entity room = qv_spawn(w);
     qv_crowd *crowd = open_crowd(w, qv_owned_by(room));
     qv_entity orc = spawn_orc(w, crowd);
-    assert_ptr_equal(qv_crowd_find(w, "orcs"), crowd);
-    assert_null(qv_crowd_find(w, "elves"));
+    assert_ptr_equal(qv_find_crowd(w, "orcs"), crowd);
+    assert_null(qv_find_crowd(w, "elves"));
     qv_despawn(w, room);
     assert_log("destroy released:crowd");
-    assert_null(qv_crowd_next(w, NULL));
+    assert_null(qv_next_crowd(w, NULL));
     assert_true(qv_alive(w, orc) && !qv_has(w, orc, Temper));
     assert_null(open_crowd(w, qv_owned_by(room)));
     assert_log("released:crowd");
@@ -221,7 +221,7 @@ TEST(code_that_may_only_read_cannot_destroy_a_crowd) {
 }
 
 static void look_for_crowds(qv_world *w, qv_status status, const char *message, void *user) {
-    note("%s", qv_crowd_next(w, NULL) ? "found" : "none");
+    note("%s", qv_next_crowd(w, NULL) ? "found" : "none");
 }
 
 TEST(a_crowd_that_fails_to_be_made_is_never_listed) {

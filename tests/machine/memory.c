@@ -28,7 +28,7 @@ TEST(a_member_costs_at_most_sixteen_bytes_beyond_its_data) {
         qv_chart_create(.resize = measuring_resize,
                         QV_STATES({.name = "A", .update_many = scatter}, {.name = "B"},
                                   {.name = "C"}, {.name = "D"}, {.name = "E"}),
-                        QV_TRANSITIONS({.from = "B", .to = "A", .after = 5}));
+                        QV_TRANSITIONS({.from = "B", .to = "A", .seconds = 5}));
     qv_crowd *crowd = qv_crowd_create(chart, .data_size = sizeof(uint64_t));
     for (uint64_t i = 0; i < COUNT; i++) qv_crowd_join(crowd, &i);
     qv_crowd_step(crowd, 1);
@@ -60,7 +60,7 @@ static qv_chart *busy_chart(char *text) {
                                   .body = {.run = nap_then_call, QV_LOCALS(int, 1), .user = text}},
                                  {.name = "B"}),
                        QV_TRANSITIONS({.from = "A", .to = "B", .event = qv_type_of(Ping)},
-                                      {.from = "B", .to = "P", .after = 1}));
+                                      {.from = "B", .to = "P", .seconds = 1}));
 }
 
 TEST(stepping_allocates_nothing_once_warm) {

@@ -69,7 +69,7 @@ SCENE(a_transition_needs_its_event_its_delay_and_its_guard) {
     begin(CHART(QV_STATES({.name = "A"}, {.name = "B"}), QV_TRANSITIONS({.from = "A",
                                                                          .to = "B",
                                                                          .event = qv_type_of(Pong),
-                                                                         .after = 1,
+                                                                         .seconds = 1,
                                                                          .guard = is_set,
                                                                          .user = &open})));
     qv_machine_send(it(), Pong);
@@ -84,7 +84,7 @@ SCENE(a_transition_needs_its_event_its_delay_and_its_guard) {
 }
 
 SCENE(thirty_frames_of_a_thirtieth_make_a_second) {
-    begin(CHART(QV_STATES({.name = "A"}), QV_TRANSITIONS({.from = "A", .to = "A", .after = 1})));
+    begin(CHART(QV_STATES({.name = "A"}), QV_TRANSITIONS({.from = "A", .to = "A", .seconds = 1})));
     for (int i = 0; i < 29; i++) update(1.0 / 30);
     assert_log("");
     update(1.0 / 30);
@@ -100,7 +100,7 @@ static qv_chart *nested(qv_history history) {
                  QV_TRANSITIONS({.from = "P", .to = "P", .event = qv_type_of(Ping)},
                                 {.from = "P", .to = "Out", .event = qv_type_of(Pong)},
                                 {.from = "G", .to = "G", .event = qv_type_of(Pong)},
-                                {.from = "P", .to = "Out", .after = 10}));
+                                {.from = "P", .to = "Out", .seconds = 10}));
 }
 
 SCENE(a_child_that_goes_to_itself_leaves_its_parents_alone_and_is_tried_first) {

@@ -11,7 +11,7 @@
 typedef struct node {
     qv_world *world;
     qv_nats *nats;
-    char name[QV_NATS_LONGEST_NAME + 1];
+    char name[QV_MAX_NATS_NAME + 1];
     char errors[4096];
     bool connected;
     bool stalled; /* its loop is not stepped */

@@ -38,7 +38,8 @@ void serve_game(qv_server_desc desc) {
     desc.inputs = QV_TYPES(Say, Aim, Jump);
     desc.tick = qv_tick_start(world, .rate = 10);
     if (!desc.heartbeat) desc.heartbeat = QV_SECONDS(600);
-    assert_ok(qv_server_start(world, &game, &desc, sizeof desc));
+    desc.started = &game;
+    assert_ok(qv_serve_sized(world, &desc, sizeof desc));
     qv_observe(world, .on = {qv_on_event(Jump)}, .run = count_jump);
 }
 

@@ -143,7 +143,7 @@ TEST(a_port_in_use_is_explained_and_is_free_once_its_server_stops) {
     join(&ann, QV_NONE);
     qv_server second;
     qv_fault fault;
-    assert_status(qv_serve(world, &second, .port = game.port, .fault = &fault,
+    assert_status(qv_serve(world, .started = &second, .port = game.port, .fault = &fault,
                            .release = say_released, .user = "second"),
                   QV_SYSTEM);
     assert_non_null(strstr(fault.text, "address already in use"));
@@ -153,7 +153,7 @@ TEST(a_port_in_use_is_explained_and_is_free_once_its_server_stops) {
     assert_status(qv_server_stop(world, game), QV_STALE);
     assert_log("released:second released:first");
     assert_false(qv_alive(world, ann.entity));
-    assert_ok(qv_serve(world, &second, .port = game.port));
+    assert_ok(qv_serve(world, .started = &second, .port = game.port));
     assert_hears(&ann, "end");
     link_close(&ann.link);
     close_game();
@@ -165,7 +165,7 @@ typedef struct {
 static QV_COMPONENT(Opaque);
 
 #define assert_refused(part, ...)                                                                  \
-    assert_int_not_equal(qv_serve(w, NULL, .release = say_released, .user = "x", __VA_ARGS__), 0); \
+    assert_int_not_equal(qv_serve(w, .release = say_released, .user = "x", __VA_ARGS__), 0);       \
     assert_error(part);                                                                            \
     assert_log("released:x")
 
@@ -192,8 +192,8 @@ TEST(a_server_ends_with_its_owner_or_its_tick) {
     qv_world *w = open_world();
     qv_entity owner = qv_spawn(w);
     qv_tick clock = qv_tick_start(w, .rate = 1);
-    assert_ok(qv_serve(w, NULL, .owner = qv_owned_by(owner), .release = say_released, .user = "a"));
-    assert_ok(qv_serve(w, NULL, .tick = clock, .release = say_released, .user = "b"));
+    assert_ok(qv_serve(w, .owner = qv_owned_by(owner), .release = say_released, .user = "a"));
+    assert_ok(qv_serve(w, .tick = clock, .release = say_released, .user = "b"));
     qv_despawn(w, owner);
     assert_log("released:a");
     qv_tick_cancel(w, clock);

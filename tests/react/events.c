@@ -93,9 +93,7 @@ static widgets make_widgets(qv_world *w) {
     return ui;
 }
 
-OBSERVER(note_hop) {
-    note("%s<%s", qv_get(w, n->entity, qv_name)->text, qv_get(w, n->target, qv_name)->text);
-}
+OBSERVER(note_hop) { note("%s<%s", qv_name_of(w, n->entity), qv_name_of(w, n->target)); }
 
 TEST(an_event_bubbles_and_any_entity_observers_hear_it_once) {
     qv_world *w = open_world();

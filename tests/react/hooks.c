@@ -1,10 +1,10 @@
 /* Hooks, destructors, and the end of a world. */
 #include "react/game.h"
 
-HOOK(added) { note("+%d", qv_hook_value(call, Health)->n); }
-HOOK(replaced) { note("~%d", qv_hook_value(call, Health)->n); }
-HOOK(inserted) { note("=%d", qv_hook_value(call, Health)->n); }
-HOOK(removed) { note("-%d", qv_hook_value(call, Health)->n); }
+HOOK(added) { note("+%d", qv_hooked(call, Health)->n); }
+HOOK(replaced) { note("~%d", qv_hooked(call, Health)->n); }
+HOOK(inserted) { note("=%d", qv_hooked(call, Health)->n); }
+HOOK(removed) { note("-%d", qv_hooked(call, Health)->n); }
 
 TEST(hooks_come_before_the_observers_of_a_write_and_after_those_of_a_removal) {
     qv_world *w = open_world();
@@ -30,7 +30,7 @@ HOOK(give_default_mana) {
     note("returns");
 }
 
-HOOK(note_mana) { note("mana(%d)", qv_hook_value(call, Mana)->n); }
+HOOK(note_mana) { note("mana(%d)", qv_hooked(call, Mana)->n); }
 OBSERVER(read_mana) { note("sees(%d)", qv_get(w, n->entity, Mana)->n); }
 
 TEST(hooks_never_nest_and_their_sets_give_way_to_the_callers_next) {

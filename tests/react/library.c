@@ -19,7 +19,7 @@ static qv_world *world;
 static qv_entity ids[MOST_ENTITIES];
 static int id_count;
 static qv_observer observers[MOST_OBSERVERS];
-static qv_hooks_desc hooks[COMPONENTS + 1];
+static qv_hook_desc hooks[COMPONENTS + 1];
 
 static int number_of(qv_entity e) {
     int number = 0;
@@ -78,7 +78,7 @@ static void finish(void) {
     check_causes();
     validate_world(world);
     for (int c = 1; c <= COMPONENTS; c++)
-        qv_hooks_set(world, &(qv_hooks_desc){.type = components[c]}, sizeof hooks[c]);
+        qv_hook_sized(world, &(qv_hook_desc){.type = components[c]}, sizeof hooks[c]);
     close_world(world);
     assert_int_equal(live_boxes, 0);
 }
@@ -144,7 +144,7 @@ static void hook(int kind, int c) {
     if (kind == INSERT_HOOK) hooks[c].insert = on_insert;
     if (kind == DESPAWN_HOOK) hooks[c].despawn = on_despawn;
     if (kind == REMOVE_HOOK) hooks[c].remove = on_remove;
-    assert_ok(qv_hooks_set(world, &hooks[c], sizeof hooks[c]));
+    assert_ok(qv_hook_sized(world, &hooks[c], sizeof hooks[c]));
 }
 
 const runtime library = {

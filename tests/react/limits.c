@@ -114,7 +114,7 @@ TEST(a_long_ring_is_reported_in_short) {
     assert_usable(w);
 }
 
-HOOK(bump) { qv_set(w, call->entity, Health, {qv_hook_value(call, Health)->n + 1}); }
+HOOK(bump) { qv_set(w, call->entity, Health, {qv_hooked(call, Health)->n + 1}); }
 
 TEST(a_hook_that_sets_its_own_component_is_stopped) {
     qv_world *w = open_world();

@@ -100,7 +100,7 @@ static void set_up(qv_world *w, qv_entity parent) {
     succeeded(qv_substate(w, qv_value_of(Sky, {"starry"}), .parent = qv_type_of(Time),
                           .patterns = QV_PATTERNS(QV_IS(Time, NIGHT))));
     succeeded(qv_computed_state(w, Lamp, .sources = QV_TYPES(Time), .compute = lamp_is_on));
-    qv_type_create(w, qv_type_of(Sky), sizeof(qv_type));
+    qv_type_create(w, qv_type_of(Sky));
     succeeded(qv_last_status(w));
 }
 

@@ -5,7 +5,7 @@
 #include "react/game.h"
 
 typedef enum { CALM, ANGRY = 7 } Mood;
-static QV_PART(Mood, QV_CONSTANTS(QV_CONSTANT(CALM), QV_CONSTANT(ANGRY)));
+static QV_DATA(Mood, QV_CONSTANTS(QV_CONSTANT(CALM), QV_CONSTANT(ANGRY)));
 
 typedef struct {
     int8_t small;
@@ -82,17 +82,17 @@ TEST(a_number_that_does_not_fit_is_refused) {
 }
 
 TEST(enum_names_go_both_ways) {
-    assert_int_equal(qv_constant_named(qv_type_of(Mood), "ANGRY")->value, 7);
-    assert_string_equal(qv_constant_valued(qv_type_of(Mood), 0)->name, "CALM");
-    assert_null(qv_constant_named(qv_type_of(Mood), "GLAD"));
-    assert_null(qv_constant_valued(NULL, 0));
+    assert_int_equal(qv_find_constant(qv_type_of(Mood), "ANGRY")->value, 7);
+    assert_string_equal(qv_constant_of(qv_type_of(Mood), 0)->name, "CALM");
+    assert_null(qv_find_constant(qv_type_of(Mood), "GLAD"));
+    assert_null(qv_constant_of(NULL, 0));
 }
 
 TEST(a_hidden_type_gives_up_its_name) {
     qv_world *w = open_world();
     qv_type desc = {.name = "Buff", .role = QV_ROLE_COMPONENT, .align = 1};
-    const qv_type *older = qv_type_create(w, &desc, sizeof desc);
-    const qv_type *newer = qv_type_create(w, &desc, sizeof desc);
+    const qv_type *older = qv_type_create(w, &desc);
+    const qv_type *newer = qv_type_create(w, &desc);
     qv_hide_type(w, older, true);
     assert_ptr_equal(qv_find_type(w, "Buff"), newer);
     qv_hide_type(w, older, false);

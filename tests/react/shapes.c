@@ -178,7 +178,7 @@ SHAPE(a_despawn_costs_only_the_types_that_the_entity_has, 1000 + 2 * MANY) {
         char name[16];
         snprintf(name, sizeof name, "T%d", i);
         qv_type desc = {.name = name, .role = QV_ROLE_COMPONENT, .size = 4, .align = 4};
-        types[i] = qv_type_create(w, &desc, sizeof desc);
+        types[i] = qv_type_create(w, &desc);
         qv_set_value(w, hoarder, types[i], &i);
     }
     qv_observe(w, .on = {qv_on_any(QV_REMOVE)}, .run = count, .user = tally);

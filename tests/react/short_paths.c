@@ -73,7 +73,7 @@ static void note_life(qv_world *w, void *entity) { note("%d", qv_alive(w, *(qv_e
 TEST(an_effect_sees_a_despawn_that_no_observer_hears) {
     qv_world *w = open_world();
     qv_entity e = qv_spawn(w);
-    qv_effect_new(w, .run = note_life, .user = &e);
+    qv_effect_create(w, .run = note_life, .user = &e);
     qv_despawn(w, e);
     assert_log("1 0");
     close_world(w);

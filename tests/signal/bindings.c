@@ -17,7 +17,7 @@ static void show_text(qv_world *w, const void *text, void *user) {
 }
 
 static void bind_box(qv_world *w, qv_value initial) {
-    model = qv_signal_new(w, initial);
+    model = qv_signal_create(w, initial);
     qv_batch_begin(w);
     box = qv_bind(w, model, .view = qv_type_of(qv_string), .show = show_text);
     qv_batch_end(w);
@@ -52,7 +52,7 @@ TRACKED(clamp_model) {
 TEST(the_view_is_corrected_when_the_model_settles_elsewhere_and_other_views_follow) {
     qv_world *w = open_world();
     bind_box(w, qv_value_of(int, 5));
-    qv_effect_new(w, .run = clamp_model);
+    qv_effect_create(w, .run = clamp_model);
     qv_bind(w, model, .view = qv_type_of(double), .show = show_position);
     type_in(w, "07");
     type_in(w, "99");
@@ -74,7 +74,7 @@ TEST(a_binding_writes_through_to_a_state_and_a_refused_value_is_put_back) {
     qv_world *w = open_world();
     qv_set(w, QV_WORLD, Theme, LIGHT);
     box = (qv_binding){0};
-    box = qv_bind(w, qv_computed_new(w, Theme, .run = read_theme), .view = qv_type_of(qv_string),
+    box = qv_bind(w, qv_computed_create(w, Theme, .run = read_theme), .view = qv_type_of(qv_string),
                   .show = show_text, .write = write_theme);
     assert_true(type_in(w, "dark"));
     assert_int_equal(*qv_get(w, QV_WORLD, Theme), DARK);
@@ -85,8 +85,8 @@ TEST(a_binding_writes_through_to_a_state_and_a_refused_value_is_put_back) {
     close_world(w);
 }
 
-static QV_PART(uint8_t);
-static QV_PART(uint64_t);
+static QV_DATA(uint8_t);
+static QV_DATA(uint64_t);
 
 TEST(text_converts_only_where_it_fits) {
     qv_world *w = open_world();
@@ -120,7 +120,7 @@ TEST(a_slider_bound_to_an_integer_is_rounded_and_not_moved) {
 typedef struct {
     size_t stars;
 } Rating;
-static QV_PART(Rating);
+static QV_DATA(Rating);
 
 static bool draw_stars(qv_world *w, const void *rating, void *text, void *user) {
     return !qv_assign_string(w, text, &"*****"[5 - ((const Rating *)rating)->stars]);
@@ -132,7 +132,7 @@ static bool count_stars(qv_world *w, const void *text, void *rating, void *user)
 
 TEST(a_struct_with_no_equality_converts_by_its_functions_and_is_not_echoed) {
     qv_world *w = open_world();
-    model = qv_signal_new(w, qv_value_of(Rating, {2}));
+    model = qv_signal_create(w, qv_value_of(Rating, {2}));
     assert_false(qv_bind(w, model, .view = qv_type_of(qv_string), .show = show_text).id);
     assert_error("cannot turn Rating into qv_string; give it a .to_view");
     box = (qv_binding){0};

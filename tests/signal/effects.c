@@ -15,7 +15,7 @@ TRACKED(show_y_or_z) { note("%d", get_int(w, get_int(w, x) ? z : y)); }
 
 TEST(a_branch_no_longer_taken_no_longer_triggers) {
     qv_world *w = open_with_signals();
-    qv_effect_new(w, .run = show_y_or_z);
+    qv_effect_create(w, .run = show_y_or_z);
     set_int(w, z, 5);
     set_int(w, y, 1);
     set_int(w, x, 1);
@@ -32,14 +32,14 @@ TRACKED(inner) {
 
 TRACKED(outer) {
     note("outer%d", get_int(w, x));
-    qv_effect_new(w, .run = inner);
+    qv_effect_create(w, .run = inner);
     qv_effect_cleanup(w, say_released, "outer");
     note("done");
 }
 
 TEST(an_inner_effect_reruns_alone_and_ends_with_its_owners_run) {
     qv_world *w = open_with_signals();
-    qv_effect effect = qv_effect_new(w, .run = outer);
+    qv_effect effect = qv_effect_create(w, .run = outer);
     assert_log("outer0 inner0 done");
     set_int(w, y, 1);
     assert_log("released:inner inner1");
@@ -60,7 +60,7 @@ TEST(effects_run_in_order_of_creation_whatever_woke_them) {
     static qv_signal signals[8];
     for (int i = 0; i < 8; i++) {
         signals[i] = new_int(w, -1);
-        qv_effect_new(w, .run = show_int, .user = &signals[i]);
+        qv_effect_create(w, .run = show_int, .user = &signals[i]);
     }
     take_log();
     qv_batch_begin(w);
@@ -80,7 +80,7 @@ TRACKED(say_freed) { note("freed"); }
 
 TEST(an_effect_that_disposes_itself_finishes_its_run_first) {
     qv_world *w = open_with_signals();
-    first = qv_effect_new(w, .run = dispose_when_set, .user = &first, .release = say_freed);
+    first = qv_effect_create(w, .run = dispose_when_set, .user = &first, .release = say_freed);
     set_int(w, x, 1);
     set_int(w, x, 2);
     assert_log("ran released:cleanup ran released:cleanup freed");
@@ -90,21 +90,21 @@ TEST(an_effect_that_disposes_itself_finishes_its_run_first) {
 
 TEST(an_effect_disposed_while_it_waits_does_not_run) {
     qv_world *w = open_with_signals();
-    first = qv_effect_new(w, .run = dispose_when_set, .user = &second);
-    second = qv_effect_new(w, .run = show_int, .user = &x);
+    first = qv_effect_create(w, .run = dispose_when_set, .user = &second);
+    second = qv_effect_create(w, .run = show_int, .user = &x);
     set_int(w, x, 1);
     assert_log("ran 0 released:cleanup ran");
     close_world(w);
 }
 
 TRACKED(own_two) {
-    qv_effect_new(w, .run = dispose_when_set, .user = &first);
-    qv_effect_new(w, .run = show_int, .user = &x);
+    qv_effect_create(w, .run = dispose_when_set, .user = &first);
+    qv_effect_create(w, .run = show_int, .user = &x);
 }
 
 TEST(an_effect_that_disposes_its_owner_ends_its_siblings) {
     qv_world *w = open_with_signals();
-    first = qv_effect_new(w, .run = own_two);
+    first = qv_effect_create(w, .run = own_two);
     set_int(w, x, 1);
     set_int(w, x, 2);
     assert_log("ran 0 released:cleanup ran released:cleanup");
@@ -120,8 +120,8 @@ TRACKED(show_y_and_bump_it_after) {
 
 TEST(a_cleanup_that_writes_wakes_no_dead_effect) {
     qv_world *w = open_with_signals();
-    first = qv_effect_new(w, .run = show_y_and_bump_it_after);
-    qv_effect_new(w, .run = show_int, .user = &y);
+    first = qv_effect_create(w, .run = show_y_and_bump_it_after);
+    qv_effect_create(w, .run = show_int, .user = &y);
     set_int(w, x, 1);
     assert_ok(qv_effect_dispose(w, first));
     assert_log("y0 0 y1 1 2");
@@ -135,7 +135,7 @@ TRACKED(clamp) {
 
 TEST(an_effect_that_clamps_its_own_signal_settles) {
     qv_world *w = open_with_signals();
-    qv_effect_new(w, .run = clamp);
+    qv_effect_create(w, .run = clamp);
     set_int(w, x, 50);
     assert_log("0 50 10");
     close_world(w);
@@ -151,7 +151,7 @@ TEST(an_effect_that_increments_its_own_signal_is_stopped_named_and_still_works) 
     qv_world *w = open_with_signals();
     sum s = {.a = x};
     qv_signal through = new_sum(w, &s);
-    qv_effect_new(w, .run = increment, .user = &through);
+    qv_effect_create(w, .run = increment, .user = &through);
     assert_status(qv_signal_set(w, x, int, 1), QV_LOOP);
     assert_error("100 runs of effect increment in one tree, and the rest are skipped: "
                  "increment() -> increment(); increment at");
@@ -162,11 +162,11 @@ TEST(an_effect_that_increments_its_own_signal_is_stopped_named_and_still_works) 
     close_world(w);
 }
 
-TRACKED(make_another) { qv_effect_new(w, .run = make_another); }
+TRACKED(make_another) { qv_effect_create(w, .run = make_another); }
 
 TEST(effects_nested_without_end_are_stopped) {
     qv_world *w = open_world();
-    qv_effect_new(w, .run = make_another);
+    qv_effect_create(w, .run = make_another);
     assert_status(qv_last_status(w), QV_FULL);
     assert_error("make_another at");
     close_world(w);
@@ -176,9 +176,9 @@ TRACKED(do_nothing) {}
 
 TEST(a_long_line_of_owners_ends_without_recursion) {
     qv_world *w = open_world();
-    second = first = qv_effect_new(w, .run = do_nothing);
+    second = first = qv_effect_create(w, .run = do_nothing);
     for (int i = 0; i < 100000; i++)
-        second = qv_effect_new(w, .run = do_nothing, .owner = qv_owned_by_effect(second));
+        second = qv_effect_create(w, .run = do_nothing, .owner = qv_owned_by_effect(second));
     assert_ok(qv_effect_dispose(w, first));
     assert_false(qv_effect_alive(w, second));
     close_world(w);
@@ -191,7 +191,7 @@ TEST(effects_skipped_at_the_callback_limit_run_at_the_next_change) {
     qv_signal tails[3];
     for (int i = 0; i < 3; i++) {
         tails[i] = new_sum(w, &sums[i]);
-        qv_effect_new(w, .run = show_int, .user = &tails[i]);
+        qv_effect_create(w, .run = show_int, .user = &tails[i]);
     }
     assert_status(qv_signal_set(w, head, int, 1), QV_CALLBACK_LIMIT);
     assert_error("callbacks");
@@ -210,7 +210,7 @@ TRACKED(read_untracked) {
 
 TEST(untracked_reads_are_no_dependency) {
     qv_world *w = open_with_signals();
-    qv_effect_new(w, .run = read_untracked);
+    qv_effect_create(w, .run = read_untracked);
     set_int(w, x, 1);
     set_int(w, y, 1);
     assert_log("0");
@@ -228,9 +228,9 @@ TRACKED(destroy_the_world) {
 
 TEST(destroying_the_world_from_an_effect_runs_cleanups_and_no_effect) {
     qv_world *w = open_with_signals();
-    qv_effect_new(w, .run = show_x_at_the_end, .release = say_freed);
-    qv_effect_new(w, .run = destroy_the_world);
-    qv_effect_new(w, .run = show_int, .user = &x);
+    qv_effect_create(w, .run = show_x_at_the_end, .release = say_freed);
+    qv_effect_create(w, .run = destroy_the_world);
+    qv_effect_create(w, .run = show_int, .user = &x);
     assert_status(qv_signal_set(w, x, int, 3), QV_CLOSED);
     assert_log("0 3 freed");
     assert_int_equal(memory.live, 0);

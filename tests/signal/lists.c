@@ -8,13 +8,13 @@ typedef struct {
     int id;
     const char *title;
 } Song;
-static QV_PART(Song, QV_FIELDS(QV_FIELD(Song, id), QV_FIELD(Song, title)));
+static QV_DATA(Song, QV_FIELDS(QV_FIELD(Song, id), QV_FIELD(Song, title)));
 
 static qv_list songs;
 
 static qv_world *open_songs(void) {
     qv_world *w = open_world();
-    songs = qv_list_new(w, Song, .key = "id", .name = "songs");
+    songs = qv_list_create(w, Song, .key = "id", .name = "songs");
     Song first[] = {{1, "a"}, {2, "b"}, {3, "c"}};
     qv_list_assign(w, songs, Song, first, 3);
     qv_list_watch(w, songs, .run = note_diffs);
@@ -58,8 +58,8 @@ TRACKED(show_first) { note("%s", qv_list_get(w, songs, 0, Song).title); }
 
 TEST(the_count_and_each_item_are_tracked_apart) {
     qv_world *w = open_songs();
-    qv_effect_new(w, .run = show_count);
-    qv_effect_new(w, .run = show_first);
+    qv_effect_create(w, .run = show_count);
+    qv_effect_create(w, .run = show_first);
     qv_list_update(w, songs, Song, {2, "B"});
     qv_list_update(w, songs, Song, {1, "A"});
     qv_list_remove(w, songs, 0);
@@ -77,7 +77,7 @@ TEST(a_duplicate_key_is_named_and_changes_nothing) {
     assert_string_equal(qv_list_get(w, songs, 0, Song).title, "a");
     assert_int_equal(qv_list_find(w, songs, Song, {.id = -7}), QV_LIST_END);
 
-    qv_list words = qv_list_new(w, qv_string);
+    qv_list words = qv_list_create(w, qv_string);
     assert_ok(qv_list_insert(w, words, 0, qv_string, "a\nb"));
     assert_ok(qv_list_insert(w, words, 0, qv_string, "a"));
     assert_status(qv_list_insert(w, words, 0, qv_string, "a\nb"), QV_MISUSE);
@@ -88,9 +88,9 @@ TEST(a_duplicate_key_is_named_and_changes_nothing) {
 
 TEST(list_mistakes_are_named) {
     qv_world *w = open_songs();
-    assert_false(qv_list_new(w, Song).id);
+    assert_false(qv_list_create(w, Song).id);
     assert_error("Song cannot be a key");
-    assert_false(qv_list_new(w, Song, .key = "idd").id);
+    assert_false(qv_list_create(w, Song, .key = "idd").id);
     assert_error("Song lists no field \"idd\"");
     qv_list_insert(w, songs, 4, Song, {9, ""});
     assert_error("index 4 is past the end of 3 rows");
@@ -182,7 +182,7 @@ static void edit_at_random(qv_world *w, qv_list list, Order *o, uint64_t *seed) 
 
 TEST(random_edits_replay_from_their_diffs_and_an_assignment_makes_the_fewest_moves) {
     qv_world *w = open_world();
-    qv_list list = qv_list_new(w, int);
+    qv_list list = qv_list_create(w, int);
     replica copy = {0};
     qv_list_watch(w, list, .run = patch_replica, .user = &copy);
     Order order = {0};
@@ -215,7 +215,7 @@ static void count_diffs(qv_world *w, const qv_diff *diffs, size_t count, void *t
 TEST(a_long_list_grows_at_the_front_and_rotates_with_one_move) {
     enum { LONG = 30000 };
     qv_world *w = open_world();
-    qv_list list = qv_list_new(w, int);
+    qv_list list = qv_list_create(w, int);
     size_t heard = 0;
     qv_list_watch(w, list, .run = count_diffs, .user = &heard);
     int *keys = malloc(LONG * sizeof *keys);

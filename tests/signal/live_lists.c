@@ -23,8 +23,8 @@ static int by_rank(qv_world *w, qv_entity a, qv_entity b, void *user) {
 static qv_list new_ranking(qv_world *w) {
     least = new_int(w, 0);
     direction = new_int(w, 1);
-    return qv_live_list_new(w, .with = QV_TYPES(Rank), .without = QV_TYPES(Hidden),
-                            .filter = is_high, .compare = by_rank);
+    return qv_live_list_create(w, .with = QV_TYPES(Rank), .without = QV_TYPES(Hidden),
+                               .filter = is_high, .compare = by_rank);
 }
 
 static qv_entity spawn_ranked(qv_world *w, int n) {
@@ -60,7 +60,7 @@ TEST(changing_one_of_ten_thousand_looks_at_one_and_wakes_no_reader_of_the_order)
     for (int i = 0; i < 10000; i++) spawn_ranked(w, 10 * i);
     qv_list list = new_ranking(w);
     qv_list_watch(w, list, .run = note_diffs, .owner = qv_owned_by(QV_WORLD));
-    qv_effect_new(w, .run = show_length, .user = &list);
+    qv_effect_create(w, .run = show_length, .user = &list);
     take_log();
     looks = 0;
     qv_set(w, qv_list_get(w, list, 5000, qv_entity), Rank, {50001});
@@ -77,13 +77,13 @@ TEST(changing_one_of_ten_thousand_looks_at_one_and_wakes_no_reader_of_the_order)
 TEST(a_live_list_ends_with_its_owner_and_needs_a_component) {
     qv_world *w = open_world();
     qv_entity window = spawn_ranked(w, 1);
-    qv_list list = qv_live_list_new(w, .with = QV_TYPES(Rank), .owner = qv_owned_by(window),
-                                    .release = say_released, .user = "list");
+    qv_list list = qv_live_list_create(w, .with = QV_TYPES(Rank), .owner = qv_owned_by(window),
+                                       .release = say_released, .user = "list");
     qv_signal row = qv_list_row(w, list, 0);
     qv_despawn(w, window);
     spawn_ranked(w, 2);
     assert_false(qv_signal_type(w, row) || qv_list_count(w, list));
-    assert_false(qv_live_list_new(w, .release = say_released, .user = "refused").id);
+    assert_false(qv_live_list_create(w, .release = say_released, .user = "refused").id);
     assert_error(".with names no component");
     assert_log("released:list released:refused");
     close_world(w);

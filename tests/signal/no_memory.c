@@ -48,11 +48,11 @@ static bool went(qv_status status) {
 }
 
 static void use_signals(qv_world *w) {
-    scene.text = qv_signal_new(w, qv_value_of(qv_string, "a"), .name = "text");
+    scene.text = qv_signal_create(w, qv_value_of(qv_string, "a"), .name = "text");
     went(qv_last_status(w));
-    scene.shout = qv_computed_new(w, qv_string, .run = shout, .release = release);
+    scene.shout = qv_computed_create(w, qv_string, .run = shout, .release = release);
     went(qv_last_status(w));
-    qv_effect_new(w, .run = count_notes, .release = release, .owner = qv_owned_by(QV_WORLD));
+    qv_effect_create(w, .run = count_notes, .release = release, .owner = qv_owned_by(QV_WORLD));
     went(qv_last_status(w));
     qv_bind(w, scene.shout, .show = show, .release = release);
     went(qv_last_status(w));
@@ -66,11 +66,11 @@ static void use_signals(qv_world *w) {
 }
 
 static void use_lists(qv_world *w) {
-    scene.notes = qv_list_new(w, Note, .key = "id");
+    scene.notes = qv_list_create(w, Note, .key = "id");
     scene.watcher = qv_list_watch(w, scene.notes, .run = patch_replica, .user = &scene.copy,
                                   .release = release);
     scene.live =
-        qv_live_list_new(w, .with = QV_TYPES(Note), .filter = is_short, .release = release);
+        qv_live_list_create(w, .with = QV_TYPES(Note), .filter = is_short, .release = release);
     qv_spawn_with(w, qv_value_of(Note, {1, "x"}));
 
     Note before[] = {{1, "a"}, {2, "b"}}, after[] = {{3, "c"}, {2, "B"}, {1, "A"}};

@@ -1,6 +1,6 @@
 #include "nodes.h"
 
-qv_signal new_int(qv_world *w, int value) { return qv_signal_new(w, qv_value_of(int, value)); }
+qv_signal new_int(qv_world *w, int value) { return qv_signal_create(w, qv_value_of(int, value)); }
 
 int get_int(qv_world *w, qv_signal s) { return qv_signal_get(w, s, int); }
 
@@ -15,6 +15,8 @@ TRACKED(add_up) {
     qv_set_result(w, int, total);
 }
 
-qv_signal new_sum(qv_world *w, sum *s) { return qv_computed_new(w, int, .run = add_up, .user = s); }
+qv_signal new_sum(qv_world *w, sum *s) {
+    return qv_computed_create(w, int, .run = add_up, .user = s);
+}
 
 void show_int(qv_world *w, void *user) { note("%d", get_int(w, *(qv_signal *)user)); }

@@ -20,7 +20,7 @@ static void set_then_wait(qv_world *w, int value, int ms) {
 TEST(a_debounce_waits_for_the_source_to_keep_still) {
     qv_world *w = open_clocked();
     paced = qv_debounce(w, source, QV_MS(100));
-    qv_effect_new(w, .run = show_paced);
+    qv_effect_create(w, .run = show_paced);
     assert_int_equal(qv_loop_timeout(w), QV_NEVER);
     set_then_wait(w, 1, 60);
     set_then_wait(w, 2, 60);
@@ -36,7 +36,7 @@ TEST(a_throttle_passes_the_first_change_then_one_an_interval_and_the_last) {
     qv_world *w = open_clocked();
     sum same = {.a = source};
     paced = qv_throttle(w, new_sum(w, &same), QV_MS(100));
-    qv_effect_new(w, .run = show_paced);
+    qv_effect_create(w, .run = show_paced);
     for (int i = 1; i <= 6; i++) set_then_wait(w, i, 30);
     set_then_wait(w, 6, 500);
     assert_int_equal(qv_loop_timeout(w), QV_NEVER);

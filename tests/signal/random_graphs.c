@@ -102,9 +102,9 @@ static void make_vertex(qv_world *w, int i, uint64_t *seed) {
     } else if (i < INPUTS) {
         v->entity = qv_spawn(w);
     } else if (i < VALUES) {
-        v->signal = qv_computed_new(w, int, .run = run_vertex, .user = v);
+        v->signal = qv_computed_create(w, int, .run = run_vertex, .user = v);
     } else {
-        v->effect = qv_effect_new(w, .run = run_vertex, .user = v);
+        v->effect = qv_effect_create(w, .run = run_vertex, .user = v);
     }
 }
 

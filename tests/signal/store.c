@@ -19,7 +19,7 @@ TRACKED(show_score) {
 TEST(a_component_its_absence_and_its_despawn_are_dependencies) {
     qv_world *w = open_world();
     player = qv_spawn(w);
-    qv_effect_new(w, .run = show_score);
+    qv_effect_create(w, .run = show_score);
     qv_set(w, player, Score, {1});
     qv_set(w, player, Score, {2});
     qv_set(w, qv_spawn(w), Score, {9});
@@ -41,7 +41,7 @@ TRACKED(read_score) {
 TEST(a_computed_shows_a_batchs_waiting_writes) {
     qv_world *w = open_world();
     player = qv_spawn_with(w, qv_value_of(Score, {1}));
-    qv_signal c = qv_computed_new(w, int, .run = read_score);
+    qv_signal c = qv_computed_create(w, int, .run = read_score);
     qv_batch_begin(w);
     show_int(w, &c);
     qv_remove(w, player, Score);
@@ -62,8 +62,8 @@ TEST(an_entitys_life_is_a_dependency) {
     player = qv_spawn(w);
     qv_entity parent = qv_spawn(w);
     qv_set(w, player, qv_parent, {parent});
-    qv_signal life = qv_computed_new(w, int, .run = read_life);
-    qv_effect_new(w, .run = show_int, .user = &life);
+    qv_signal life = qv_computed_create(w, int, .run = read_life);
+    qv_effect_create(w, .run = show_int, .user = &life);
     qv_observe(w, .on = {qv_at(player, qv_on_dying()), qv_at(player, qv_on_despawn())},
                .run = show_user, .user = &life);
     qv_despawn(w, parent);
@@ -87,7 +87,7 @@ TRACKED(show_total) {
 
 TEST(a_query_is_a_dependency_and_its_edits_are_changes) {
     qv_world *w = open_world();
-    qv_effect_new(w, .run = show_total);
+    qv_effect_create(w, .run = show_total);
     qv_spawn_with(w, qv_value_of(Score, {1}));
     qv_spawn_with(w, qv_value_of(Score, {2}));
     qv_query(w, .terms = {qv_edits(Score)}, .run = double_scores);
@@ -101,9 +101,9 @@ TEST(effects_run_after_transitions_and_end_with_a_scope) {
     qv_world *w = open_world();
     qv_set(w, QV_WORLD, Hour, DAY);
     x = new_int(w, 0);
-    qv_effect_new(w, .run = show_hour);
-    qv_effect_new(w, .run = show_int, .user = &x,
-                  .owner = qv_owned_by_state(QV_WORLD, Hour, QV_IS(Hour, DAY)));
+    qv_effect_create(w, .run = show_hour);
+    qv_effect_create(w, .run = show_int, .user = &x,
+                     .owner = qv_owned_by_state(QV_WORLD, Hour, QV_IS(Hour, DAY)));
     qv_observe(w, .on = {qv_on_enter(Hour)}, .run = say, .user = "enter");
     qv_batch_begin(w);
     set_int(w, x, 1);
@@ -122,8 +122,8 @@ TEST(an_effects_write_is_heard_before_the_next_effect_and_is_not_its_read) {
     x = new_int(w, 0);
     y = new_int(w, 0);
     qv_observe(w, .on = {qv_on_change(Score)}, .run = read_y);
-    qv_effect_new(w, .run = copy_x_to_score);
-    qv_effect_new(w, .run = show_int, .user = &x);
+    qv_effect_create(w, .run = copy_x_to_score);
+    qv_effect_create(w, .run = show_int, .user = &x);
     qv_batch_begin(w);
     qv_set_origin(w, 7);
     set_int(w, x, 1);
@@ -138,14 +138,14 @@ TEST(every_kind_of_node_ends_with_its_owner) {
     qv_world *w = open_world();
     player = qv_spawn(w);
     qv_owner owner = qv_owned_by(player);
-    x = qv_signal_new(w, qv_value_of(int, 1), .owner = owner);
-    y = qv_computed_new(w, int, .run = read_score, .owner = owner, .release = say_released,
-                        .user = "computed");
-    qv_effect effect = qv_effect_new(w, .run = show_int, .user = &x, .owner = owner);
+    x = qv_signal_create(w, qv_value_of(int, 1), .owner = owner);
+    y = qv_computed_create(w, int, .run = read_score, .owner = owner, .release = say_released,
+                           .user = "computed");
+    qv_effect effect = qv_effect_create(w, .run = show_int, .user = &x, .owner = owner);
     qv_despawn(w, player);
     assert_log("1 released:computed");
     assert_false(qv_signal_type(w, x) || qv_signal_type(w, y) || qv_effect_alive(w, effect));
-    assert_false(qv_effect_new(w, .run = show_score, .owner = owner).id);
+    assert_false(qv_effect_create(w, .run = show_score, .owner = owner).id);
     assert_status(qv_last_status(w), QV_GONE);
     close_world(w);
 }

@@ -11,7 +11,7 @@ TEST(a_diamond_runs_its_effect_once_with_no_mixed_values) {
     sum right = {.a = top, .add = 100};
     sum both = {new_sum(w, &left), new_sum(w, &right), 0, 0};
     qv_signal bottom = new_sum(w, &both);
-    qv_effect_new(w, .run = show_int, .user = &bottom);
+    qv_effect_create(w, .run = show_int, .user = &bottom);
     set_int(w, top, 2);
     assert_log("112 114");
     assert_int_equal(left.runs + right.runs + both.runs, 6);
@@ -38,8 +38,8 @@ TEST(a_value_set_and_set_back_runs_no_reader) {
     qv_world *w = open_world();
     sum s = {.a = new_int(w, 1)};
     qv_signal c = new_sum(w, &s);
-    qv_effect_new(w, .run = show_int, .user = &c);
-    qv_effect_new(w, .run = show_int, .user = &s.a);
+    qv_effect_create(w, .run = show_int, .user = &c);
+    qv_effect_create(w, .run = show_int, .user = &s.a);
     qv_batch_begin(w);
     set_int(w, s.a, 2);
     assert_int_equal(get_int(w, c), 2);
@@ -53,8 +53,8 @@ TRACKED(show_double) { note("%g", qv_signal_get(w, *(qv_signal *)user, double));
 
 TEST(nan_set_twice_is_one_change) {
     qv_world *w = open_world();
-    qv_signal x = qv_signal_new(w, qv_value_of(double, 1.5));
-    qv_effect_new(w, .run = show_double, .user = &x);
+    qv_signal x = qv_signal_create(w, qv_value_of(double, 1.5));
+    qv_effect_create(w, .run = show_double, .user = &x);
     assert_ok(qv_signal_set(w, x, double, NAN));
     assert_ok(qv_signal_set(w, x, double, -NAN));
     assert_log("1.5 nan");
@@ -72,8 +72,8 @@ TRACKED(show_string) { note("%s", qv_signal_get(w, *(qv_signal *)user, qv_string
 TEST(an_equal_result_stops_the_update) {
     qv_world *w = open_world();
     qv_signal x = new_int(w, 1);
-    qv_signal parity = qv_computed_new(w, qv_string, .run = spell_parity, .user = &x);
-    qv_effect_new(w, .run = show_string, .user = &parity);
+    qv_signal parity = qv_computed_create(w, qv_string, .run = spell_parity, .user = &x);
+    qv_effect_create(w, .run = show_string, .user = &parity);
     set_int(w, x, 3);
     set_int(w, x, 4);
     assert_log("odd even");
@@ -82,7 +82,7 @@ TEST(an_equal_result_stops_the_update) {
 
 TEST(a_string_that_was_read_outlasts_its_replacement_until_the_batch_ends) {
     qv_world *w = open_world();
-    qv_signal s = qv_signal_new(w, qv_value_of(qv_string, "first"));
+    qv_signal s = qv_signal_create(w, qv_value_of(qv_string, "first"));
     qv_batch_begin(w);
     const char *first = qv_signal_get(w, s, qv_string);
     assert_ok(qv_signal_set(w, s, qv_string, first + 1));
@@ -98,51 +98,51 @@ typedef struct {
     _Alignas(64) int id;
     const char *name;
 } Person;
-static QV_PART(Person, QV_FIELDS(QV_FIELD(Person, id), QV_FIELD(Person, name)));
+static QV_DATA(Person, QV_FIELDS(QV_FIELD(Person, id), QV_FIELD(Person, name)));
 
 typedef struct {
     int x;
 } Opaque;
-static QV_PART(Opaque);
+static QV_DATA(Opaque);
 
 TRACKED(show_person) { note("%s", qv_signal_get(w, *(qv_signal *)user, Person).name); }
 TRACKED(show_opaque) { note("%d", qv_signal_get(w, *(qv_signal *)user, Opaque).x); }
 
 TEST(structs_are_compared_by_field_or_not_at_all) {
     qv_world *w = open_world();
-    qv_signal person = qv_signal_new(w, qv_value_of(Person, {1, "ada"}));
-    qv_signal opaque = qv_signal_new(w, qv_value_of(Opaque, {7}));
-    qv_effect_new(w, .run = show_person, .user = &person);
-    qv_effect_new(w, .run = show_opaque, .user = &opaque);
+    qv_signal person = qv_signal_create(w, qv_value_of(Person, {1, "ada"}));
+    qv_signal opaque = qv_signal_create(w, qv_value_of(Opaque, {7}));
+    qv_effect_create(w, .run = show_person, .user = &person);
+    qv_effect_create(w, .run = show_opaque, .user = &opaque);
     assert_ok(qv_signal_set(w, person, Person, {1, "ada"}));
     assert_ok(qv_signal_set(w, person, Person, {1, "bo"}));
     assert_ok(qv_signal_set(w, opaque, Opaque, {7}));
     assert_log("ada 7 bo 7");
-    assert_int_equal((uintptr_t)qv_signal_read(w, person, qv_type_of(Person), 0) % 64, 0);
+    assert_int_equal((uintptr_t)qv_signal_get_value(w, person, qv_type_of(Person), 0) % 64, 0);
     close_world(w);
 }
 
 TEST(a_type_made_at_run_time_works_through_the_functions) {
     qv_world *w = open_world();
     qv_type desc = {.name = "byte", .kind = QV_KIND_UINT, .size = 1, .align = 1};
-    const qv_type *byte = qv_type_create(w, &desc, sizeof desc);
-    qv_signal s = qv_signal_new(w, {byte, NULL});
+    const qv_type *byte = qv_type_create(w, &desc);
+    qv_signal s = qv_signal_create(w, {byte, NULL});
     assert_ptr_equal(qv_signal_type(w, s), byte);
-    assert_ok(qv_signal_write(w, s, byte, &(uint8_t){200}));
-    assert_int_equal(*(const uint8_t *)qv_signal_read(w, s, byte, 0), 200);
+    assert_ok(qv_signal_set_value(w, s, byte, &(uint8_t){200}));
+    assert_int_equal(*(const uint8_t *)qv_signal_get_value(w, s, byte, 0), 200);
     close_world(w);
 }
 
 TEST(a_disposed_signal_wakes_its_readers_and_reads_as_zero) {
     qv_world *w = open_world();
-    qv_signal flag = qv_signal_new(w, qv_value_of(bool, true));
+    qv_signal flag = qv_signal_create(w, qv_value_of(bool, true));
     sum s = {.a = new_int(w, 4), .add = 1};
     qv_signal c = new_sum(w, &s);
-    qv_effect_new(w, .run = show_int, .user = &c);
+    qv_effect_create(w, .run = show_int, .user = &c);
     assert_ok(qv_signal_dispose(w, s.a));
     assert_log("5 1");
     assert_true(qv_signal_get(w, flag, bool));
-    assert_null(qv_signal_read(w, s.a, qv_type_of(int), QV_READ_TRY));
+    assert_null(qv_signal_get_value(w, s.a, qv_type_of(int), QV_GET_TRY));
     assert_null(qv_signal_type(w, s.a));
     assert_status(qv_signal_set(w, s.a, int, 1), QV_STALE);
     assert_status(qv_signal_dispose(w, s.a), QV_STALE);
@@ -154,24 +154,24 @@ TRACKED(give_a_double) { qv_set_result(w, double, 1); }
 
 TEST(mistakes_are_named) {
     qv_world *w = open_world();
-    qv_signal x = qv_signal_new(w, qv_value_of(int, 1), .name = "age");
+    qv_signal x = qv_signal_create(w, qv_value_of(int, 1), .name = "age");
     assert_true(qv_signal_get(w, x, double) == 0);
     assert_error("signal age holds int, not double");
     assert_status(qv_signal_set(w, x, qv_string, "old"), QV_MISUSE);
     assert_error("signal age holds int, not qv_string");
 
-    qv_signal c = qv_computed_new(w, int, .run = write_it, .user = &x);
+    qv_signal c = qv_computed_create(w, int, .run = write_it, .user = &x);
     assert_status(qv_signal_set(w, c, int, 1), QV_MISUSE);
     assert_error("is derived");
     get_int(w, c);
     assert_error("may only read");
     assert_int_equal(get_int(w, x), 1);
 
-    get_int(w, qv_computed_new(w, int, .run = give_a_double));
+    get_int(w, qv_computed_create(w, int, .run = give_a_double));
     assert_error("the computed holds int, not double");
     assert_status(qv_set_result(w, int, 1), QV_MISUSE);
     assert_error("no computed is running");
-    assert_false(qv_computed_new(w, int, .release = say_released, .user = "c").id);
+    assert_false(qv_computed_create(w, int, .release = say_released, .user = "c").id);
     assert_error(".run is NULL");
     assert_log("released:c");
     close_world(w);
@@ -190,14 +190,14 @@ TRACKED(read_other_if_closed) {
 TEST(a_cycle_is_named_and_recovers_once_it_is_broken) {
     qv_world *w = open_world();
     gate_to g = {.closed = new_int(w, 0)};
-    sum s = {.a = qv_computed_new(w, int, .run = read_other_if_closed, .user = &g), .add = 1};
+    sum s = {.a = qv_computed_create(w, int, .run = read_other_if_closed, .user = &g), .add = 1};
     g.other = new_sum(w, &s);
-    qv_effect_new(w, .run = show_int, .user = &s.a);
+    qv_effect_create(w, .run = show_int, .user = &s.a);
     assert_status(qv_signal_set(w, g.closed, int, 1), QV_CYCLE);
     const char *errors = take_errors();
     assert_contains(errors, "a computed reads itself: read_other_if_closed at", __FILE__, __LINE__);
     assert_contains(errors, "<- add_up at", __FILE__, __LINE__);
-    assert_null(qv_signal_read(w, g.other, qv_type_of(int), QV_READ_TRY));
+    assert_null(qv_signal_get_value(w, g.other, qv_type_of(int), QV_GET_TRY));
     assert_error("reads itself");
     take_log();
     set_int(w, g.closed, 7);
@@ -218,7 +218,7 @@ static void update_long_chain(bool every_link_reads_the_head) {
         tail = new_sum(w, &links[i]);
         get_int(w, tail);
     }
-    qv_effect_new(w, .run = show_int, .user = &tail);
+    qv_effect_create(w, .run = show_int, .user = &tail);
     set_int(w, head, 1);
     assert_log(every_link_reads_the_head ? "0 100001" : "0 1");
     for (int i = 0; i < LONG_CHAIN; i++) assert_int_equal(links[i].runs, 2);
@@ -237,7 +237,7 @@ TEST(first_runs_nested_too_deep_are_named_and_cache_nothing) {
         links[i] = (sum){.a = tail, .add = 1};
         tail = new_sum(w, &links[i]);
     }
-    assert_null(qv_signal_read(w, tail, qv_type_of(int), QV_READ_TRY));
+    assert_null(qv_signal_get_value(w, tail, qv_type_of(int), QV_GET_TRY));
     assert_error(
         "nested more than 256 deep; read a long chain of computeds as you make it: add_up");
     assert_int_equal(get_int(w, links[QV_MAX_NESTING].a), QV_MAX_NESTING);

@@ -14,7 +14,7 @@ OBSERVER(clamp_level) {
 TEST(observers_hear_a_signals_changes_in_order_and_before_effects) {
     qv_world *w = open_world();
     level = new_int(w, 50);
-    qv_effect_new(w, .run = show_int, .user = &level);
+    qv_effect_create(w, .run = show_int, .user = &level);
     qv_observe(w, .on = {qv_on_any(QV_CHANGE)}, .run = say, .user = "any");
     qv_observe(w, .on = {qv_on_signal(w, level)}, .run = clamp_level);
     qv_observe(w, .on = {qv_on_signal(w, level)}, .run = show_change, .user = "bar");
@@ -46,7 +46,7 @@ OBSERVER(show_texts) { note("%s>%s", *qv_before(n, qv_string), *qv_after(n, qv_s
 
 TEST(a_notice_keeps_its_own_text_and_a_cleared_world_can_watch_again) {
     qv_world *w = open_world();
-    qv_signal text = qv_signal_new(w, qv_value_of(qv_string, "a"));
+    qv_signal text = qv_signal_create(w, qv_value_of(qv_string, "a"));
     for (int round = 0; round < 2; round++) {
         qv_observe(w, .on = {qv_on_signal(w, text)}, .run = show_texts);
         qv_batch_begin(w);

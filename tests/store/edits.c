@@ -34,7 +34,7 @@ TEST(an_edit_ends_at_the_next_write_of_its_component) {
     close_world(w);
 }
 
-HOOK(note_hook) { note("hook(%d)", qv_hook_value(call, Health)->n); }
+HOOK(note_hook) { note("hook(%d)", qv_hooked(call, Health)->n); }
 
 TEST(a_quiet_edit_tells_nobody) {
     qv_world *w = world_with_health();

@@ -6,7 +6,7 @@ static qv_entity child_of(qv_world *w, qv_entity parent, const char *name) {
 
 static void note_children(qv_world *w, qv_entity parent) {
     for (qv_entity e = qv_first_child(w, parent); e; e = qv_next_sibling(w, e))
-        note("%s", qv_get(w, e, qv_name)->text);
+        note("%s", qv_name_of(w, e));
 }
 
 TEST(children_keep_their_order_and_can_be_reordered) {

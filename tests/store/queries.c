@@ -127,10 +127,11 @@ ROWS(visit_and_write) {
         trial.visits[i]++;
         for (const qv_term *term = trial.desc.terms; term->type; term++) {
             const int *column =
-                term->access == QV_WITHOUT ? NULL : qv_rows_column(rows, term->type);
-            bool is_refused = term->access == QV_EDIT && !qv_get_value(w, ids[i], term->type);
+                term->access == QV_ACCESS_WITHOUT ? NULL : qv_column_values(rows, term->type);
+            bool is_refused =
+                term->access == QV_ACCESS_EDIT && !qv_get_value(w, ids[i], term->type);
             assert_true(column ? column[row] == i || is_refused
-                               : term->optional || term->access == QV_WITHOUT);
+                               : term->optional || term->access == QV_ACCESS_WITHOUT);
         }
         if (user && random_below(&trial.seed, 20) == 0) write_at_random(w);
     }
@@ -139,7 +140,7 @@ ROWS(visit_and_write) {
 static bool matches(qv_world *w, qv_entity e) {
     for (const qv_term *term = trial.desc.terms; term->type; term++) {
         bool has = qv_get_value(w, e, term->type) != NULL;
-        if (!term->optional && has == (term->access == QV_WITHOUT)) return false;
+        if (!term->optional && has == (term->access == QV_ACCESS_WITHOUT)) return false;
     }
     return true;
 }
@@ -155,14 +156,14 @@ TEST(random_queries_visit_exactly_what_matched_at_the_start) {
         for (uint32_t i = 0; i < 3; i++) {
             uint32_t how = i ? random_below(&trial.seed, 5) : 0;
             trial.desc.terms[i] = (qv_term){kinds[(first + i) % 3],
-                                            how == 1   ? QV_WITHOUT
-                                            : how == 2 ? QV_EDIT
-                                                       : QV_READ,
+                                            how == 1   ? QV_ACCESS_WITHOUT
+                                            : how == 2 ? QV_ACCESS_EDIT
+                                                       : QV_ACCESS_READ,
                                             how == 3};
         }
         for (int i = 0; i < MANY; i++) trial.visits[i] = -matches(w, ids[i]);
         if (round % 4 == 0) qv_batch_begin(w);
-        assert_ok(qv_query_run(w, &trial.desc, sizeof trial.desc));
+        assert_ok(qv_query_sized(w, &trial.desc, sizeof trial.desc));
         if (round % 4 == 0) qv_batch_end(w);
         assert_memory_equal(trial.visits, (int[MANY]){0}, sizeof trial.visits);
         validate_world(w);

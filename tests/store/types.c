@@ -11,7 +11,7 @@ TEST(a_type_made_at_run_time_is_copied_and_belongs_to_its_world) {
                     .size = sizeof(char *),
                     .align = _Alignof(char *),
                     .fields = fields};
-    const qv_type *type = qv_type_create(w, &desc, sizeof desc);
+    const qv_type *type = qv_type_create(w, &desc);
     assert_ok(qv_set_value(w, QV_WORLD, type, &(const char *){name}));
     memset(name, 0, sizeof name);
     memset(fields, 0, sizeof fields);
@@ -52,7 +52,7 @@ TEST(a_faulty_type_is_refused_with_its_fault) {
     };
     qv_world *w = open_world();
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
-        assert_null(qv_type_create(w, &cases[i].desc, sizeof(qv_type)));
+        assert_null(qv_type_create(w, &cases[i].desc));
         assert_status(qv_last_status(w), QV_MISUSE);
         assert_error(cases[i].fault);
     }
@@ -78,14 +78,14 @@ TEST(descriptors_from_older_and_newer_headers_work_unless_they_ask_for_more) {
         qv_observer_desc known;
         int later_option;
     } desc = {.known = {.on = {qv_on_event(Ping)}, .run = say, .user = "heard", .once = true}};
-    qv_observer_create(w, &desc.known, offsetof(qv_observer_desc, once));
-    qv_observer_create(w, &desc.known, sizeof desc);
+    qv_observe_sized(w, &desc.known, offsetof(qv_observer_desc, once));
+    qv_observe_sized(w, &desc.known, sizeof desc);
     qv_broadcast(w, Ping);
     qv_broadcast(w, Ping);
     assert_log("heard heard heard");
 
     desc.later_option = 1;
-    assert_int_equal(qv_observer_create(w, &desc.known, sizeof desc).id, 0);
+    assert_int_equal(qv_observe_sized(w, &desc.known, sizeof desc).id, 0);
     assert_error("has options newer than version");
     close_world(w);
 }

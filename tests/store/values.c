@@ -64,7 +64,7 @@ TEST(values_of_every_size_arrive_whole) {
     qv_observer echo = qv_observe(w, .run = echo_once);
     for (uint32_t size = 1; size <= 130; size++) {
         qv_type desc = {.name = "Bytes", .role = QV_ROLE_COMPONENT, .size = size, .align = 1};
-        const qv_type *type = qv_type_create(w, &desc, sizeof desc);
+        const qv_type *type = qv_type_create(w, &desc);
         unsigned char bytes[130];
         for (uint32_t i = 0; i < size; i++)
             bytes[i] = i == 0 || i == size - 1 ? 1 : (unsigned char)i;

@@ -89,7 +89,7 @@ static void give_shield(qv_world *w, const qv_timer_call *call, void *user) {
     qv_set(w, orc, Shield, {7});
 }
 
-HOOK(mirror) { qv_set(w, call->entity, Mana, {qv_hook_value(call, Shield)->n}); }
+HOOK(mirror) { qv_set(w, call->entity, Mana, {qv_hooked(call, Shield)->n}); }
 OBSERVER(anger) { qv_set(w, n->entity, Mood, ANGRY); }
 OBSERVER(enrage) { qv_signal_set(w, rage, int, 9); }
 
@@ -101,8 +101,8 @@ TEST(why_goes_back_through_a_hook_a_timer_an_effect_a_signal_and_a_transition) {
     begin();
     assert_ok(qv_loop_open(w, .manual_clock = true));
     qv_set(w, orc, Mood, CALM);
-    rage = qv_signal_new(w, qv_value_of(int), .name = "rage");
-    qv_effect_new(w, .run = arm_later);
+    rage = qv_signal_create(w, qv_value_of(int), .name = "rage");
+    qv_effect_create(w, .run = arm_later);
     qv_hook(w, Shield, .insert = mirror);
     qv_observe(w, .on = {qv_on_event(Hit)}, .run = anger);
     qv_observe(w, .on = {qv_on_event(Hit)}, .run = hurt);
@@ -134,7 +134,7 @@ static void copy_health(qv_world *w, void *user) {
 
 TEST(an_effect_is_caused_by_the_write_that_woke_it) {
     begin();
-    qv_effect_new(w, .run = copy_health);
+    qv_effect_create(w, .run = copy_health);
     qv_trace_start(w);
     qv_set(w, orc, Health, {2});
     assert_outline(w, "tree\n"

@@ -30,14 +30,14 @@ static void index_position(qv_world *w, const qv_hook_call *call, void *grid) {
         qv_report(w, QV_NO_MEMORY, "no memory to index a position");
         return;
     }
-    Position at = *qv_hook_value(call, Position);
+    Position at = *qv_hooked(call, Position);
     Entry **link = link_to(grid, at, call->entity);
     *entry = (Entry){*link, call->entity, at};
     *link = entry;
 }
 
 static void forget_position(qv_world *w, const qv_hook_call *call, void *grid) {
-    Entry **link = link_to(grid, *qv_hook_value(call, Position), call->entity);
+    Entry **link = link_to(grid, *qv_hooked(call, Position), call->entity);
     Entry *entry = *link;
     if (!entry || entry->entity != call->entity) return;
     *link = entry->next;

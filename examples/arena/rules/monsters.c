@@ -63,13 +63,13 @@ static qv_chart *chart_rats(Grid *grid) {
                                      {.name = "chasing", .enter = step_closer, .user = grid},
                                      {.name = "biting", .enter = bite}),
                            QV_TRANSITIONS({"asleep", "chasing", .event = qv_type_of(Hit)},
-                                          {"asleep", "chasing", .after = NAP_SECONDS},
-                                          {"chasing", "biting", .after = SECONDS_PER_MOVE,
+                                          {"asleep", "chasing", .seconds = NAP_SECONDS},
+                                          {"chasing", "biting", .seconds = SECONDS_PER_MOVE,
                                            .guard = has_prey_in_reach},
-                                          {"chasing", "chasing", .after = SECONDS_PER_MOVE},
-                                          {"biting", "biting", .after = SECONDS_PER_MOVE,
+                                          {"chasing", "chasing", .seconds = SECONDS_PER_MOVE},
+                                          {"biting", "biting", .seconds = SECONDS_PER_MOVE,
                                            .guard = has_prey_in_reach},
-                                          {"biting", "chasing", .after = SECONDS_PER_MOVE}));
+                                          {"biting", "chasing", .seconds = SECONDS_PER_MOVE}));
 }
 
 /* A member leaves the crowd with its entity, which goes with the match. */

@@ -45,8 +45,8 @@ bool web_start(qv_world *w, const Options *options) {
 
     qv_server server;
     qv_fault fault;
-    if (qv_serve(w, &server, .host = options->host, .port = options->port, .folder = ARENA_PAGE,
-                 .shared = shared, .owner_only = QV_TYPES(Refused),
+    if (qv_serve(w, .started = &server, .host = options->host, .port = options->port,
+                 .folder = ARENA_PAGE, .shared = shared, .owner_only = QV_TYPES(Refused),
                  .inputs = QV_TYPES(Enter, AddBot, RemoveBot, GetReady, Move, Attack, Use, Say),
                  .message_limit = 1024, .rate_limit = 20, .fault = &fault) != QV_OK) {
         fprintf(stderr, "arena: %s\n", fault.text);

@@ -24,7 +24,7 @@ static json_t *describe_crowd(const qv_crowd *crowd, const qv_machine *member) {
 
 json_t *qv__inspect_crowds(qv_world *w, qv_entity member) {
     json_t *crowds = json_array();
-    for (qv_crowd *crowd = NULL; (crowd = qv_crowd_next(w, crowd));) {
+    for (qv_crowd *crowd = NULL; (crowd = qv_next_crowd(w, crowd));) {
         const qv_machine *machine =
             member ? qv_crowd_machine(crowd, qv_crowd_member_of(crowd, member)) : NULL;
         if (machine || !member) json_array_append_new(crowds, describe_crowd(crowd, machine));
@@ -45,7 +45,7 @@ static json_t *count_constants(qv_world *w, const qv_type *type, const qv_field 
         if (!value) continue;
         left--;
         const qv_constant *c =
-            qv_read_int(f, value + f->offset, &number) ? qv_constant_valued(f->type, number) : NULL;
+            qv_read_int(f, value + f->offset, &number) ? qv_constant_of(f->type, number) : NULL;
         if (c) counts[c - constants]++;
     }
     json_t *states = json_array();

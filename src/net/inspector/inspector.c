@@ -186,7 +186,7 @@ static qv_status start(qv_world *w, const qv_inspector_desc *desc, qv_inspector 
     return QV_OK;
 }
 
-qv_status qv_inspector_start(qv_world *w, const qv_inspector_desc *given, size_t size) {
+qv_status qv_inspect_sized(qv_world *w, const qv_inspector_desc *given, size_t size) {
     qv_inspector_desc desc = {0};
     while (given && size > sizeof desc && !((const char *)given)[size - 1]) size--;
     if (!given || size > sizeof desc) {
@@ -206,6 +206,6 @@ qv_status qv_inspector_start(qv_world *w, const qv_inspector_desc *given, size_t
     return status;
 }
 
-qv_status qv_inspector_stop(qv_world *w, const qv_inspector *handle) {
-    return qv_observer_revoke(w, (qv_observer){handle->id});
+qv_status qv_inspector_stop(qv_world *w, qv_inspector handle) {
+    return qv_observer_revoke(w, (qv_observer){handle.id});
 }

@@ -73,7 +73,7 @@ JOB(crowd_asleep, "crowd-asleep") {
     qv_chart *chart = qv_chart_create(
         QV_STATES({.name = "awake", .update_many = walk_then_sleep, .destroy = tally},
                   {.name = "asleep"}),
-        QV_TRANSITIONS({.from = "asleep", .to = "awake", .after = SLEEP_STEPS}));
+        QV_TRANSITIONS({.from = "asleep", .to = "awake", .seconds = SLEEP_STEPS}));
     measure(chart, size, rounds, DAY, DAY);
 }
 

@@ -83,7 +83,7 @@ static void serve(uint32_t clients, uint32_t rounds, Watch watch) {
     game.tick = qv_tick_start(w, .rate = TICK_RATE);
     qv_system_add(w, .tick = game.tick, .run = move, .user = &game);
     qv_server server;
-    if (qv_serve(w, &server, .tick = game.tick, .shared = QV_TYPES(Place),
+    if (qv_serve(w, .started = &server, .tick = game.tick, .shared = QV_TYPES(Place),
                  .inputs = QV_TYPES(Steer), .client_limit = 2 * clients) != QV_OK) {
         exit(1);
     }

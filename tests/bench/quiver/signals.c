@@ -19,7 +19,7 @@ static void tally(qv_world *w, void *source) {
 }
 
 static qv_signal successor(qv_world *w, qv_signal *source) {
-    return qv_computed_new(w, int, .run = add_one, .user = source);
+    return qv_computed_create(w, int, .run = add_one, .user = source);
 }
 
 /* The first round is not timed, since the peer's compiler needs it. */
@@ -34,31 +34,31 @@ static void time_writes(qv_world *w, qv_signal head, uint32_t size, uint32_t rou
 
 JOB(signal_deep, "signal-deep") {
     qv_world *w = qv_world_create(NULL);
-    qv_signal chain[DEPTH + 1] = {qv_signal_new(w, qv_value_of(int))};
+    qv_signal chain[DEPTH + 1] = {qv_signal_create(w, qv_value_of(int))};
     for (int i = 0; i < DEPTH; i++) chain[i + 1] = successor(w, &chain[i]);
-    qv_effect_new(w, .run = tally, .user = &chain[DEPTH]);
+    qv_effect_create(w, .run = tally, .user = &chain[DEPTH]);
     time_writes(w, chain[0], size, rounds);
 }
 
 JOB(signal_broad, "signal-broad") {
     qv_world *w = qv_world_create(NULL);
-    qv_signal head = qv_signal_new(w, qv_value_of(int));
+    qv_signal head = qv_signal_create(w, qv_value_of(int));
     qv_signal first[BREADTH], second[BREADTH];
     for (int i = 0; i < BREADTH; i++) {
         first[i] = successor(w, &head);
         second[i] = successor(w, &first[i]);
-        qv_effect_new(w, .run = tally, .user = &second[i]);
+        qv_effect_create(w, .run = tally, .user = &second[i]);
     }
     time_writes(w, head, size, rounds);
 }
 
 JOB(signal_diamond, "signal-diamond") {
     qv_world *w = qv_world_create(NULL);
-    qv_signal head = qv_signal_new(w, qv_value_of(int));
+    qv_signal head = qv_signal_create(w, qv_value_of(int));
     qv_signal sides[SIDES];
     for (int i = 0; i < SIDES; i++) sides[i] = successor(w, &head);
-    qv_signal sum = qv_computed_new(w, int, .run = add_up, .user = sides);
-    qv_effect_new(w, .run = tally, .user = &sum);
+    qv_signal sum = qv_computed_create(w, int, .run = add_up, .user = sides);
+    qv_effect_create(w, .run = tally, .user = &sum);
     time_writes(w, head, size, rounds);
 }
 
@@ -69,9 +69,9 @@ JOB(signal_memory, "signal-memory") {
     qv_signal *middles = bench_array(size, sizeof *middles);
     bench_start();
     for (uint32_t i = 0; i < size; i++) {
-        heads[i] = qv_signal_new(w, qv_value_of(int, (int)i));
+        heads[i] = qv_signal_create(w, qv_value_of(int, (int)i));
         middles[i] = successor(w, &heads[i]);
-        qv_effect_new(w, .run = tally, .user = &middles[i]);
+        qv_effect_create(w, .run = tally, .user = &middles[i]);
     }
     bench_stop(3 * (uint64_t)size);
     qv_world_destroy(w);

@@ -8,7 +8,7 @@ static const qv_type *any_type(void) {
 
 static void read_signal(qv_world *w, qv_signal signal) {
     const qv_type *type = qv_signal_type(w, signal);
-    if (type) qv_signal_read(w, signal, type, pick(4));
+    if (type) qv_signal_get_value(w, signal, type, pick(4));
 }
 
 static void read_some(qv_world *w) {
@@ -56,10 +56,10 @@ static void hear_diffs(qv_world *w, const qv_diff *diffs, size_t count, void *us
 static void call_list(qv_world *w) {
     int items[] = {(int)pick(6), (int)pick(6), (int)pick(6)};
     switch (pick(8)) {
-    case 0: p.list = qv_list_new(w, int, .owner = any_owner()); break;
+    case 0: p.list = qv_list_create(w, int, .owner = any_owner()); break;
     case 1:
-        p.list = qv_live_list_new(w, .with = QV_TYPES(Plain), .filter = filter, .compare = compare,
-                                  .user = token(), .release = release_token);
+        p.list = qv_live_list_create(w, .with = QV_TYPES(Plain), .filter = filter,
+                                     .compare = compare, .user = token(), .release = release_token);
         break;
     case 2: qv_list_insert(w, p.list, pick(2) ? QV_LIST_END : pick(3), int, items[0]); break;
     case 3: qv_list_remove(w, p.list, pick(3)); break;
@@ -108,22 +108,22 @@ void call_signals(qv_world *w) {
     const qv_type *type = any_type();
     switch (pick(16)) {
     case 0:
-        PICK(p.signals) = qv_signal_new(w, {type, any_value(type)}, .owner = any_owner());
+        PICK(p.signals) = qv_signal_create(w, {type, any_value(type)}, .owner = any_owner());
         break;
     case 1:
-        PICK(p.signals) = qv_computed_create(w,
-                                             &(qv_computed_desc){.type = type,
-                                                                 .run = compute,
-                                                                 .user = token(),
-                                                                 .release = release_token,
-                                                                 .owner = any_owner()},
-                                             sizeof(qv_computed_desc));
+        PICK(p.signals) = qv_computed_create_sized(w,
+                                                   &(qv_computed_desc){.type = type,
+                                                                       .run = compute,
+                                                                       .user = token(),
+                                                                       .release = release_token,
+                                                                       .owner = any_owner()},
+                                                   sizeof(qv_computed_desc));
         break;
     case 2:
     case 3:
         PICK(p.effects) =
-            qv_effect_new(w, .run = run_effect, .user = token(), .release = release_token,
-                          .owner = any_owner(), .name = pick(2) ? "named" : NULL);
+            qv_effect_create(w, .run = run_effect, .user = token(), .release = release_token,
+                             .owner = any_owner(), .name = pick(2) ? "named" : NULL);
         break;
     case 4: qv_signal_dispose(w, signal); break;
     case 5: qv_effect_dispose(w, PICK(p.effects)); break;
@@ -137,6 +137,6 @@ void call_signals(qv_world *w) {
     case 10:
     case 11: call_list(w); break;
     case 12: qv_set_tracking(w, pick(2)); break;
-    default: qv_signal_write(w, signal, type, any_value(type));
+    default: qv_signal_set_value(w, signal, type, any_value(type));
     }
 }

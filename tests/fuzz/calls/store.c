@@ -8,18 +8,18 @@ HOOK(run_hook) {
 
 static void set_hooks(qv_world *w) {
     unsigned which = pick(32);
-    qv_hooks_desc desc = {.type = any_component(), .user = token(), .release = release_token};
+    qv_hook_desc desc = {.type = any_component(), .user = token(), .release = release_token};
     qv_hook_fn **hooks[] = {&desc.add, &desc.replace, &desc.insert, &desc.despawn, &desc.remove};
     for (unsigned i = 0; i < 5; i++) *hooks[i] = which & 1U << i ? run_hook : NULL;
-    qv_hooks_set(w, &desc, sizeof desc);
+    qv_hook_sized(w, &desc, sizeof desc);
 }
 
 ROWS(visit_rows) {
     const qv_term *term = user;
-    const char *column = qv_rows_column(rows, term->type);
+    const char *column = qv_column_values(rows, term->type);
     for (size_t i = 0; i < rows->count; i++) {
         read_value(term->type, column + i * term->type->size);
-        if (term->type == qv_type_of(Plain) && term->access != QV_READ)
+        if (term->type == qv_type_of(Plain) && term->access != QV_ACCESS_READ)
             qv_edit_column(rows, Plain)[i].n++;
     }
     act();
@@ -29,10 +29,10 @@ static void run_query(qv_world *w) {
     qv_query_desc desc = {.run = visit_rows, .user = desc.terms};
     for (unsigned i = 0, count = 1 + pick(2); i < count; i++) {
         desc.terms[i].type = any_component();
-        desc.terms[i].access = (qv_access)pick(i ? QV_WITHOUT + 1 : QV_WITHOUT);
+        desc.terms[i].access = (qv_access)pick(i ? QV_ACCESS_WITHOUT + 1 : QV_ACCESS_WITHOUT);
         desc.terms[i].optional = i && pick(2);
     }
-    qv_query_run(w, &desc, sizeof desc);
+    qv_query_sized(w, &desc, sizeof desc);
 }
 
 static void spawn(qv_world *w) {
@@ -41,7 +41,7 @@ static void spawn(qv_world *w) {
         values[i].type = any_component();
         values[i].data = any_value(values[i].type);
     }
-    PICK(p.entities) = qv_spawn_values(w, values);
+    PICK(p.entities) = qv_spawn_with_values(w, values);
 }
 
 static void patch(qv_world *w, void *value, void *user) {
@@ -52,9 +52,9 @@ static void patch(qv_world *w, void *value, void *user) {
 static void request_state(qv_world *w, qv_entity e) {
     const qv_type *type = pick(2) ? qv_type_of(Submode) : qv_type_of(Mode);
     switch (pick(3)) {
-    case 0: qv_state_patch(w, e, type, patch, NULL); break;
-    case 1: qv_state_keep(w, e, type); break;
-    default: qv_state_reenter(w, e, type);
+    case 0: qv_patch_value(w, e, type, patch, NULL); break;
+    case 1: qv_keep_value(w, e, type); break;
+    default: qv_reenter_value(w, e, type);
     }
 }
 

@@ -16,7 +16,7 @@ static void start_timer(qv_world *w) {
         desc.event.type = any_event();
         desc.event.data = any_value(desc.event.type);
     }
-    PICK(p.timers) = qv_timer_create(w, &desc, sizeof desc);
+    PICK(p.timers) = qv_timer_start_sized(w, &desc, sizeof desc);
 }
 
 static void run_system(qv_world *w, const qv_frame *frame, void *user) {
@@ -51,14 +51,14 @@ static void make_crowd(qv_world *w) {
                 {.name = "busy", .update = visit, .destroy = visit},
                 {.name = "deep", .parent = "busy", .body = {.run = run_body, .cleanup = end_body}}),
             QV_TRANSITIONS({.from = "idle", .to = "busy", .event = qv_type_of(Letter)},
-                           {.from = "busy", .to = "idle", .after = 0.002}));
+                           {.from = "busy", .to = "idle", .seconds = 0.002}));
     }
     qv_crowd_create(p.chart, .world = w, .owner = any_owner(),
                     .state = pick(2) ? qv_type_of(Mode) : NULL, .history = pick(3));
 }
 
 static void call_crowd(qv_world *w) {
-    qv_crowd *crowd = qv_crowd_next(w, NULL);
+    qv_crowd *crowd = qv_next_crowd(w, NULL);
     qv_entity e = any_entity();
     switch (crowd ? pick(8) : 0) {
     case 0: make_crowd(w); break;
