@@ -13,10 +13,10 @@ typedef struct block {
     _Alignas(max_align_t) char bytes[];
 } block;
 
-void *qvj_decoder_block(decoder *d, size_t size) {
+void *qv__decoder_block(decoder *d, size_t size) {
     block *b = calloc(1, sizeof *b + size);
     if (!b) {
-        qvj_fail_for_memory(d->outcome);
+        qv__fail_for_memory(d->outcome);
         return NULL;
     }
     b->older = d->blocks;
@@ -24,20 +24,20 @@ void *qvj_decoder_block(decoder *d, size_t size) {
     return b->bytes;
 }
 
-bool qvj_decoder_hold(decoder *d, json_t *json) {
-    if (!qvj_decoder_block(d, 0)) return false;
+bool qv__decoder_hold(decoder *d, json_t *json) {
+    if (!qv__decoder_block(d, 0)) return false;
     d->blocks->held = json_incref(json);
     return true;
 }
 
-json_t *qvj_take_member(decoder *d, json_t *object, const char *key) {
+json_t *qv__take_member(decoder *d, json_t *object, const char *key) {
     json_t *member = json_object_get(object, key);
-    if (!member || !qvj_decoder_hold(d, member)) return NULL;
+    if (!member || !qv__decoder_hold(d, member)) return NULL;
     json_object_del(object, key);
     return member;
 }
 
-void qvj_decoder_forget(decoder *d) {
+void qv__decoder_forget(decoder *d) {
     while (d->blocks) {
         block *older = d->blocks->older;
         json_decref(d->blocks->held);
@@ -46,12 +46,12 @@ void qvj_decoder_forget(decoder *d) {
     }
 }
 
-void qvj_decoder_free(decoder *d) {
-    qvj_decoder_forget(d);
+void qv__decoder_free(decoder *d) {
+    qv__decoder_forget(d);
     free(d->room);
 }
 
-bool qvj_expected(outcome *o, const char *wanted, const json_t *found, const path *at) {
+bool qv__expected(outcome *o, const char *wanted, const json_t *found, const path *at) {
     static const char *const kinds[] = {
         [JSON_OBJECT] = "an object", [JSON_ARRAY] = "an array", [JSON_INTEGER] = "a number",
         [JSON_REAL] = "a number",    [JSON_TRUE] = "true",      [JSON_FALSE] = "false",
@@ -64,7 +64,7 @@ bool qvj_expected(outcome *o, const char *wanted, const json_t *found, const pat
                    found ? kinds[json_typeof(found)] : "nothing");
 }
 
-bool qvj_decode_unknown(decoder *d, const path *at) {
+bool qv__decode_unknown(decoder *d, const path *at) {
     if (!d->unknown) return INVALID(d->outcome, at, "this program has no place for it");
     d->unknown(d, at);
     return !d->outcome->status;
@@ -106,14 +106,14 @@ static bool decode_word(decoder *d, const qv_field *f, const json_t *json, void 
                does_not_fit(d, f, (double)constant->value, at);
     }
     if (is_digits(word + (*word == '-'))) return decode_digits(d, f, word, place, at);
-    if (!f->type || !f->type->constants) return qvj_expected(d->outcome, "a number", json, at);
+    if (!f->type || !f->type->constants) return qv__expected(d->outcome, "a number", json, at);
     return INVALID(d->outcome, at, "%s has no constant \"%.40s\"", f->type->name, word);
 }
 
 static bool decode_number(decoder *d, const qv_field *f, const json_t *json, void *place,
                           const path *at) {
     if (json_is_string(json)) return decode_word(d, f, json, place, at);
-    if (!json_is_number(json)) return qvj_expected(d->outcome, "a number", json, at);
+    if (!json_is_number(json)) return qv__expected(d->outcome, "a number", json, at);
     double number = json_number_value(json);
     bool fits = json_is_integer(json) ? qv_write_int(f, place, json_integer_value(json))
                                       : qv_write_float(f, place, number);
@@ -134,12 +134,12 @@ static int hex_digit(char c) {
 
 static const char *decode_hex(decoder *d, const json_t *hex, size_t length, const path *at) {
     const char *digits = json_string_value(hex);
-    char *bytes = qvj_decoder_block(d, length + 1);
+    char *bytes = qv__decoder_block(d, length + 1);
     for (size_t i = 0; bytes && i < length; i++) {
         int high = hex_digit(digits[2 * i]);
         int low = hex_digit(digits[2 * i + 1]);
         if (high < 0 || low < 0) {
-            qvj_expected(d->outcome, "pairs of hex digits", hex, at);
+            qv__expected(d->outcome, "pairs of hex digits", hex, at);
             return NULL;
         }
         bytes[i] = (char)(high << 4 | low);
@@ -150,7 +150,7 @@ static const char *decode_hex(decoder *d, const json_t *hex, size_t length, cons
 static bool decode_text(decoder *d, const qv_field *f, const json_t *json, void *place,
                         const path *at) {
     const json_t *hex = json_object_size(json) == 1 ? json_object_get(json, "hex") : NULL;
-    if (!json_is_string(hex ? hex : json)) return qvj_expected(d->outcome, "text", json, at);
+    if (!json_is_string(hex ? hex : json)) return qv__expected(d->outcome, "text", json, at);
     size_t length = hex ? (json_string_length(hex) + 1) / 2 : json_string_length(json);
     size_t limit = f->kind == QV_KIND_CHARS ? f->size - 1 : QV_MAX_JSON_TEXT;
     if (length > limit) {
@@ -169,36 +169,36 @@ static bool decode_text(decoder *d, const qv_field *f, const json_t *json, void 
 
 static bool decode_field(decoder *d, const qv_field *f, const json_t *json, char *place,
                          const path *at) {
-    if (!f->count) return qvj_decode_element(d, f, json, place, at);
-    if (!json_is_array(json)) return qvj_expected(d->outcome, "an array", json, at);
+    if (!f->count) return qv__decode_element(d, f, json, place, at);
+    if (!json_is_array(json)) return qv__expected(d->outcome, "an array", json, at);
     for (size_t i = 0; i < json_array_size(json); i++) {
-        if (i == f->count) return qvj_decode_unknown(d, ELEMENT(at, i));
+        if (i == f->count) return qv__decode_unknown(d, ELEMENT(at, i));
         const json_t *element = json_array_get(json, i);
-        if (!qvj_decode_element(d, f, element, place + i * f->size, ELEMENT(at, i))) return false;
+        if (!qv__decode_element(d, f, element, place + i * f->size, ELEMENT(at, i))) return false;
     }
     return true;
 }
 
 static bool decode_struct(decoder *d, const qv_type *type, const json_t *json, char *value,
                           const path *at) {
-    if (qvj_is_opaque(type)) {
-        return qvj_fail(d->outcome, QV_MISUSE, at, "%s lists no fields; give it QV_FIELDS",
+    if (qv__is_opaque(type)) {
+        return qv__fail(d->outcome, QV_MISUSE, at, "%s lists no fields; give it QV_FIELDS",
                         type->name);
     }
     if (type->size == 0 && (!json || json_is_null(json))) return true;
-    if (!json_is_object(json)) return qvj_expected(d->outcome, "an object", json, at);
+    if (!json_is_object(json)) return qv__expected(d->outcome, "an object", json, at);
     const char *key;
     json_t *member;
     json_object_foreach((json_t *)json, key, member) {
         const qv_field *f = qv_find_field(type, key);
         bool decoded = f ? decode_field(d, f, member, value + f->offset, MEMBER(at, key))
-                         : qvj_decode_unknown(d, MEMBER(at, key));
+                         : qv__decode_unknown(d, MEMBER(at, key));
         if (!decoded) return false;
     }
     return true;
 }
 
-bool qvj_decode_element(decoder *d, const qv_field *f, const json_t *json, void *place,
+bool qv__decode_element(decoder *d, const qv_field *f, const json_t *json, void *place,
                         const path *at) {
     switch (f->kind) {
     case QV_KIND_STRUCT: return decode_struct(d, f->type, json, place, at);
@@ -210,7 +210,7 @@ bool qvj_decode_element(decoder *d, const qv_field *f, const json_t *json, void 
         return true;
     case QV_KIND_BOOL:
         if (json_is_boolean(json)) return qv_write_int(f, place, json_is_true(json));
-        return qvj_expected(d->outcome, "true or false", json, at);
+        return qv__expected(d->outcome, "true or false", json, at);
     default: return decode_number(d, f, json, place, at);
     }
 }
@@ -225,11 +225,11 @@ static char *room_for(decoder *d, const qv_type *type) {
     return d->room ? (char *)d->room + (-(uintptr_t)d->room & (type->align - 1)) : NULL;
 }
 
-const void *qvj_decode(decoder *d, const qv_type *type, const json_t *json, const void *base,
+const void *qv__decode(decoder *d, const qv_type *type, const json_t *json, const void *base,
                        const path *at) {
     char *value = room_for(d, type);
     if (!value) {
-        qvj_fail_for_memory(d->outcome);
+        qv__fail_for_memory(d->outcome);
         return NULL;
     }
     if (base) {
@@ -238,7 +238,7 @@ const void *qvj_decode(decoder *d, const qv_type *type, const json_t *json, cons
         memset(value, 0, type->size);
     }
     qv_field whole = qv_whole_field(type);
-    return qvj_decode_element(d, &whole, json, value, at) ? value : NULL;
+    return qv__decode_element(d, &whole, json, value, at) ? value : NULL;
 }
 
 typedef struct public_decoder {
@@ -247,22 +247,22 @@ typedef struct public_decoder {
 } public_decoder;
 
 static void tell_caller(decoder *d, const path *at) {
-    ((public_decoder *)d)->unknown(qvj_path_text(at).text, d->user);
+    ((public_decoder *)d)->unknown(qv__path_text(at).text, d->user);
 }
 
 qv_status qv_from_json_sized(qv_world *w, const json_t *json, void *value,
                              const qv_from_json_desc *given, size_t size) {
     qv_from_json_desc desc;
-    if (!qvj_take_descriptor(w, &desc, sizeof desc, given, size)) return QV_MISUSE;
+    if (!qv__take_descriptor(w, &desc, sizeof desc, given, size)) return QV_MISUSE;
     outcome o = {0};
-    if (!qvj_check_type(w, desc.type, &o)) return qvj_conclude(w, &o, desc.fault);
+    if (!qv__check_given_type(w, desc.type, &o)) return qv__conclude(w, &o, desc.fault);
 
     public_decoder p = {{.outcome = &o, .remap = desc.remap, .user = desc.user}, desc.unknown};
     if (desc.unknown) p.decoder.unknown = tell_caller;
     const path *at = MEMBER(NULL, desc.type->name);
-    const void *borrowed = qvj_decode(&p.decoder, desc.type, json, desc.base, at);
+    const void *borrowed = qv__decode(&p.decoder, desc.type, json, desc.base, at);
     qv_status status = borrowed ? qv_value_copy(w, desc.type, value, borrowed) : QV_OK;
-    if (status) qvj_fail(&o, status, at, "it cannot be copied: %s", qv_status_message(status));
-    qvj_decoder_free(&p.decoder);
-    return qvj_conclude(w, &o, desc.fault);
+    if (status) qv__fail(&o, status, at, "it cannot be copied: %s", qv_status_message(status));
+    qv__decoder_free(&p.decoder);
+    return qv__conclude(w, &o, desc.fault);
 }

@@ -22,26 +22,26 @@ typedef struct decoder {
 
 /* Gives a value that borrows its strings from the JSON and the decoder, or NULL on failure. It
  * starts as the bytes of `base`, or zeros, and is good until the next value is decoded. */
-const void *qvj_decode(decoder *d, const qv_type *type, const json_t *json, const void *base,
+const void *qv__decode(decoder *d, const qv_type *type, const json_t *json, const void *base,
                        const path *at);
 
 /* One element of any kind, into a place that the caller has. */
-bool qvj_decode_element(decoder *d, const qv_field *f, const json_t *json, void *place,
+bool qv__decode_element(decoder *d, const qv_field *f, const json_t *json, void *place,
                         const path *at);
 
-bool qvj_decode_unknown(decoder *d, const path *at);
+bool qv__decode_unknown(decoder *d, const path *at);
 
 /* Fails, saying what was found instead. */
-bool qvj_expected(outcome *o, const char *wanted, const json_t *found, const path *at);
+bool qv__expected(outcome *o, const char *wanted, const json_t *found, const path *at);
 
-/* Zeroed memory that lasts until qvj_decoder_forget, or NULL on failure. */
-void *qvj_decoder_block(decoder *d, size_t size);
+/* Zeroed memory that lasts until qv__decoder_forget, or NULL on failure. */
+void *qv__decoder_block(decoder *d, size_t size);
 
 /* Each keeps JSON alive for as long. The second takes it out of an object, and may give NULL. */
-bool qvj_decoder_hold(decoder *d, json_t *json);
-json_t *qvj_take_member(decoder *d, json_t *object, const char *key);
+bool qv__decoder_hold(decoder *d, json_t *json);
+json_t *qv__take_member(decoder *d, json_t *object, const char *key);
 
-void qvj_decoder_forget(decoder *d);
-void qvj_decoder_free(decoder *d);
+void qv__decoder_forget(decoder *d);
+void qv__decoder_free(decoder *d);
 
 #endif

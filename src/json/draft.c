@@ -16,10 +16,10 @@ static bool still_has_name(int fd, const char *name) {
     return fstat(fd, &held) == 0 && stat(name, &named) == 0 && held.st_ino == named.st_ino;
 }
 
-int qvj_open_locked(outcome *o, const char *name, int flags) {
+int qv__open_locked(outcome *o, const char *name, int flags) {
     int fd = open(name, flags | O_CLOEXEC | O_NONBLOCK, 0666);
     if (fd < 0) {
-        qvj_fail_for_errno(o, "write it");
+        qv__fail_for_errno(o, "write it");
         return -1;
     }
 
@@ -27,7 +27,7 @@ int qvj_open_locked(outcome *o, const char *name, int flags) {
     bool taken = flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     if (!taken && still_has_name(fd, name)) return fd;
     close(fd);
-    qvj_fail(o, QV_FULL, NULL, "something else is writing it");
+    qv__fail(o, QV_FULL, NULL, "something else is writing it");
     return -1;
 }
 
@@ -40,21 +40,21 @@ static bool choose_names(draft *d, const char *target) {
     return d->name && snprintf(d->name, size, "%s.tmp", d->target) > 0;
 }
 
-bool qvj_draft_open(draft *d, outcome *o, const char *target) {
+bool qv__draft_open(draft *d, outcome *o, const char *target) {
     *d = (draft){0};
     o->file = target;
-    if (!choose_names(d, target)) return qvj_fail_for_memory(o);
+    if (!choose_names(d, target)) return qv__fail_for_memory(o);
     struct stat old;
     bool replaces = stat(d->target, &old) == 0;
     if (replaces && !S_ISREG(old.st_mode)) {
-        return qvj_fail(o, QV_SYSTEM, NULL, "it is not a regular file");
+        return qv__fail(o, QV_SYSTEM, NULL, "it is not a regular file");
     }
-    int fd = qvj_open_locked(o, d->name, O_WRONLY | O_CREAT | O_NOFOLLOW);
+    int fd = qv__open_locked(o, d->name, O_WRONLY | O_CREAT | O_NOFOLLOW);
     if (fd < 0) return false;
     if (replaces) fchmod(fd, old.st_mode & 0777);
     d->file = ftruncate(fd, 0) == 0 ? fdopen(fd, "w") : NULL;
     if (d->file) return true;
-    qvj_fail_for_errno(o, "write it");
+    qv__fail_for_errno(o, "write it");
     unlink(d->name);
     close(fd);
     return false;
@@ -68,17 +68,17 @@ static bool sync_folder(char *name) {
     return synced;
 }
 
-bool qvj_draft_publish(draft *d, outcome *o) {
+bool qv__draft_publish(draft *d, outcome *o) {
     if (o->status) return false;
     if (fflush(d->file) != 0 || ferror(d->file) || fsync(fileno(d->file)) != 0) {
-        return qvj_fail_for_errno(o, "write it");
+        return qv__fail_for_errno(o, "write it");
     }
-    if (rename(d->name, d->target) != 0) return qvj_fail_for_errno(o, "replace it");
+    if (rename(d->name, d->target) != 0) return qv__fail_for_errno(o, "replace it");
     d->published = true;
-    return sync_folder(d->name) || qvj_fail_for_errno(o, "sync its folder");
+    return sync_folder(d->name) || qv__fail_for_errno(o, "sync its folder");
 }
 
-void qvj_draft_close(draft *d) {
+void qv__draft_close(draft *d) {
     if (d->file && !d->published) unlink(d->name);
     if (d->file) fclose(d->file);
     free(d->target);

@@ -15,15 +15,15 @@ typedef struct draft {
 } draft;
 
 /* The draft needs closing even if this fails. */
-bool qvj_draft_open(draft *d, outcome *o, const char *target);
+bool qv__draft_open(draft *d, outcome *o, const char *target);
 
 /* The file stays open and locked. It may be `published` though syncing its folder fails. */
-bool qvj_draft_publish(draft *d, outcome *o);
+bool qv__draft_publish(draft *d, outcome *o);
 
 /* Deletes one that was not published. */
-void qvj_draft_close(draft *d);
+void qv__draft_close(draft *d);
 
 /* Opens a file and locks it, or gives -1. One that is locked already is QV_FULL. */
-int qvj_open_locked(outcome *o, const char *name, int flags);
+int qv__open_locked(outcome *o, const char *name, int flags);
 
 #endif

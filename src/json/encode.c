@@ -5,24 +5,24 @@
 #include <quiver/reflect.h>
 #include <string.h>
 
-json_t *qvj_with_member(json_t *object, const char *key, json_t *member) {
+json_t *qv__with_member(json_t *object, const char *key, json_t *member) {
     if (json_object_set_new(object, key, member) == 0) return object;
     json_decref(object);
     return NULL;
 }
 
-json_t *qvj_with_element(json_t *array, json_t *element) {
+json_t *qv__with_element(json_t *array, json_t *element) {
     if (json_array_append_new(array, element) == 0) return array;
     json_decref(array);
     return NULL;
 }
 
-json_t *qvj_encode_uint(uint64_t number) {
+json_t *qv__encode_uint(uint64_t number) {
     if (number <= LARGEST_EXACT) return json_integer((json_int_t)number);
     return json_sprintf("%" PRIu64, number);
 }
 
-json_t *qvj_encode_int(int64_t number) {
+json_t *qv__encode_int(int64_t number) {
     if (number >= -LARGEST_EXACT && number <= LARGEST_EXACT) return json_integer(number);
     return json_sprintf("%" PRId64, number);
 }
@@ -39,7 +39,7 @@ static double to_digits(double number, int digits) {
     return shift < 0 ? round(number / power) * power : round(number * power) / power;
 }
 
-json_t *qvj_encode_real(encoder *e, double number) {
+json_t *qv__encode_real(encoder *e, double number) {
     if (isnan(number)) return json_string("NaN");
     if (isinf(number)) return json_string(number < 0 ? "-Infinity" : "Infinity");
     e->needs_all_digits |= to_digits(number, 15) != number;
@@ -68,11 +68,11 @@ static json_t *encode_bytes(const char *bytes, size_t length) {
     return json;
 }
 
-json_t *qvj_encode_text(encoder *e, const char *text, const path *at) {
+json_t *qv__encode_text(encoder *e, const char *text, const path *at) {
     if (!text) return json_null();
     size_t length = strlen(text);
     if (length > QV_MAX_JSON_TEXT) {
-        qvj_fail(e->outcome, QV_FULL, at, "%zu bytes of text are past the limit of 16 MiB", length);
+        qv__fail(e->outcome, QV_FULL, at, "%zu bytes of text are past the limit of 16 MiB", length);
         return NULL;
     }
     json_t *json = json_stringn(text, length);
@@ -84,22 +84,22 @@ static json_t *encode_integer(encoder *e, const qv_field *f, const char *place) 
     uint64_t natural = 0;
     if (qv_read_int(f, place, &whole)) {
         const qv_constant *constant = qv_constant_of(f->type, whole);
-        return constant ? json_string(constant->name) : qvj_encode_int(whole);
+        return constant ? json_string(constant->name) : qv__encode_int(whole);
     }
     qv_read_uint(f, place, &natural);
-    return qvj_encode_uint(natural);
+    return qv__encode_uint(natural);
 }
 
 static json_t *encode_entity(const encoder *e, const qv_field *f, const char *place) {
     qv_entity entity = QV_NONE;
     qv_read_uint(f, place, &entity);
-    return qvj_encode_uint(entity && e->remap ? e->remap(entity, e->user) : entity);
+    return qv__encode_uint(entity && e->remap ? e->remap(entity, e->user) : entity);
 }
 
 static json_t *encode_float(encoder *e, const qv_field *f, const char *place) {
     double number = 0;
     qv_read_float(f, place, &number);
-    return qvj_encode_real(e, f->size == sizeof(float) ? shortest_form((float)number) : number);
+    return qv__encode_real(e, f->size == sizeof(float) ? shortest_form((float)number) : number);
 }
 
 static json_t *encode_struct(encoder *e, const qv_type *type, const char *value, const path *at);
@@ -111,9 +111,9 @@ static json_t *encode_element(encoder *e, const qv_field *f, const char *place, 
     case QV_KIND_BOOL: return json_boolean(*place);
     case QV_KIND_FLOAT: return encode_float(e, f, place);
     case QV_KIND_ENTITY: return encode_entity(e, f, place);
-    case QV_KIND_STRING: memcpy(&text, place, sizeof text); return qvj_encode_text(e, text, at);
+    case QV_KIND_STRING: memcpy(&text, place, sizeof text); return qv__encode_text(e, text, at);
     case QV_KIND_CHARS:
-        if (memchr(place, '\0', f->size)) return qvj_encode_text(e, place, at);
+        if (memchr(place, '\0', f->size)) return qv__encode_text(e, place, at);
         INVALID(e->outcome, at, "the text fills its array, and has no terminator");
         return NULL;
     default: return encode_integer(e, f, place);
@@ -124,43 +124,43 @@ static json_t *encode_field(encoder *e, const qv_field *f, const char *place, co
     if (!f->count) return encode_element(e, f, place, at);
     json_t *array = json_array();
     for (size_t i = 0; array && i < f->count; i++) {
-        array = qvj_with_element(array, encode_element(e, f, place + i * f->size, ELEMENT(at, i)));
+        array = qv__with_element(array, encode_element(e, f, place + i * f->size, ELEMENT(at, i)));
     }
     return array;
 }
 
 static json_t *encode_struct(encoder *e, const qv_type *type, const char *value, const path *at) {
-    if (qvj_is_opaque(type)) {
-        qvj_fail(e->outcome, QV_MISUSE, at, "%s lists no fields; give it QV_FIELDS", type->name);
+    if (qv__is_opaque(type)) {
+        qv__fail(e->outcome, QV_MISUSE, at, "%s lists no fields; give it QV_FIELDS", type->name);
         return NULL;
     }
     json_t *object = json_object();
     for (const qv_field *f = type->fields; object && f && f->name; f++) {
         json_t *member = encode_field(e, f, value + f->offset, MEMBER(at, f->name));
-        object = qvj_with_member(object, f->name, member);
+        object = qv__with_member(object, f->name, member);
     }
     return object;
 }
 
-json_t *qvj_encode(encoder *e, const qv_type *type, const void *value, const path *at) {
+json_t *qv__encode(encoder *e, const qv_type *type, const void *value, const path *at) {
     void *zeros = value ? NULL : calloc(1, type->size + 1);
     qv_field whole = qv_whole_field(type);
     json_t *json = value || zeros ? encode_element(e, &whole, value ? value : zeros, at) : NULL;
     free(zeros);
-    if (!json) qvj_fail_for_memory(e->outcome);
+    if (!json) qv__fail_for_memory(e->outcome);
     return json;
 }
 
 json_t *qv_to_json_sized(qv_world *w, const qv_to_json_desc *given, size_t size) {
     qv_to_json_desc desc;
-    if (!qvj_take_descriptor(w, &desc, sizeof desc, given, size)) return NULL;
+    if (!qv__take_descriptor(w, &desc, sizeof desc, given, size)) return NULL;
     const qv_type *type = desc.value.type;
     outcome o = {0};
     encoder e = {.outcome = &o, .remap = desc.remap, .user = desc.user};
     json_t *json = NULL;
-    if (qvj_check_type(w, type, &o)) {
-        json = qvj_encode(&e, type, desc.value.data, MEMBER(NULL, type->name));
+    if (qv__check_given_type(w, type, &o)) {
+        json = qv__encode(&e, type, desc.value.data, MEMBER(NULL, type->name));
     }
-    qvj_conclude(w, &o, desc.fault);
+    qv__conclude(w, &o, desc.fault);
     return json;
 }

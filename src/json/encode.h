@@ -18,18 +18,18 @@ typedef struct encoder {
 } encoder;
 
 /* Each gives a new reference, or NULL on failure. */
-json_t *qvj_encode(encoder *e, const qv_type *type, const void *value, const path *at);
-json_t *qvj_encode_int(int64_t number);
-json_t *qvj_encode_uint(uint64_t number);
-json_t *qvj_encode_real(encoder *e, double number);
-json_t *qvj_encode_text(encoder *e, const char *text, const path *at);
+json_t *qv__encode(encoder *e, const qv_type *type, const void *value, const path *at);
+json_t *qv__encode_int(int64_t number);
+json_t *qv__encode_uint(uint64_t number);
+json_t *qv__encode_real(encoder *e, double number);
+json_t *qv__encode_text(encoder *e, const char *text, const path *at);
 
 /* Add to a container, taking the member. If either is NULL, both are freed and NULL is given. */
-json_t *qvj_with_member(json_t *object, const char *key, json_t *member);
-json_t *qvj_with_element(json_t *array, json_t *element);
+json_t *qv__with_member(json_t *object, const char *key, json_t *member);
+json_t *qv__with_element(json_t *array, json_t *element);
 
 /* Whether it is a struct that holds data and lists none of it. */
-static inline bool qvj_is_opaque(const qv_type *type) {
+static inline bool qv__is_opaque(const qv_type *type) {
     return type->kind == QV_KIND_STRUCT && type->size > 0 && !(type->fields && type->fields->name);
 }
 

@@ -13,30 +13,30 @@
 
 /* Writes a value on one line, and releases it. NULL is a failure; so is the sink's, which the
  * caller explains. */
-bool qvj_dump(encoder *e, json_t *json, json_dump_callback_t sink, void *user);
+bool qv__dump(encoder *e, json_t *json, json_dump_callback_t sink, void *user);
 
 /* Whether the names of the types in use are enough to find them again. */
-bool qvj_check_type_names(qv_world *w, const qv_save_desc *desc, outcome *o);
+bool qv__check_type_names(qv_world *w, const qv_save_desc *desc, outcome *o);
 
-bool qvj_write_world(qv_world *w, const qv_save_desc *desc, FILE *file, outcome *o);
+bool qv__write_world(qv_world *w, const qv_save_desc *desc, FILE *file, outcome *o);
 
 /* On any thread. */
-bool qvj_write_image(const qv_image *image, uint32_t revision, FILE *file, outcome *o);
+bool qv__write_image(const qv_image *image, uint32_t revision, FILE *file, outcome *o);
 
 /* load.c */
 
 /* Reads the object that comes next, and leaves the reader after it. Gives NULL on failure. */
-qv_image *qvj_read_image(qv_world *w, const qv_load_desc *desc, reader *r);
+qv_image *qv__read_image(qv_world *w, const qv_load_desc *desc, reader *r);
 
 /* Checks the two members that every kind of file begins with. */
-bool qvj_check_format(outcome *o, const json_t *format, const json_t *version, const char *wanted,
+bool qv__check_format(outcome *o, const json_t *format, const json_t *version, const char *wanted,
                       int newest);
 
 /* snapshot.c */
 
 /* Restores the image and destroys it. After QV_CLOSED the world may be gone. */
-bool qvj_restore(qv_world *w, qv_image *image, const qv_type *const *skip, outcome *o);
+bool qv__restore(qv_world *w, qv_image *image, const qv_type *const *skip, outcome *o);
 
-bool qvj_lists(const qv_type *const *types, const qv_type *type);
+bool qv__lists(const qv_type *const *types, const qv_type *type);
 
 #endif

@@ -9,7 +9,7 @@
 #include "json/draft.h"
 
 static void free_journal(qv_journal *j) {
-    if (j->has_past) qvj_reader_close(&j->reader);
+    if (j->has_past) qv__reader_close(&j->reader);
     if (j->fd >= 0) close(j->fd);
     free(j->backlog);
     free((void *)j->desc.path);
@@ -21,8 +21,8 @@ static void end_with_world(qv_world *w, void *journal) {
     qv_journal *j = journal;
     outcome o = {.file = j->desc.path};
     qv_input_resume(w, NULL, NULL);
-    if (j->recording) qvj_end_file(j, false, &o);
-    qvj_conclude(w, &o, NULL);
+    if (j->recording) qv__end_file(j, false, &o);
+    qv__conclude(w, &o, NULL);
     j->world = NULL;
     if (!j->replaying) free_journal(j);
 }
@@ -50,11 +50,11 @@ static bool open_file(qv_journal *j, outcome *o) {
     j->has_past = desc->mode == QV_REPLAY;
     if (desc->mode != QV_REPLAY) {
         struct stat facts;
-        j->fd = qvj_open_locked(o, desc->path, O_RDWR | O_CREAT);
+        j->fd = qv__open_locked(o, desc->path, O_RDWR | O_CREAT);
         if (j->fd < 0) return false;
         j->has_past = desc->mode == QV_RESUME && (fstat(j->fd, &facts) != 0 || facts.st_size > 0);
     }
-    return !j->has_past || (qvj_reader_open(&j->reader, o, desc->path) && qvj_read_heading(j));
+    return !j->has_past || (qv__reader_open(&j->reader, o, desc->path) && qv__read_heading(j));
 }
 
 static bool attach(qv_journal *j) {
@@ -63,24 +63,24 @@ static bool attach(qv_journal *j) {
     qv_status status = j->with_world.id ? qv_input_hold(w) : qv_last_status(w);
     if (!status) return true;
     qv_cleanup_cancel(w, j->with_world);
-    return qvj_fail(&j->reading, status, NULL, "%s", qv_status_message(status));
+    return qv__fail(&j->reading, status, NULL, "%s", qv_status_message(status));
 }
 
 qv_journal *qv_journal_open_sized(qv_world *w, const qv_journal_desc *given, size_t size) {
     qv_journal_desc desc;
-    if (!qvj_take_descriptor(w, &desc, sizeof desc, given, size)) return NULL;
+    if (!qv__take_descriptor(w, &desc, sizeof desc, given, size)) return NULL;
     outcome o = {0};
     qv_journal *j = NULL;
     if (!desc.path || desc.mode > QV_RESUME) {
-        qvj_fail(&o, QV_MISUSE, NULL, "qv_journal_open: give a path and a mode");
+        qv__fail(&o, QV_MISUSE, NULL, "qv_journal_open: give a path and a mode");
     } else if (!(j = create(w, &desc))) {
-        qvj_fail_for_memory(&o);
+        qv__fail_for_memory(&o);
     } else if (!open_file(j, &j->reading) || !attach(j)) {
         o = j->reading;
         free_journal(j);
         j = NULL;
     }
-    qvj_conclude(w, &o, desc.fault);
+    qv__conclude(w, &o, desc.fault);
     return j;
 }
 
@@ -89,27 +89,27 @@ uint64_t qv_journal_seed(const qv_journal *j) { return j->desc.seed; }
 uint64_t qv_journal_steps(const qv_journal *j) { return j->steps; }
 
 static void resume(qv_journal *j) {
-    qv_input_resume(j->world, j->recording ? qvj_record_input : NULL, j);
+    qv_input_resume(j->world, j->recording ? qv__record_input : NULL, j);
 }
 
 static bool is_at_root(qv_journal *j, const char *call, outcome *o) {
     if (!j->replaying && !qv_current_tree(j->world)) return true;
-    return qvj_fail(o, QV_MISUSE, NULL, "%s: called from a callback or a batch", call);
+    return qv__fail(o, QV_MISUSE, NULL, "%s: called from a callback or a batch", call);
 }
 
 static void replay(qv_journal *j, outcome *o) {
     j->replaying = true;
-    qvj_replay(j);
+    qv__replay(j);
     j->replaying = j->has_past = false;
-    qvj_reader_close(&j->reader);
+    qv__reader_close(&j->reader);
     *o = j->reading;
 }
 
 qv_status qv_journal_start(qv_journal *j, qv_fault *fault) {
     qv_world *w = j->world;
     outcome o = {0};
-    if (j->started) qvj_fail(&o, QV_MISUSE, NULL, "qv_journal_start: it has started already");
-    if (!is_at_root(j, "qv_journal_start", &o) || o.status) return qvj_conclude(w, &o, fault);
+    if (j->started) qv__fail(&o, QV_MISUSE, NULL, "qv_journal_start: it has started already");
+    if (!is_at_root(j, "qv_journal_start", &o) || o.status) return qv__conclude(w, &o, fault);
     j->started = true;
 
     bool continues = j->has_past;
@@ -118,14 +118,14 @@ qv_status qv_journal_start(qv_journal *j, qv_fault *fault) {
         free_journal(j);
         return QV_CLOSED;
     }
-    if (o.status == QV_CLOSED) return qvj_conclude(w, &o, fault);
+    if (o.status == QV_CLOSED) return qv__conclude(w, &o, fault);
     if (!o.status && j->desc.mode != QV_REPLAY) {
         j->recording =
-            continues ? qvj_continue_file(j, &o) : qvj_begin_file(j, j->desc.snapshot, &o);
+            continues ? qv__continue_file(j, &o) : qv__begin_file(j, j->desc.snapshot, &o);
         j->recording &= !o.status;
     }
     resume(j);
-    return qvj_conclude(w, &o, fault);
+    return qv__conclude(w, &o, fault);
 }
 
 void qv_journal_hold(qv_journal *j) {
@@ -135,16 +135,16 @@ void qv_journal_hold(qv_journal *j) {
 qv_status qv_journal_note(qv_journal *j, const json_t *note, qv_fault *fault) {
     if (!j || !j->recording) return QV_OK;
     outcome o = {.file = j->desc.path};
-    if (note && is_at_root(j, "qv_journal_note", &o)) qvj_record_note(j, note, &o);
+    if (note && is_at_root(j, "qv_journal_note", &o)) qv__record_note(j, note, &o);
     resume(j);
-    return qvj_conclude(j->world, &o, fault);
+    return qv__conclude(j->world, &o, fault);
 }
 
 qv_status qv_journal_compact(qv_journal *j, qv_fault *fault) {
     outcome o = {0};
-    if (!j->recording) qvj_fail(&o, QV_MISUSE, NULL, "qv_journal_compact: it is not recording");
-    if (!o.status && is_at_root(j, "qv_journal_compact", &o)) qvj_begin_file(j, true, &o);
-    return qvj_conclude(j->world, &o, fault);
+    if (!j->recording) qv__fail(&o, QV_MISUSE, NULL, "qv_journal_compact: it is not recording");
+    if (!o.status && is_at_root(j, "qv_journal_compact", &o)) qv__begin_file(j, true, &o);
+    return qv__conclude(j->world, &o, fault);
 }
 
 qv_status qv_journal_close(qv_journal *j, qv_fault *fault) {
@@ -152,12 +152,12 @@ qv_status qv_journal_close(qv_journal *j, qv_fault *fault) {
     qv_world *w = j->world;
     outcome o = {.file = j->desc.path};
     if (j->replaying) {
-        qvj_fail(&o, QV_MISUSE, NULL, "qv_journal_close: called during its replay");
-        return qvj_conclude(w, &o, fault);
+        qv__fail(&o, QV_MISUSE, NULL, "qv_journal_close: called during its replay");
+        return qv__conclude(w, &o, fault);
     }
-    if (j->recording) qvj_end_file(j, !qv_current_tree(w), &o);
+    if (j->recording) qv__end_file(j, !qv_current_tree(w), &o);
     qv_cleanup_cancel(w, j->with_world);
     qv_input_resume(w, NULL, NULL);
     free_journal(j);
-    return qvj_conclude(w, &o, fault);
+    return qv__conclude(w, &o, fault);
 }

@@ -34,19 +34,19 @@ struct qv_journal {
 };
 
 /* By qv_input_kind. A time is written only with a last checksum, and is no step. */
-extern const char *const qvj_input_names[];
+extern const char *const qv__input_names[];
 
 /* replay.c: each fails into `reading`. The second leaves `size` at the end of the good records. */
-bool qvj_read_heading(qv_journal *j);
-bool qvj_replay(qv_journal *j);
+bool qv__read_heading(qv_journal *j);
+bool qv__replay(qv_journal *j);
 
 /* record.c */
 
 /* Puts a new file in the old one's place. */
-bool qvj_begin_file(qv_journal *j, bool snapshot, outcome *o);
-bool qvj_continue_file(qv_journal *j, outcome *o);
-qv_status qvj_record_input(qv_world *w, const qv_input *input, void *journal);
-bool qvj_record_note(qv_journal *j, const json_t *note, outcome *o);
-bool qvj_end_file(qv_journal *j, bool checked, outcome *o);
+bool qv__begin_file(qv_journal *j, bool snapshot, outcome *o);
+bool qv__continue_file(qv_journal *j, outcome *o);
+qv_status qv__record_input(qv_world *w, const qv_input *input, void *journal);
+bool qv__record_note(qv_journal *j, const json_t *note, outcome *o);
+bool qv__end_file(qv_journal *j, bool checked, outcome *o);
 
 #endif

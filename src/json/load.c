@@ -24,37 +24,37 @@ typedef struct loader {
 
 static void report_unknown(decoder *d, const path *at) {
     loader *l = d->user;
-    qv_fault name = qvj_path_text(at);
+    qv_fault name = qv__path_text(at);
     size_t count = json_object_size(l->reported);
     if (count > MOST_REPORTS || json_object_get(l->reported, name.text)) return;
     if (count == MOST_REPORTS) name = (qv_fault){"(and more)"};
     if (json_object_set_new_nocheck(l->reported, name.text, json_null()) != 0) {
-        qvj_fail_for_memory(l->outcome);
+        qv__fail_for_memory(l->outcome);
     } else if (l->desc->unknown) {
         l->desc->unknown(name.text, l->desc->user);
     } else {
         outcome warning = *l->outcome;
         INVALID(&warning, NULL, "%s is left out, as this program has no place for it", name.text);
-        qvj_conclude(l->world, &warning, NULL);
+        qv__conclude(l->world, &warning, NULL);
     }
 }
 
 static bool report_stranger(const char *key, void *user) {
-    return qvj_decode_unknown(&((loader *)user)->decoder, MEMBER(NULL, key));
+    return qv__decode_unknown(&((loader *)user)->decoder, MEMBER(NULL, key));
 }
 
 static bool add(loader *l, const qv_fact *fact) {
     qv_fault fault;
     qv_status status = qv_image_add(l->image, fact, &fault);
-    return !status || qvj_fail(l->outcome, status, NULL, "%s", fault.text);
+    return !status || qv__fail(l->outcome, status, NULL, "%s", fault.text);
 }
 
 /* NULL for a type that is skipped, or is unknown. */
 static const qv_type *find_type(loader *l, const char *name, bool has_data) {
     if (!name) return NULL;
     if (!l->type || strcmp(l->type->name, name) != 0) l->type = qv_find_type(l->world, name);
-    if (!l->type && has_data) qvj_decode_unknown(&l->decoder, MEMBER(NULL, name));
-    return qvj_lists(l->desc->skip, l->type) ? NULL : l->type;
+    if (!l->type && has_data) qv__decode_unknown(&l->decoder, MEMBER(NULL, name));
+    return qv__lists(l->desc->skip, l->type) ? NULL : l->type;
 }
 
 /* The migration holds references, which end_migration releases. */
@@ -65,7 +65,7 @@ static bool migrate(loader *l, qv_migration *m) {
     const char *name = m->type;
     m->revision = l->revision;
     m->added = json_object();
-    if (!m->added) return qvj_fail_for_memory(l->outcome);
+    if (!m->added) return qv__fail_for_memory(l->outcome);
     return l->desc->migrate(m, l->desc->user) ||
            INVALID(l->outcome, MEMBER(NULL, name), "it cannot be migrated from revision %" PRIu32,
                    l->revision);
@@ -88,17 +88,17 @@ static const qv_type *find_renamed(loader *l, const char *name, qv_entity e, boo
 static bool decode_value(loader *l, const char *name, const json_t *json, qv_value *value) {
     value->type = find_type(l, name, true);
     if (!value->type) return false;
-    value->data = qvj_decode(&l->decoder, value->type, json, NULL, MEMBER(NULL, name));
+    value->data = qv__decode(&l->decoder, value->type, json, NULL, MEMBER(NULL, name));
     return value->data != NULL;
 }
 
 static bool decode_id(loader *l, const json_t *json, qv_entity *e, const path *at) {
     static const qv_field id = {.kind = QV_KIND_ENTITY, .size = sizeof *e};
-    return qvj_decode_element(&l->decoder, &id, json, e, at);
+    return qv__decode_element(&l->decoder, &id, json, e, at);
 }
 
 static bool decode_pair(loader *l, const json_t *json, qv_entity *e, const path *at) {
-    if (json_array_size(json) != 2) return qvj_expected(l->outcome, "[entity, value]", json, at);
+    if (json_array_size(json) != 2) return qv__expected(l->outcome, "[entity, value]", json, at);
     return decode_id(l, json_array_get(json, 0), e, ELEMENT(at, 0));
 }
 
@@ -106,11 +106,11 @@ static bool decode_pair(loader *l, const json_t *json, qv_entity *e, const path 
 typedef void item_fn(loader *l, json_t *json, const path *at);
 
 static void load_items(loader *l, item_fn *load, const path *at) {
-    for (elements items = {.at = at}; qvj_next_element(l->reader, &items);) {
-        json_t *json = qvj_read_value(l->reader);
+    for (elements items = {.at = at}; qv__next_element(l->reader, &items);) {
+        json_t *json = qv__read_value(l->reader);
         if (json) load(l, json, ELEMENT(at, items.count - 1));
         json_decref(json);
-        qvj_decoder_forget(&l->decoder);
+        qv__decoder_forget(&l->decoder);
     }
 }
 
@@ -143,19 +143,19 @@ static void load_column(loader *l, const path *at) {
     static const char *const keys[] = {"type", "values", NULL};
     reader *r = l->reader;
     mark marks[2] = {0};
-    if (!qvj_index_object(r, keys, marks, report_stranger, l)) return;
+    if (!qv__index_object(r, keys, marks, report_stranger, l)) return;
     mark end = r->at;
-    json_t *json = qvj_read_at(r, marks[0]);
+    json_t *json = qv__read_at(r, marks[0]);
     const char *name = json_string_value(json);
-    if (!name) qvj_expected(l->outcome, "a name", json, MEMBER(at, "type"));
-    if (!marks[1].line) qvj_expected(l->outcome, "an array", NULL, MEMBER(at, "values"));
-    if (name && qvj_reader_seek(r, marks[1])) {
+    if (!name) qv__expected(l->outcome, "a name", json, MEMBER(at, "type"));
+    if (!marks[1].line) qv__expected(l->outcome, "an array", NULL, MEMBER(at, "values"));
+    if (name && qv__reader_seek(r, marks[1])) {
         const qv_type *type = find_renamed(l, name, QV_NONE, false);
-        if (type && !qvj_is_opaque(type)) add(l, &(qv_fact){QV_FACT_TYPE, .value.type = type});
+        if (type && !qv__is_opaque(type)) add(l, &(qv_fact){QV_FACT_TYPE, .value.type = type});
         load_items(l, load_value, MEMBER(NULL, name));
     }
     json_decref(json);
-    qvj_reader_seek(r, end);
+    qv__reader_seek(r, end);
 }
 
 static void load_place(loader *l, json_t *json, const path *at) {
@@ -163,7 +163,7 @@ static void load_place(loader *l, json_t *json, const path *at) {
     if (!decode_pair(l, json, &fact.entity, at)) return;
     const json_t *name = json_array_get(json, 1);
     if (!json_is_string(name)) {
-        qvj_expected(l->outcome, "a name", name, ELEMENT(at, 1));
+        qv__expected(l->outcome, "a name", name, ELEMENT(at, 1));
         return;
     }
     fact.value.type = find_renamed(l, json_string_value(name), fact.entity, false);
@@ -187,26 +187,26 @@ FACT_TYPE(timer_fact, QV_ENTITY_FIELD(qv_fact, entity), QV_FIELD(qv_fact, time),
 static bool decode_fact(loader *l, const qv_type *shape, const json_t *json, qv_fact *fact,
                         const path *at) {
     qv_field whole = qv_whole_field(shape);
-    return qvj_decode_element(&l->decoder, &whole, json, fact, at);
+    return qv__decode_element(&l->decoder, &whole, json, fact, at);
 }
 
 /* Gives false too, with no failure, if the owner's type is dropped. What it owned goes with it. */
 static bool decode_owner(loader *l, json_t *json, qv_owner *owner, const path *at) {
-    if (!json_is_object(json)) return qvj_expected(l->outcome, "an object", json, at);
-    json_t *name = qvj_take_member(&l->decoder, json, "type");
-    json_t *scope = qvj_take_member(&l->decoder, json, "scope");
+    if (!json_is_object(json)) return qv__expected(l->outcome, "an object", json, at);
+    json_t *name = qv__take_member(&l->decoder, json, "type");
+    json_t *scope = qv__take_member(&l->decoder, json, "scope");
     qv_fact rest = {0};
     if (!decode_fact(l, &tie_fact, json, &rest, at)) return false;
     *owner = qv_owned_by(rest.entity);
     if (!name && !scope) return true;
-    if (!json_is_string(name)) return qvj_expected(l->outcome, "a name", name, MEMBER(at, "type"));
+    if (!json_is_string(name)) return qv__expected(l->outcome, "a name", name, MEMBER(at, "type"));
 
     qv_migration m = {.entity = owner->id, .type = json_string_value(name), .patterns = scope};
     owner->kind = scope ? QV_OWNER_SCOPE : QV_OWNER_COMPONENT;
     owner->type = migrate(l, &m) ? find_type(l, m.type, true) : NULL;
-    if (owner->type && scope && qvj_decoder_hold(&l->decoder, m.patterns)) {
+    if (owner->type && scope && qv__decoder_hold(&l->decoder, m.patterns)) {
         owner->patterns =
-            qvj_decode_patterns(&l->decoder, owner->type, m.patterns, MEMBER(at, "scope"));
+            qv__decode_patterns(&l->decoder, owner->type, m.patterns, MEMBER(at, "scope"));
     }
     end_migration(&m);
     return owner->type && !l->outcome->status;
@@ -219,7 +219,7 @@ static void load_clock(loader *l, json_t *json, const path *at) {
 
 static void load_tie(loader *l, json_t *json, const path *at) {
     qv_fact fact = {.kind = QV_FACT_TIE};
-    json_t *owner = qvj_take_member(&l->decoder, json, "owner");
+    json_t *owner = qv__take_member(&l->decoder, json, "owner");
     if (decode_fact(l, &tie_fact, json, &fact, at) &&
         decode_owner(l, owner, &fact.owner, MEMBER(at, "owner"))) {
         add(l, &fact);
@@ -230,21 +230,21 @@ static void load_member(loader *l, json_t *json, const path *at) {
     qv_fact fact = {.kind = QV_FACT_MEMBER};
     if (!decode_fact(l, &member_fact, json, &fact, at)) return;
     if (!fact.crowd) {
-        qvj_expected(l->outcome, "a name", NULL, MEMBER(at, "crowd"));
+        qv__expected(l->outcome, "a name", NULL, MEMBER(at, "crowd"));
     } else if (qv_find_crowd(l->world, fact.crowd)) {
         add(l, &fact);
     } else {
-        qvj_decode_unknown(&l->decoder, MEMBER(MEMBER(NULL, "members"), fact.crowd));
+        qv__decode_unknown(&l->decoder, MEMBER(MEMBER(NULL, "members"), fact.crowd));
     }
 }
 
 static void load_timer(loader *l, json_t *json, const path *at) {
     qv_fact fact = {.kind = QV_FACT_TIMER};
-    json_t *name = qvj_take_member(&l->decoder, json, "event");
-    json_t *value = qvj_take_member(&l->decoder, json, "value");
-    json_t *owner = qvj_take_member(&l->decoder, json, "owner");
+    json_t *name = qv__take_member(&l->decoder, json, "event");
+    json_t *value = qv__take_member(&l->decoder, json, "value");
+    json_t *owner = qv__take_member(&l->decoder, json, "owner");
     if (!decode_fact(l, &timer_fact, json, &fact, at)) return;
-    if (!json_is_string(name)) qvj_expected(l->outcome, "a name", name, MEMBER(at, "event"));
+    if (!json_is_string(name)) qv__expected(l->outcome, "a name", name, MEMBER(at, "event"));
     if (l->outcome->status || (owner && !decode_owner(l, owner, &fact.owner, MEMBER(at, "owner"))))
         return;
     qv_migration m = {.entity = fact.entity, .type = json_string_value(name), .value = value};
@@ -261,7 +261,7 @@ static void load_appointment(loader *l, json_t *json, const path *at) {
     }
 }
 
-bool qvj_check_format(outcome *o, const json_t *format, const json_t *version, const char *wanted,
+bool qv__check_format(outcome *o, const json_t *format, const json_t *version, const char *wanted,
                       int newest) {
     if (!json_is_string(format))
         return INVALID(o, NULL, "it is not a %s: it has no format", wanted);
@@ -271,9 +271,9 @@ bool qvj_check_format(outcome *o, const json_t *format, const json_t *version, c
     static const qv_field whole = {.kind = QV_KIND_INT, .size = sizeof(int64_t)};
     const path *at = MEMBER(NULL, "version");
     int64_t number = 0;
-    if (version && !qvj_decode_element(&(decoder){.outcome = o}, &whole, version, &number, at))
+    if (version && !qv__decode_element(&(decoder){.outcome = o}, &whole, version, &number, at))
         return false;
-    if (number < 1) return qvj_expected(o, "1 or more", version, at);
+    if (number < 1) return qv__expected(o, "1 or more", version, at);
     if (number <= newest) return true;
     return INVALID(
         o, NULL,
@@ -303,12 +303,12 @@ static const char *const section_names[SECTIONS + 1] = {
 
 static bool load_heading(loader *l, const mark *marks) {
     static const qv_field number = {.kind = QV_KIND_UINT, .size = sizeof l->revision};
-    json_t *format = qvj_read_at(l->reader, marks[FORMAT]);
-    json_t *version = qvj_read_at(l->reader, marks[VERSION]);
-    json_t *revision = qvj_read_at(l->reader, marks[REVISION]);
-    if (qvj_check_format(l->outcome, format, version, SNAPSHOT_FORMAT, QV_SNAPSHOT_VERSION) &&
+    json_t *format = qv__read_at(l->reader, marks[FORMAT]);
+    json_t *version = qv__read_at(l->reader, marks[VERSION]);
+    json_t *revision = qv__read_at(l->reader, marks[REVISION]);
+    if (qv__check_format(l->outcome, format, version, SNAPSHOT_FORMAT, QV_SNAPSHOT_VERSION) &&
         revision) {
-        qvj_decode_element(&l->decoder, &number, revision, &l->revision, MEMBER(NULL, "revision"));
+        qv__decode_element(&l->decoder, &number, revision, &l->revision, MEMBER(NULL, "revision"));
     }
     json_decref(format);
     json_decref(version);
@@ -326,11 +326,11 @@ static void load_section(loader *l, int section) {
     };
     const path *at = MEMBER(NULL, section_names[section]);
     if (section == CLOCK) {
-        json_t *json = qvj_read_value(l->reader);
+        json_t *json = qv__read_value(l->reader);
         if (json) load_clock(l, json, at);
         json_decref(json);
     } else if (section == COMPONENTS) {
-        for (elements columns = {.at = at}; qvj_next_element(l->reader, &columns);) {
+        for (elements columns = {.at = at}; qv__next_element(l->reader, &columns);) {
             load_column(l, ELEMENT(at, columns.count - 1));
         }
     } else {
@@ -343,28 +343,28 @@ static bool count_stranger(const char *key, void *count) { return ++*(size_t *)c
 
 static void load(loader *l) {
     reader *r = l->reader;
-    if (qvj_peek(r) == EOF) INVALID(l->outcome, NULL, "it is empty");
+    if (qv__peek(r) == EOF) INVALID(l->outcome, NULL, "it is empty");
     mark start = r->at;
     mark marks[SECTIONS] = {0};
     size_t strangers = 0;
-    if (!qvj_index_object(r, section_names, marks, count_stranger, &strangers)) return;
+    if (!qv__index_object(r, section_names, marks, count_stranger, &strangers)) return;
     mark end = r->at;
     if (!load_heading(l, marks)) return;
-    if (strangers && qvj_reader_seek(r, start)) {
-        qvj_index_object(r, section_names, (mark[SECTIONS]){0}, report_stranger, l);
+    if (strangers && qv__reader_seek(r, start)) {
+        qv__index_object(r, section_names, (mark[SECTIONS]){0}, report_stranger, l);
     }
     for (int section = CLOCK; section < SECTIONS; section++) {
-        if (marks[section].line && qvj_reader_seek(r, marks[section])) load_section(l, section);
+        if (marks[section].line && qv__reader_seek(r, marks[section])) load_section(l, section);
     }
-    if (!qvj_reader_seek(r, end)) return;
+    if (!qv__reader_seek(r, end)) return;
 
     qv_fault fault;
     qv_status status = qv_image_check(l->image, &fault);
     l->outcome->line = 0;
-    if (status) qvj_fail(l->outcome, status, NULL, "%s", fault.text);
+    if (status) qv__fail(l->outcome, status, NULL, "%s", fault.text);
 }
 
-qv_image *qvj_read_image(qv_world *w, const qv_load_desc *desc, reader *r) {
+qv_image *qv__read_image(qv_world *w, const qv_load_desc *desc, reader *r) {
     loader l = {.world = w, .desc = desc, .reader = r, .outcome = r->outcome};
     l.decoder = (decoder){l.outcome, .unknown = desc->strict ? NULL : report_unknown, .user = &l};
     l.image = qv_image_create(w);
@@ -372,10 +372,10 @@ qv_image *qvj_read_image(qv_world *w, const qv_load_desc *desc, reader *r) {
     if (l.image && l.reported && !qv_register(w, qv_parent)) {
         load(&l);
     } else {
-        qvj_fail_for_memory(l.outcome);
+        qv__fail_for_memory(l.outcome);
     }
     json_decref(l.reported);
-    qvj_decoder_free(&l.decoder);
+    qv__decoder_free(&l.decoder);
     if (!l.outcome->status) return l.image;
     qv_image_destroy(l.image);
     return NULL;

@@ -34,13 +34,13 @@ static void add_path(qv_fault *f, const path *at) {
     }
 }
 
-qv_fault qvj_path_text(const path *at) {
+qv_fault qv__path_text(const path *at) {
     qv_fault f = {0};
     add_path(&f, at);
     return f;
 }
 
-qv_fault qvj_whereabouts(const outcome *o) {
+qv_fault qv__whereabouts(const outcome *o) {
     qv_fault f = {0};
     if (o->file) add(&f, "%.200s", o->file);
     if (o->line) add(&f, "%sline %zu", *f.text ? ", " : "", o->line);
@@ -63,11 +63,11 @@ static void replace_broken_characters(char *text) {
     }
 }
 
-bool qvj_fail(outcome *o, qv_status status, const path *at, const char *format, ...) {
+bool qv__fail(outcome *o, qv_status status, const path *at, const char *format, ...) {
     if (o->status) return false;
     o->status = status;
-    o->fault = qvj_whereabouts(o);
-    if (at) add(&o->fault, "%s: ", qvj_path_text(at).text);
+    o->fault = qv__whereabouts(o);
+    if (at) add(&o->fault, "%s: ", qv__path_text(at).text);
     va_list arguments;
     va_start(arguments, format);
     add_list(&o->fault, format, arguments);
@@ -76,16 +76,16 @@ bool qvj_fail(outcome *o, qv_status status, const path *at, const char *format, 
     return false;
 }
 
-bool qvj_fail_for_memory(outcome *o) { return qvj_fail(o, QV_NO_MEMORY, NULL, "out of memory"); }
+bool qv__fail_for_memory(outcome *o) { return qv__fail(o, QV_NO_MEMORY, NULL, "out of memory"); }
 
-bool qvj_fail_for_errno(outcome *o, const char *doing) {
+bool qv__fail_for_errno(outcome *o, const char *doing) {
     qv_status status = errno == ENOENT ? QV_ABSENT : QV_SYSTEM;
     o->line = 0;
     o->entity = QV_NONE;
-    return qvj_fail(o, status, NULL, "cannot %s: %s", doing, strerror(errno));
+    return qv__fail(o, status, NULL, "cannot %s: %s", doing, strerror(errno));
 }
 
-qv_status qvj_conclude(qv_world *w, const outcome *o, qv_fault *fault) {
+qv_status qv__conclude(qv_world *w, const outcome *o, qv_fault *fault) {
     if (fault) {
         *fault = o->status ? o->fault : (qv_fault){0};
     } else if (o->status && o->status != QV_CLOSED) {
@@ -94,13 +94,13 @@ qv_status qvj_conclude(qv_world *w, const outcome *o, qv_fault *fault) {
     return o->status;
 }
 
-bool qvj_check_type(qv_world *w, const qv_type *type, outcome *o) {
-    if (!type) return qvj_fail(o, QV_MISUSE, NULL, "the type is NULL");
+bool qv__check_given_type(qv_world *w, const qv_type *type, outcome *o) {
+    if (!type) return qv__fail(o, QV_MISUSE, NULL, "the type is NULL");
     qv_status status = qv_register_types(w, (const qv_type *[]){type, NULL});
-    return !status || qvj_fail(o, status, NULL, "the type cannot be used in this world");
+    return !status || qv__fail(o, status, NULL, "the type cannot be used in this world");
 }
 
-bool qvj_take_descriptor(qv_world *w, void *ours, size_t our_size, const void *given, size_t size) {
+bool qv__take_descriptor(qv_world *w, void *ours, size_t our_size, const void *given, size_t size) {
     bool usable = given != NULL;
     for (size_t i = our_size; usable && i < size; i++) usable = !((const char *)given)[i];
     if (!usable) {

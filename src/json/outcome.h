@@ -24,26 +24,26 @@ typedef struct outcome {
 } outcome;
 
 /* Writes "Hero.bag[2].weight". */
-qv_fault qvj_path_text(const path *at);
+qv_fault qv__path_text(const path *at);
 
 /* Writes "save.json, line 3, entity 5: ", or as much of that as is known. */
-qv_fault qvj_whereabouts(const outcome *o);
+qv_fault qv__whereabouts(const outcome *o);
 
 /* Each keeps only the first failure, and gives false. `at` may be NULL. */
-bool qvj_fail(outcome *o, qv_status status, const path *at, const char *format, ...)
+bool qv__fail(outcome *o, qv_status status, const path *at, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
-bool qvj_fail_for_memory(outcome *o);
-bool qvj_fail_for_errno(outcome *o, const char *doing);
+bool qv__fail_for_memory(outcome *o);
+bool qv__fail_for_errno(outcome *o, const char *doing);
 
-#define INVALID(o, at, ...) qvj_fail(o, QV_INVALID, at, __VA_ARGS__)
+#define INVALID(o, at, ...) qv__fail(o, QV_INVALID, at, __VA_ARGS__)
 
 /* Hands any failure to `fault`, or else to the error handler, and gives its status. */
-qv_status qvj_conclude(qv_world *w, const outcome *o, qv_fault *fault);
+qv_status qv__conclude(qv_world *w, const outcome *o, qv_fault *fault);
 
 /* Has the world check a caller's type. */
-bool qvj_check_type(qv_world *w, const qv_type *type, outcome *o);
+bool qv__check_given_type(qv_world *w, const qv_type *type, outcome *o);
 
 /* Copies a caller's descriptor, which may be of another version. Reports one that cannot be. */
-bool qvj_take_descriptor(qv_world *w, void *ours, size_t our_size, const void *given, size_t size);
+bool qv__take_descriptor(qv_world *w, void *ours, size_t our_size, const void *given, size_t size);
 
 #endif

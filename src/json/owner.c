@@ -26,13 +26,13 @@ static json_t *encode_steps(encoder *e, const qv_pattern *p, qv_field *leaf, con
     *leaf = qv_whole_field(p->type);
     for (const qv_field *f;
          leaf->kind == QV_KIND_STRUCT && (f = field_holding(leaf->type, offset));) {
-        steps = qvj_with_element(steps, json_string(f->name));
-        if (f->count) steps = qvj_with_element(steps, json_integer((offset - f->offset) / f->size));
+        steps = qv__with_element(steps, json_string(f->name));
+        if (f->count) steps = qv__with_element(steps, json_integer((offset - f->offset) / f->size));
         offset = (offset - f->offset) % f->size;
         *leaf = *f;
     }
     if (leaf->kind != QV_KIND_STRUCT && offset == 0) return steps;
-    qvj_fail(e->outcome, QV_MISUSE, at, "a scope tests a field that is not in QV_FIELDS");
+    qv__fail(e->outcome, QV_MISUSE, at, "a scope tests a field that is not in QV_FIELDS");
     json_decref(steps);
     return NULL;
 }
@@ -40,24 +40,24 @@ static json_t *encode_steps(encoder *e, const qv_pattern *p, qv_field *leaf, con
 static json_t *encode_integer(const qv_field *leaf, int64_t number, bool is_unsigned) {
     const qv_constant *constant = qv_constant_of(leaf->type, number);
     if (constant) return json_string(constant->name);
-    return is_unsigned ? qvj_encode_uint((uint64_t)number) : qvj_encode_int(number);
+    return is_unsigned ? qv__encode_uint((uint64_t)number) : qv__encode_int(number);
 }
 
 static json_t *encode_comparison(encoder *e, json_t *json, const qv_pattern *p, const path *at) {
     qv_field leaf;
-    json = qvj_with_member(json, "field", encode_steps(e, p, &leaf, at));
+    json = qv__with_member(json, "field", encode_steps(e, p, &leaf, at));
     bool is_unsigned = p->operand_kind == QV_KIND_UINT;
     if (p->op == QV_OP_ONE_OF) {
         json_t *set = json_array();
         for (size_t i = 0; i < p->set_count; i++) {
-            set = qvj_with_element(set, encode_integer(&leaf, p->set[i], is_unsigned));
+            set = qv__with_element(set, encode_integer(&leaf, p->set[i], is_unsigned));
         }
-        return qvj_with_member(json, "values", set);
+        return qv__with_member(json, "values", set);
     }
     switch (p->operand_kind) {
-    case QV_KIND_FLOAT: return qvj_with_member(json, "real", qvj_encode_real(e, p->real));
-    case QV_KIND_STRING: return qvj_with_member(json, "text", qvj_encode_text(e, p->text, at));
-    default: return qvj_with_member(json, "value", encode_integer(&leaf, p->integer, is_unsigned));
+    case QV_KIND_FLOAT: return qv__with_member(json, "real", qv__encode_real(e, p->real));
+    case QV_KIND_STRING: return qv__with_member(json, "text", qv__encode_text(e, p->text, at));
+    default: return qv__with_member(json, "value", encode_integer(&leaf, p->integer, is_unsigned));
     }
 }
 
@@ -66,31 +66,31 @@ static json_t *encode_patterns(encoder *e, const qv_pattern *p, const path *at) 
     for (; list && p && p->op; p++) {
         json_t *json = p->op <= QV_OP_USE ? json_pack("{s:s}", "op", op_names[p->op]) : NULL;
         if (p->op > QV_OP_USE) {
-            qvj_fail(e->outcome, QV_MISUSE, at,
+            qv__fail(e->outcome, QV_MISUSE, at,
                      "a scope with a predicate owns an entity or a delayed event, and code cannot "
                      "be saved; compare fields instead");
         } else if (p->op >= QV_OP_ALL) {
-            json = qvj_with_member(json, "of", encode_patterns(e, p->parts, at));
+            json = qv__with_member(json, "of", encode_patterns(e, p->parts, at));
         } else if (p->op != QV_OP_ANY) {
             json = encode_comparison(e, json, p, at);
         }
-        list = qvj_with_element(list, json);
+        list = qv__with_element(list, json);
     }
     return list;
 }
 
-json_t *qvj_encode_owner(encoder *e, const qv_owner *owner) {
-    json_t *json = json_pack("{s:o}", "entity", qvj_encode_uint(owner->id));
+json_t *qv__encode_owner(encoder *e, const qv_owner *owner) {
+    json_t *json = json_pack("{s:o}", "entity", qv__encode_uint(owner->id));
     if (owner->kind == QV_OWNER_ENTITY) return json;
     const char *name = owner->type->name;
-    json = qvj_with_member(json, "type", json_string(name));
+    json = qv__with_member(json, "type", json_string(name));
     if (owner->kind == QV_OWNER_COMPONENT) return json;
-    return qvj_with_member(json, "scope", encode_patterns(e, owner->patterns, MEMBER(NULL, name)));
+    return qv__with_member(json, "scope", encode_patterns(e, owner->patterns, MEMBER(NULL, name)));
 }
 
 static bool decode_steps(decoder *d, qv_pattern *p, const json_t *steps, qv_field *leaf,
                          const path *at) {
-    if (!json_is_array(steps)) return qvj_expected(d->outcome, "an array", steps, at);
+    if (!json_is_array(steps)) return qv__expected(d->outcome, "an array", steps, at);
     *leaf = qv_whole_field(p->type);
     for (size_t i = 0; i < json_array_size(steps); i++) {
         const char *name = json_string_value(json_array_get(steps, i));
@@ -116,16 +116,16 @@ static bool decode_integer(decoder *d, qv_pattern *p, const qv_field *leaf, cons
     const char *word = json_string_value(json);
     bool is_unsigned = word && *word >= '0' && *word <= '9';
     qv_field f = {.kind = is_unsigned ? QV_KIND_UINT : QV_KIND_INT, .size = 8, .type = leaf->type};
-    if (!qvj_decode_element(d, &f, json, number, at)) return false;
+    if (!qv__decode_element(d, &f, json, number, at)) return false;
     if (is_unsigned && *number < 0) p->operand_kind = QV_KIND_UINT;
     return true;
 }
 
 static bool decode_set(decoder *d, qv_pattern *p, const qv_field *leaf, const json_t *json,
                        const path *at) {
-    if (!json_is_array(json)) return qvj_expected(d->outcome, "an array", json, at);
+    if (!json_is_array(json)) return qv__expected(d->outcome, "an array", json, at);
     p->set_count = json_array_size(json);
-    int64_t *set = qvj_decoder_block(d, p->set_count * sizeof *set);
+    int64_t *set = qv__decoder_block(d, p->set_count * sizeof *set);
     p->set = set;
     for (size_t i = 0; set && i < p->set_count; i++) {
         if (!decode_integer(d, p, leaf, json_array_get(json, i), &set[i], ELEMENT(at, i)))
@@ -145,8 +145,8 @@ static bool decode_comparison(decoder *d, qv_pattern *p, const json_t *json, con
     const json_t *text = json_object_get(json, "text");
     p->operand_kind = real ? QV_KIND_FLOAT : text ? QV_KIND_STRING : QV_KIND_INT;
     qv_field operand = {.kind = p->operand_kind, .size = sizeof p->real};
-    if (real) return qvj_decode_element(d, &operand, real, &p->real, MEMBER(at, "real"));
-    if (text) return qvj_decode_element(d, &operand, text, &p->text, MEMBER(at, "text"));
+    if (real) return qv__decode_element(d, &operand, real, &p->real, MEMBER(at, "real"));
+    if (text) return qv__decode_element(d, &operand, text, &p->text, MEMBER(at, "text"));
     const json_t *value = json_object_get(json, "value");
     return decode_integer(d, p, &leaf, value, &p->integer, MEMBER(at, "value"));
 }
@@ -157,22 +157,22 @@ static bool decode_pattern(decoder *d, qv_pattern *p, const qv_type *state, cons
     for (int i = QV_OP_ANY; json_is_string(op) && i <= QV_OP_USE; i++) {
         if (strcmp(op_names[i], json_string_value(op)) == 0) p->op = (qv_pattern_op)i;
     }
-    if (!p->op) return qvj_expected(d->outcome, "an operator", op, MEMBER(at, "op"));
+    if (!p->op) return qv__expected(d->outcome, "an operator", op, MEMBER(at, "op"));
     if (p->op == QV_OP_ANY) return true;
     if (p->op >= QV_OP_ALL) {
-        p->parts = qvj_decode_patterns(d, state, json_object_get(json, "of"), MEMBER(at, "of"));
+        p->parts = qv__decode_patterns(d, state, json_object_get(json, "of"), MEMBER(at, "of"));
         return p->parts != NULL;
     }
     p->type = state;
     return decode_comparison(d, p, json, at);
 }
 
-const qv_pattern *qvj_decode_patterns(decoder *d, const qv_type *state, const json_t *json,
+const qv_pattern *qv__decode_patterns(decoder *d, const qv_type *state, const json_t *json,
                                       const path *at) {
     size_t count = json_array_size(json);
-    if (!json_is_array(json)) qvj_expected(d->outcome, "an array", json, at);
+    if (!json_is_array(json)) qv__expected(d->outcome, "an array", json, at);
     if (count > 4096) INVALID(d->outcome, at, "a matcher has more than 4096 patterns");
-    qv_pattern *list = d->outcome->status ? NULL : qvj_decoder_block(d, (count + 1) * sizeof *list);
+    qv_pattern *list = d->outcome->status ? NULL : qv__decoder_block(d, (count + 1) * sizeof *list);
     for (size_t i = 0; list && i < count; i++) {
         if (!decode_pattern(d, &list[i], state, json_array_get(json, i), ELEMENT(at, i)))
             return NULL;

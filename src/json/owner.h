@@ -7,10 +7,10 @@
 #include "json/decode.h"
 #include "json/encode.h"
 
-json_t *qvj_encode_owner(encoder *e, const qv_owner *owner);
+json_t *qv__encode_owner(encoder *e, const qv_owner *owner);
 
 /* Gives a list that the decoder owns, or NULL on failure. */
-const qv_pattern *qvj_decode_patterns(decoder *d, const qv_type *state, const json_t *json,
+const qv_pattern *qv__decode_patterns(decoder *d, const qv_type *state, const json_t *json,
                                       const path *at);
 
 #endif

@@ -24,36 +24,36 @@ static bool begin(reader *r) {
     return true;
 }
 
-bool qvj_reader_open(reader *r, outcome *o, const char *file) {
+bool qv__reader_open(reader *r, outcome *o, const char *file) {
     *r = (reader){.outcome = o};
     o->file = file;
     int fd = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe must not hang it */
     struct stat facts;
     if (fd < 0 || fstat(fd, &facts) != 0 || !(r->file = fdopen(fd, "r"))) {
-        qvj_fail_for_errno(o, "open it");
+        qv__fail_for_errno(o, "open it");
         if (fd >= 0) close(fd);
         return false;
     }
-    if (!S_ISREG(facts.st_mode)) return qvj_fail(o, QV_SYSTEM, NULL, "it is not a regular file");
+    if (!S_ISREG(facts.st_mode)) return qv__fail(o, QV_SYSTEM, NULL, "it is not a regular file");
     if (facts.st_size > LARGEST_FILE) return INVALID(o, NULL, "it is past the limit of 16 GiB");
     return begin(r);
 }
 
-bool qvj_reader_open_text(reader *r, outcome *o, const char *text, size_t length) {
+bool qv__reader_open_text(reader *r, outcome *o, const char *text, size_t length) {
     *r = (reader){.outcome = o};
     r->file = length ? fmemopen((void *)text, length, "r") : fmemopen(" ", 1, "r");
-    return r->file ? begin(r) : qvj_fail_for_memory(o);
+    return r->file ? begin(r) : qv__fail_for_memory(o);
 }
 
-void qvj_reader_close(reader *r) {
+void qv__reader_close(reader *r) {
     if (r->file) fclose(r->file);
     free(r->text);
     r->outcome->line = 0;
 }
 
-bool qvj_reader_seek(reader *r, mark to) {
+bool qv__reader_seek(reader *r, mark to) {
     if (r->outcome->status) return false;
-    if (fseeko(r->file, to.offset, SEEK_SET) != 0) return qvj_fail_for_errno(r->outcome, "read it");
+    if (fseeko(r->file, to.offset, SEEK_SET) != 0) return qv__fail_for_errno(r->outcome, "read it");
     r->at = to;
     r->next = getc_unlocked(r->file);
     return true;
@@ -61,15 +61,15 @@ bool qvj_reader_seek(reader *r, mark to) {
 
 static bool is_space(int c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
 
-int qvj_peek(reader *r) {
+int qv__peek(reader *r) {
     while (is_space(r->next)) advance(r);
     r->outcome->line = r->at.line;
-    if (r->next == EOF && ferror(r->file)) qvj_fail_for_errno(r->outcome, "read it");
+    if (r->next == EOF && ferror(r->file)) qv__fail_for_errno(r->outcome, "read it");
     return r->next;
 }
 
-bool qvj_has_line_end(reader *r, mark after) {
-    if (!qvj_reader_seek(r, after)) return true;
+bool qv__has_line_end(reader *r, mark after) {
+    if (!qv__reader_seek(r, after)) return true;
     while (r->next != EOF && r->next != '\n') advance(r);
     return r->next != EOF || ferror(r->file);
 }
@@ -77,7 +77,7 @@ bool qvj_has_line_end(reader *r, mark after) {
 static bool unexpected(reader *r, const char *wanted, const path *at) {
     outcome *o = r->outcome;
     o->line = r->at.line;
-    if (ferror(r->file)) return qvj_fail_for_errno(o, "read it");
+    if (ferror(r->file)) return qv__fail_for_errno(o, "read it");
     if (r->next == EOF) return INVALID(o, at, "it is cut short, before %s", wanted);
     if (r->next < ' ' || r->next > '~') {
         return INVALID(o, at, "expected %s, found byte 0x%02x", wanted, (unsigned)r->next);
@@ -86,7 +86,7 @@ static bool unexpected(reader *r, const char *wanted, const path *at) {
 }
 
 static bool expect(reader *r, int c, const char *wanted, const path *at) {
-    if (qvj_peek(r) != c) return unexpected(r, wanted, at);
+    if (qv__peek(r) != c) return unexpected(r, wanted, at);
     advance(r);
     return true;
 }
@@ -97,7 +97,7 @@ static bool grow(reader *r) {
     }
     size_t capacity = r->capacity ? 2 * r->capacity : 256;
     char *text = realloc(r->text, capacity);
-    if (!text) return qvj_fail_for_memory(r->outcome);
+    if (!text) return qv__fail_for_memory(r->outcome);
     r->text = text;
     r->capacity = capacity;
     return true;
@@ -143,7 +143,7 @@ static bool pass_container(reader *r, bool keep) {
 static bool ends_word(int c) { return c <= ' ' || c == ',' || c == ']' || c == '}'; }
 
 static bool pass_value(reader *r, bool keep) {
-    int c = qvj_peek(r);
+    int c = qv__peek(r);
     r->length = 0;
     if (c == '"') return pass_string(r, keep);
     if (c == '[' || c == '{') return pass_container(r, keep);
@@ -154,25 +154,25 @@ static bool pass_value(reader *r, bool keep) {
     return true;
 }
 
-json_t *qvj_read_value(reader *r) {
+json_t *qv__read_value(reader *r) {
     if (r->outcome->status || !pass_value(r, true)) return NULL;
     json_error_t error;
     json_t *json = json_loadb(r->text, r->length, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &error);
     if (json) return json;
     if (error.line > 1) r->outcome->line += (size_t)error.line - 1;
-    if (json_error_code(&error) == json_error_out_of_memory) qvj_fail_for_memory(r->outcome);
+    if (json_error_code(&error) == json_error_out_of_memory) qv__fail_for_memory(r->outcome);
     INVALID(r->outcome, NULL, "%s", error.text);
     return NULL;
 }
 
-json_t *qvj_read_at(reader *r, mark at) {
-    return at.line && qvj_reader_seek(r, at) ? qvj_read_value(r) : NULL;
+json_t *qv__read_at(reader *r, mark at) {
+    return at.line && qv__reader_seek(r, at) ? qv__read_value(r) : NULL;
 }
 
-bool qvj_next_element(reader *r, elements *e) {
+bool qv__next_element(reader *r, elements *e) {
     r->outcome->entity = QV_NONE;
     if (r->outcome->status || (e->count == 0 && !expect(r, '[', "an array", e->at))) return false;
-    if (qvj_peek(r) == ']') {
+    if (qv__peek(r) == ']') {
         advance(r);
         return false;
     }
@@ -181,7 +181,7 @@ bool qvj_next_element(reader *r, elements *e) {
 
 static bool index_member(reader *r, const char *const *names, mark *marks, stranger_fn *stranger,
                          void *user) {
-    json_t *key = qvj_peek(r) == '"' ? qvj_read_value(r) : NULL;
+    json_t *key = qv__peek(r) == '"' ? qv__read_value(r) : NULL;
     if (!key) return unexpected(r, "a key", NULL);
     const char *name = json_string_value(key);
     size_t i = 0;
@@ -196,10 +196,10 @@ static bool index_member(reader *r, const char *const *names, mark *marks, stran
     return fine && pass_value(r, false);
 }
 
-bool qvj_index_object(reader *r, const char *const *names, mark *marks, stranger_fn *stranger,
+bool qv__index_object(reader *r, const char *const *names, mark *marks, stranger_fn *stranger,
                       void *user) {
     if (!expect(r, '{', "an object", NULL)) return false;
-    for (bool first = true; qvj_peek(r) != '}'; first = false) {
+    for (bool first = true; qv__peek(r) != '}'; first = false) {
         if (!first && !expect(r, ',', "',' or '}'", NULL)) return false;
         if (!index_member(r, names, marks, stranger, user)) return false;
     }

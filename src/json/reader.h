@@ -28,23 +28,23 @@ typedef struct reader {
 } reader;
 
 /* Each steps over a byte order mark. The reader needs closing even if they fail. */
-bool qvj_reader_open(reader *r, outcome *o, const char *file);
-bool qvj_reader_open_text(reader *r, outcome *o, const char *text, size_t length);
-void qvj_reader_close(reader *r);
+bool qv__reader_open(reader *r, outcome *o, const char *file);
+bool qv__reader_open_text(reader *r, outcome *o, const char *text, size_t length);
+void qv__reader_close(reader *r);
 
-bool qvj_reader_seek(reader *r, mark to);
+bool qv__reader_seek(reader *r, mark to);
 
 /* Steps over white space, and gives what comes next. */
-int qvj_peek(reader *r);
+int qv__peek(reader *r);
 
 /* Whether a line ends anywhere after the mark. */
-bool qvj_has_line_end(reader *r, mark after);
+bool qv__has_line_end(reader *r, mark after);
 
 /* Gives a new reference, or NULL on failure. */
-json_t *qvj_read_value(reader *r);
+json_t *qv__read_value(reader *r);
 
 /* The same from a mark; NULL too if that is of a member that is not there. */
-json_t *qvj_read_at(reader *r, mark at);
+json_t *qv__read_at(reader *r, mark at);
 
 typedef struct elements {
     size_t count;
@@ -53,12 +53,12 @@ typedef struct elements {
 
 /* Moves on to an array's next element, which the caller then reads. Gives false at its end, and
  * once anything has failed. */
-bool qvj_next_element(reader *r, elements *e);
+bool qv__next_element(reader *r, elements *e);
 
 /* Passes over an object, and marks the members that `names` lists, up to its NULL.
  * `stranger`, which may be NULL, hears of the others and gives false to fail. */
 typedef bool stranger_fn(const char *key, void *user);
-bool qvj_index_object(reader *r, const char *const *names, mark *marks, stranger_fn *stranger,
+bool qv__index_object(reader *r, const char *const *names, mark *marks, stranger_fn *stranger,
                       void *user);
 
 #endif

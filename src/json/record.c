@@ -28,15 +28,15 @@ static int add_to_backlog(const char *text, size_t size, void *journal) {
 /* Takes the record. */
 static bool append(qv_journal *j, encoder *e, json_t *record) {
     size_t start = j->backlog_length;
-    if (qvj_dump(e, record, add_to_backlog, j) && add_to_backlog("\n", 1, j) == 0) return true;
+    if (qv__dump(e, record, add_to_backlog, j) && add_to_backlog("\n", 1, j) == 0) return true;
     j->backlog_length = start;
-    return qvj_fail(e->outcome, QV_NO_MEMORY, NULL, "there is no room for more unwritten records");
+    return qv__fail(e->outcome, QV_NO_MEMORY, NULL, "there is no room for more unwritten records");
 }
 
 /* All of the backlog is written, or none. */
 static bool flush(qv_journal *j, bool sync, outcome *o) {
     if (j->size + (off_t)j->backlog_length > LARGEST_FILE) {
-        return qvj_fail(o, QV_SYSTEM, NULL, "it has reached the limit of 16 GiB; compact it");
+        return qv__fail(o, QV_SYSTEM, NULL, "it has reached the limit of 16 GiB; compact it");
     }
     size_t done = 0;
     while (done < j->backlog_length) {
@@ -46,7 +46,7 @@ static bool flush(qv_journal *j, bool sync, outcome *o) {
         if (count > 0) done += (size_t)count;
     }
     if (done < j->backlog_length || (sync && fsync(j->fd) != 0)) {
-        qvj_fail_for_errno(o, "write it");
+        qv__fail_for_errno(o, "write it");
         if (ftruncate(j->fd, j->size) != 0) j->broken = true;
         return false;
     }
@@ -69,42 +69,42 @@ static json_t *with_checksum(qv_journal *j, json_t *record, outcome *o) {
     uint64_t sum;
     qv_status status = qv_checksum(j->world, j->desc.skip, &sum);
     if (status) {
-        qvj_fail(o, status, NULL, "the world cannot be summed: %s", qv_status_message(status));
+        qv__fail(o, status, NULL, "the world cannot be summed: %s", qv_status_message(status));
         json_decref(record);
         return NULL;
     }
     j->next_check = j->steps + steps_between_checks(j);
-    return qvj_with_member(record, "sum", json_sprintf("%016" PRIx64, sum));
+    return qv__with_member(record, "sum", json_sprintf("%016" PRIx64, sum));
 }
 
 static json_t *with_event(encoder *e, json_t *record, const qv_input *in) {
     const qv_type *type = in->event.type;
-    record = qvj_with_member(record, "event", json_string(type->name));
+    record = qv__with_member(record, "event", json_string(type->name));
     if (type->size) {
-        json_t *value = qvj_encode(e, type, in->event.data, MEMBER(NULL, type->name));
-        record = qvj_with_member(record, "value", value);
+        json_t *value = qv__encode(e, type, in->event.data, MEMBER(NULL, type->name));
+        record = qv__with_member(record, "value", value);
     }
     if (in->targets) {
         json_t *targets = json_array();
         for (size_t i = 0; i < in->target_count; i++) {
-            targets = qvj_with_element(targets, qvj_encode_uint(in->targets[i]));
+            targets = qv__with_element(targets, qv__encode_uint(in->targets[i]));
         }
-        record = qvj_with_member(record, "to", targets);
+        record = qv__with_member(record, "to", targets);
     }
     if (in->aimed) {
         json_t *aimed = json_array();
         for (size_t i = 0; in->aimed[i]; i++) {
-            aimed = qvj_with_element(aimed, json_string(in->aimed[i]->name));
+            aimed = qv__with_element(aimed, json_string(in->aimed[i]->name));
         }
-        record = qvj_with_member(record, "aimed", aimed);
+        record = qv__with_member(record, "aimed", aimed);
     }
-    if (in->settled) record = qvj_with_member(record, "settled", json_true());
-    return in->work ? qvj_with_member(record, "work", qvj_encode_uint(in->work)) : record;
+    if (in->settled) record = qv__with_member(record, "settled", json_true());
+    return in->work ? qv__with_member(record, "work", qv__encode_uint(in->work)) : record;
 }
 
 static json_t *begin_record(const qv_journal *j, const char *kind, qv_time now) {
-    return json_pack("{s:o,s:s,s:o}", "step", qvj_encode_uint(j->steps + 1), "kind", kind, "now",
-                     qvj_encode_int(now));
+    return json_pack("{s:o,s:s,s:o}", "step", qv__encode_uint(j->steps + 1), "kind", kind, "now",
+                     qv__encode_int(now));
 }
 
 static qv_status take_time(const qv_fact *clock, void *time) {
@@ -120,12 +120,12 @@ static qv_time time_shown(qv_world *w) {
 }
 
 static bool append_input(qv_journal *j, const qv_input *in, outcome *o) {
-    if (j->broken) return qvj_fail(o, QV_SYSTEM, NULL, "a record was lost, so recording has ended");
+    if (j->broken) return qv__fail(o, QV_SYSTEM, NULL, "a record was lost, so recording has ended");
     encoder e = {.outcome = o};
-    json_t *record = begin_record(j, qvj_input_names[in->kind], in->now);
+    json_t *record = begin_record(j, qv__input_names[in->kind], in->now);
     if (in->kind == QV_INPUT_TURN)
-        record = qvj_with_member(record, "until", qvj_encode_int(in->until));
-    if (in->origin) record = qvj_with_member(record, "origin", qvj_encode_uint(in->origin));
+        record = qv__with_member(record, "until", qv__encode_int(in->until));
+    if (in->origin) record = qv__with_member(record, "origin", qv__encode_uint(in->origin));
     if (in->event.type) record = with_event(&e, record, in);
     if (record && j->steps >= j->next_check) record = with_checksum(j, record, o);
     return append(j, &e, record);
@@ -133,9 +133,9 @@ static bool append_input(qv_journal *j, const qv_input *in, outcome *o) {
 
 /* A root call's event can be refused, and then leaves no record. Anything else happens regardless,
  * so its record waits until the disk has room. */
-qv_status qvj_record_input(qv_world *w, const qv_input *in, void *journal) {
+qv_status qv__record_input(qv_world *w, const qv_input *in, void *journal) {
     qv_journal *j = journal;
-    if (qvj_lists(j->desc.skip, in->event.type)) return QV_OK;
+    if (qv__lists(j->desc.skip, in->event.type)) return QV_OK;
 
     outcome o = {.file = j->desc.path};
     bool refusable = in->kind == QV_INPUT_SEND;
@@ -150,15 +150,15 @@ qv_status qvj_record_input(qv_world *w, const qv_input *in, void *journal) {
     }
 
     /* A disk that stays full is reported once. */
-    if (o.status != QV_SYSTEM || !j->failing) qvj_conclude(w, &o, NULL);
+    if (o.status != QV_SYSTEM || !j->failing) qv__conclude(w, &o, NULL);
     if (written || o.status == QV_SYSTEM) j->failing = !written;
     return o.status;
 }
 
-bool qvj_record_note(qv_journal *j, const json_t *note, outcome *o) {
-    if (j->broken) return qvj_fail(o, QV_SYSTEM, NULL, "a record was lost, so recording has ended");
+bool qv__record_note(qv_journal *j, const json_t *note, outcome *o) {
+    if (j->broken) return qv__fail(o, QV_SYSTEM, NULL, "a record was lost, so recording has ended");
     encoder e = {.outcome = o, .needs_all_digits = true};
-    json_t *record = qvj_with_member(begin_record(j, "note", time_shown(j->world)), "value",
+    json_t *record = qv__with_member(begin_record(j, "note", time_shown(j->world)), "value",
                                      json_incref((json_t *)note));
     j->broken = !append(j, &e, with_checksum(j, record, o));
     j->steps++;
@@ -170,15 +170,15 @@ static bool write_beginning(qv_journal *j, bool snapshot, FILE *file, outcome *o
             "{\"format\":\"" JOURNAL_FORMAT "\",\"version\":%d,\"seed\":\"%" PRIu64
             "\",\"snapshot\":%s}\n",
             QV_JOURNAL_VERSION, j->desc.seed, snapshot ? "true" : "false");
-    return !snapshot || qvj_write_world(j->world, &(qv_save_desc){.skip = j->desc.skip}, file, o);
+    return !snapshot || qv__write_world(j->world, &(qv_save_desc){.skip = j->desc.skip}, file, o);
 }
 
-bool qvj_begin_file(qv_journal *j, bool snapshot, outcome *o) {
+bool qv__begin_file(qv_journal *j, bool snapshot, outcome *o) {
     draft d;
-    bool written = qvj_draft_open(&d, o, j->desc.path) && write_beginning(j, snapshot, d.file, o);
+    bool written = qv__draft_open(&d, o, j->desc.path) && write_beginning(j, snapshot, d.file, o);
     int fd = written ? fcntl(fileno(d.file), F_DUPFD_CLOEXEC, 0) : -1; /* it shares the lock */
-    if (written && fd < 0) qvj_fail_for_errno(o, "write it");
-    qvj_draft_publish(&d, o);
+    if (written && fd < 0) qv__fail_for_errno(o, "write it");
+    qv__draft_publish(&d, o);
     if (d.published) {
         int old = j->fd;
         j->fd = fd;
@@ -191,19 +191,19 @@ bool qvj_begin_file(qv_journal *j, bool snapshot, outcome *o) {
     }
     bool published = d.published;
     if (fd >= 0) close(fd);
-    qvj_draft_close(&d);
+    qv__draft_close(&d);
     return published;
 }
 
-bool qvj_continue_file(qv_journal *j, outcome *o) {
+bool qv__continue_file(qv_journal *j, outcome *o) {
     char last = 0;
     if (ftruncate(j->fd, j->size) != 0 || pread(j->fd, &last, 1, j->size - 1) != 1) {
-        return qvj_fail_for_errno(o, "write it");
+        return qv__fail_for_errno(o, "write it");
     }
-    return last == '\n' || add_to_backlog("\n", 1, j) == 0 || qvj_fail_for_memory(o);
+    return last == '\n' || add_to_backlog("\n", 1, j) == 0 || qv__fail_for_memory(o);
 }
 
-bool qvj_end_file(qv_journal *j, bool checked, outcome *o) {
+bool qv__end_file(qv_journal *j, bool checked, outcome *o) {
     encoder e = {.outcome = o};
     if (checked && !j->broken)
         append(j, &e, with_checksum(j, begin_record(j, "check", time_shown(j->world)), o));

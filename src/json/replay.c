@@ -6,7 +6,7 @@
 #include "json/decode.h"
 #include "json/journal.h"
 
-const char *const qvj_input_names[] = {
+const char *const qv__input_names[] = {
     [QV_INPUT_TIME] = "check", [QV_INPUT_TURN] = "turn", [QV_INPUT_FRAME] = "frame",
     [QV_INPUT_SEND] = "send",  [QV_INPUT_POST] = "post", [QV_INPUT_RESULT] = "result",
 };
@@ -35,24 +35,24 @@ typedef struct replayer {
     qv_fault last;      /* what the latest step was */
 } replayer;
 
-bool qvj_read_heading(qv_journal *j) {
+bool qv__read_heading(qv_journal *j) {
     static const qv_field seed = {.kind = QV_KIND_UINT, .size = sizeof j->desc.seed};
     static const char *const keys[] = {"format", "version", "seed", "snapshot", NULL};
     reader *r = &j->reader;
     outcome *o = &j->reading;
     mark marks[4] = {0};
     json_t *values[4];
-    if (qvj_peek(r) == EOF) return INVALID(o, NULL, "it is empty");
-    if (!qvj_index_object(r, keys, marks, NULL, NULL)) return false;
+    if (qv__peek(r) == EOF) return INVALID(o, NULL, "it is empty");
+    if (!qv__index_object(r, keys, marks, NULL, NULL)) return false;
     mark end = r->at;
-    for (size_t i = 0; i < 4; i++) values[i] = qvj_read_at(r, marks[i]);
-    if (qvj_check_format(o, values[0], values[1], JOURNAL_FORMAT, QV_JOURNAL_VERSION)) {
+    for (size_t i = 0; i < 4; i++) values[i] = qv__read_at(r, marks[i]);
+    if (qv__check_format(o, values[0], values[1], JOURNAL_FORMAT, QV_JOURNAL_VERSION)) {
         decoder d = {.outcome = o};
-        qvj_decode_element(&d, &seed, values[2], &j->desc.seed, MEMBER(NULL, "seed"));
+        qv__decode_element(&d, &seed, values[2], &j->desc.seed, MEMBER(NULL, "seed"));
     }
     j->has_snapshot = json_is_true(values[3]);
     for (size_t i = 0; i < 4; i++) json_decref(values[i]);
-    return qvj_reader_seek(r, end);
+    return qv__reader_seek(r, end);
 }
 
 static bool check(replayer *p, const char *recorded) {
@@ -60,22 +60,22 @@ static bool check(replayer *p, const char *recorded) {
     uint64_t sum;
     if (!recorded) return true;
     qv_status status = qv_checksum(j->world, j->desc.skip, &sum);
-    if (status) return qvj_fail(p->outcome, status, NULL, "%s", qv_status_message(status));
+    if (status) return qv__fail(p->outcome, status, NULL, "%s", qv_status_message(status));
     uint64_t first = p->unchecked;
     p->unchecked = j->steps + 1;
     if (sum == strtoull(recorded, NULL, 16)) return true;
 
     if (j->steps == 0) {
-        return qvj_fail(
+        return qv__fail(
             p->outcome, QV_DIVERGED, NULL,
             "the world differs from the recording before step 1; set it up in the same way");
     }
     if (first >= j->steps) {
-        return qvj_fail(p->outcome, QV_DIVERGED, NULL,
+        return qv__fail(p->outcome, QV_DIVERGED, NULL,
                         "the world differs from the recording after step %" PRIu64 " (%s)",
                         j->steps, p->last.text);
     }
-    return qvj_fail(p->outcome, QV_DIVERGED, NULL,
+    return qv__fail(p->outcome, QV_DIVERGED, NULL,
                     "the world differs from the recording after one of steps %" PRIu64
                     " to %" PRIu64,
                     first, j->steps);
@@ -83,7 +83,7 @@ static bool check(replayer *p, const char *recorded) {
 
 static const qv_type *find_type(replayer *p, const char *name, const path *at) {
     const qv_type *type = qv_find_type(p->journal->world, name);
-    if (!name) qvj_expected(p->outcome, "a name", NULL, at);
+    if (!name) qv__expected(p->outcome, "a name", NULL, at);
     if (!type)
         INVALID(p->outcome, at, "this world has no type %.80s; register it", name ? name : "");
     return type;
@@ -92,12 +92,12 @@ static const qv_type *find_type(replayer *p, const char *name, const path *at) {
 static bool decode_targets(replayer *p, const json_t *json, qv_input *in) {
     static const qv_field id = {.kind = QV_KIND_ENTITY, .size = sizeof(qv_entity)};
     const path *at = MEMBER(NULL, "to");
-    if (!json_is_array(json)) return qvj_expected(p->outcome, "an array", json, at);
+    if (!json_is_array(json)) return qv__expected(p->outcome, "an array", json, at);
     in->target_count = json_array_size(json);
-    qv_entity *targets = qvj_decoder_block(&p->decoder, in->target_count * sizeof *targets);
+    qv_entity *targets = qv__decoder_block(&p->decoder, in->target_count * sizeof *targets);
     in->targets = targets;
     for (size_t i = 0; !p->outcome->status && i < in->target_count; i++) {
-        qvj_decode_element(&p->decoder, &id, json_array_get(json, i), &targets[i], ELEMENT(at, i));
+        qv__decode_element(&p->decoder, &id, json_array_get(json, i), &targets[i], ELEMENT(at, i));
     }
     return !p->outcome->status;
 }
@@ -106,9 +106,9 @@ static bool decode_aimed(replayer *p, const json_t *json, qv_input *in) {
     const path *at = MEMBER(NULL, "aimed");
     size_t count = json_array_size(json);
     if (!json_is_array(json) || count > QV_MAX_AIMED) {
-        return qvj_expected(p->outcome, "up to 16 names", json, at);
+        return qv__expected(p->outcome, "up to 16 names", json, at);
     }
-    const qv_type **aimed = qvj_decoder_block(&p->decoder, (count + 1) * sizeof(const qv_type *));
+    const qv_type **aimed = qv__decoder_block(&p->decoder, (count + 1) * sizeof(const qv_type *));
     in->aimed = aimed;
     for (size_t i = 0; aimed && i < count; i++) {
         aimed[i] = find_type(p, json_string_value(json_array_get(json, i)), ELEMENT(at, i));
@@ -121,7 +121,7 @@ static bool decode_event(replayer *p, const step *s, const json_t *value, qv_inp
     if (!type) return false;
     if (type->role != QV_ROLE_EVENT) return INVALID(p->outcome, NULL, "%s is no event", type->name);
     in->event =
-        (qv_value){type, qvj_decode(&p->decoder, type, value, NULL, MEMBER(NULL, type->name))};
+        (qv_value){type, qv__decode(&p->decoder, type, value, NULL, MEMBER(NULL, type->name))};
     return in->event.data != NULL;
 }
 
@@ -130,7 +130,7 @@ static bool feed(replayer *p, const qv_input *in) {
     qv_status status = qv_input_feed(p->journal->world, in);
     if (status == QV_INVALID) return INVALID(p->outcome, NULL, "its time is out of order");
     if (status != QV_CLOSED && status != QV_MISUSE && status != QV_NO_MEMORY) return true;
-    return qvj_fail(p->outcome, status, NULL, "%s", qv_status_message(status));
+    return qv__fail(p->outcome, status, NULL, "%s", qv_status_message(status));
 }
 
 static bool redo(replayer *p, const json_t *note) {
@@ -138,7 +138,7 @@ static bool redo(replayer *p, const json_t *note) {
     if (!j->desc.redo) return INVALID(p->outcome, NULL, "it holds a note, and there is no .redo");
     qv_status status = j->desc.redo(j->world, note, j->desc.user);
     if (!j->world) status = QV_CLOSED;
-    return !status || qvj_fail(p->outcome, status, NULL, "the note cannot be redone: %s",
+    return !status || qv__fail(p->outcome, status, NULL, "the note cannot be redone: %s",
                                qv_status_message(status));
 }
 
@@ -150,13 +150,13 @@ static void count_step(replayer *p, const step *s) {
 }
 
 static bool replay_step(replayer *p, json_t *record) {
-    json_t *value = qvj_take_member(&p->decoder, record, "value");
-    json_t *targets = qvj_take_member(&p->decoder, record, "to");
-    json_t *aimed = qvj_take_member(&p->decoder, record, "aimed");
+    json_t *value = qv__take_member(&p->decoder, record, "value");
+    json_t *targets = qv__take_member(&p->decoder, record, "to");
+    json_t *aimed = qv__take_member(&p->decoder, record, "aimed");
     step s = {0};
     qv_field whole = qv_whole_field(&step_type);
-    if (!qvj_decode_element(&p->decoder, &whole, record, &s, NULL)) return false;
-    if (!s.kind) return qvj_expected(p->outcome, "a name", NULL, MEMBER(NULL, "kind"));
+    if (!qv__decode_element(&p->decoder, &whole, record, &s, NULL)) return false;
+    if (!s.kind) return qv__expected(p->outcome, "a name", NULL, MEMBER(NULL, "kind"));
     if (s.step != p->journal->steps + 1) {
         return INVALID(p->outcome, NULL, "expected step %" PRIu64 ", found step %" PRIu64,
                        p->journal->steps + 1, s.step);
@@ -168,7 +168,7 @@ static bool replay_step(replayer *p, json_t *record) {
         count_step(p, &s);
         return feed(p, &in) && redo(p, value) && check(p, s.sum);
     }
-    while (strcmp(s.kind, qvj_input_names[in.kind]) != 0) {
+    while (strcmp(s.kind, qv__input_names[in.kind]) != 0) {
         if (in.kind++ == QV_INPUT_RESULT)
             return INVALID(p->outcome, NULL, "\"%.40s\" is no kind of step", s.kind);
     }
@@ -186,7 +186,7 @@ static void forgive_if_torn(qv_journal *j, mark start) {
     outcome fault = *o;
     if (fault.status != QV_INVALID) return;
     o->status = QV_OK;
-    if (qvj_has_line_end(&j->reader, start)) {
+    if (qv__has_line_end(&j->reader, start)) {
         *o = fault;
         return;
     }
@@ -194,31 +194,31 @@ static void forgive_if_torn(qv_journal *j, mark start) {
     INVALID(&warning, NULL,
             "the last record is torn and is dropped; the %" PRIu64 " steps before it are kept",
             j->steps);
-    qvj_conclude(j->world, &warning, NULL);
+    qv__conclude(j->world, &warning, NULL);
 }
 
 static bool restore_snapshot(qv_journal *j) {
     qv_load_desc desc = {.skip = j->desc.skip, .strict = true};
-    qv_image *image = qvj_read_image(j->world, &desc, &j->reader);
-    if (!image || !qvj_restore(j->world, image, j->desc.skip, &j->reading)) return false;
+    qv_image *image = qv__read_image(j->world, &desc, &j->reader);
+    if (!image || !qv__restore(j->world, image, j->desc.skip, &j->reading)) return false;
     qv_input_renumber(j->world);
     return true;
 }
 
-bool qvj_replay(qv_journal *j) {
+bool qv__replay(qv_journal *j) {
     reader *r = &j->reader;
     replayer p = {.journal = j, .outcome = &j->reading, .decoder.outcome = &j->reading};
     bool going = !j->has_snapshot || restore_snapshot(j);
     while (going) {
-        going = qvj_peek(r) != EOF;
+        going = qv__peek(r) != EOF;
         mark start = r->at;
         j->size = start.offset;
-        json_t *record = going ? qvj_read_value(r) : NULL;
+        json_t *record = going ? qv__read_value(r) : NULL;
         if (going && !record) forgive_if_torn(j, start);
         going = record && replay_step(&p, record);
         json_decref(record);
-        qvj_decoder_forget(&p.decoder);
+        qv__decoder_forget(&p.decoder);
     }
-    qvj_decoder_free(&p.decoder);
+    qv__decoder_free(&p.decoder);
     return !j->reading.status;
 }

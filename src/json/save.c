@@ -34,8 +34,8 @@ static int measure(const char *text, size_t size, void *user) {
     return m->size <= LARGEST_VALUE ? m->sink(text, size, m->user) : -1;
 }
 
-bool qvj_dump(encoder *e, json_t *json, json_dump_callback_t sink, void *user) {
-    if (!json) return qvj_fail_for_memory(e->outcome);
+bool qv__dump(encoder *e, json_t *json, json_dump_callback_t sink, void *user) {
+    if (!json) return qv__fail_for_memory(e->outcome);
     meter m = {sink, user, 0};
     size_t digits = e->needs_all_digits ? 17 : 15;
     int failed = json_dump_callback(json, measure, &m,
@@ -43,13 +43,13 @@ bool qvj_dump(encoder *e, json_t *json, json_dump_callback_t sink, void *user) {
     e->needs_all_digits = false;
     json_decref(json);
     if (m.size <= LARGEST_VALUE) return !failed;
-    return qvj_fail(e->outcome, QV_FULL, NULL, "one value is past the limit of 64 MiB");
+    return qv__fail(e->outcome, QV_FULL, NULL, "one value is past the limit of 64 MiB");
 }
 
 static int pour(const char *text, size_t size, void *user) {
     writer *out = user;
     if (fwrite(text, 1, size, out->file) == size) return 0;
-    qvj_fail_for_errno(out->encoder.outcome, "write it");
+    qv__fail_for_errno(out->encoder.outcome, "write it");
     return -1;
 }
 
@@ -72,54 +72,54 @@ static void begin_item(writer *out, qv_fact_kind section) {
 }
 
 static json_t *encode_value(encoder *e, qv_value value) {
-    return qvj_encode(e, value.type, value.data, MEMBER(NULL, value.type->name));
+    return qv__encode(e, value.type, value.data, MEMBER(NULL, value.type->name));
 }
 
 static json_t *encode_member(encoder *e, const qv_fact *f) {
     if (!f->crowd) {
-        qvj_fail(e->outcome, QV_MISUSE, NULL, "its crowd needs a .name of its own to be saved");
+        qv__fail(e->outcome, QV_MISUSE, NULL, "its crowd needs a .name of its own to be saved");
         return NULL;
     }
     const path *at = MEMBER(NULL, f->crowd);
-    json_t *json = json_pack("{s:o,s:o,s:o,s:o}", "entity", qvj_encode_uint(f->entity), "crowd",
-                             qvj_encode_text(e, f->crowd, at), "state",
-                             qvj_encode_text(e, f->state, at), "time", qvj_encode_int(f->time));
-    if (f->jump) json = qvj_with_member(json, "jump", qvj_encode_text(e, f->jump, at));
-    return f->paused ? qvj_with_member(json, "paused", json_true()) : json;
+    json_t *json = json_pack("{s:o,s:o,s:o,s:o}", "entity", qv__encode_uint(f->entity), "crowd",
+                             qv__encode_text(e, f->crowd, at), "state",
+                             qv__encode_text(e, f->state, at), "time", qv__encode_int(f->time));
+    if (f->jump) json = qv__with_member(json, "jump", qv__encode_text(e, f->jump, at));
+    return f->paused ? qv__with_member(json, "paused", json_true()) : json;
 }
 
 static json_t *encode_timer(encoder *e, const qv_fact *f) {
     json_t *json = json_pack("{s:s,s:o,s:o,s:o}", "event", f->value.type->name, "value",
-                             encode_value(e, f->value), "entity", qvj_encode_uint(f->entity),
-                             "time", qvj_encode_int(f->time));
-    if (f->every) json = qvj_with_member(json, "every", qvj_encode_int(f->every));
+                             encode_value(e, f->value), "entity", qv__encode_uint(f->entity),
+                             "time", qv__encode_int(f->time));
+    if (f->every) json = qv__with_member(json, "every", qv__encode_int(f->every));
     bool is_default = f->owner.kind == QV_OWNER_NONE ||
                       (f->owner.kind == QV_OWNER_ENTITY && f->owner.id == f->entity);
-    return is_default ? json : qvj_with_member(json, "owner", qvj_encode_owner(e, &f->owner));
+    return is_default ? json : qv__with_member(json, "owner", qv__encode_owner(e, &f->owner));
 }
 
 static json_t *encode_fact(encoder *e, const qv_fact *f) {
     switch (f->kind) {
     case QV_FACT_CLOCK:
-        return json_pack("{s:o,s:b}", "time", qvj_encode_int(f->time), "paused", f->paused);
+        return json_pack("{s:o,s:b}", "time", qv__encode_int(f->time), "paused", f->paused);
     case QV_FACT_TYPE: return json_string(f->value.type->name);
     case QV_FACT_VALUE: return encode_value(e, f->value);
-    case QV_FACT_PLACE: return json_pack("[o,s]", qvj_encode_uint(f->entity), f->value.type->name);
+    case QV_FACT_PLACE: return json_pack("[o,s]", qv__encode_uint(f->entity), f->value.type->name);
     case QV_FACT_TIE:
-        return json_pack("{s:o,s:o}", "entity", qvj_encode_uint(f->entity), "owner",
-                         qvj_encode_owner(e, &f->owner));
+        return json_pack("{s:o,s:o}", "entity", qv__encode_uint(f->entity), "owner",
+                         qv__encode_owner(e, &f->owner));
     case QV_FACT_MEMBER: return encode_member(e, f);
     case QV_FACT_TICK:
-        return json_pack("{s:o,s:o,s:o,s:o}", "rate", qvj_encode_real(e, f->rate), "time",
-                         qvj_encode_int(f->time), "number", qvj_encode_uint(f->number), "dropped",
-                         qvj_encode_uint(f->dropped));
+        return json_pack("{s:o,s:o,s:o,s:o}", "rate", qv__encode_real(e, f->rate), "time",
+                         qv__encode_int(f->time), "number", qv__encode_uint(f->number), "dropped",
+                         qv__encode_uint(f->dropped));
     default: return encode_timer(e, f);
     }
 }
 
 static void write_encoded(writer *out, const qv_fact *f) {
     encoder *e = &out->encoder;
-    if (!qvj_dump(e, encode_fact(e, f), pour, out)) qvj_fail_for_memory(e->outcome);
+    if (!qv__dump(e, encode_fact(e, f), pour, out)) qv__fail_for_memory(e->outcome);
 }
 
 static qv_status write_fact(const qv_fact *f, void *user) {
@@ -153,7 +153,7 @@ static qv_status write_fact(const qv_fact *f, void *user) {
         write_encoded(out, f);
     }
     o->entity = QV_NONE;
-    if (ferror(out->file)) qvj_fail_for_errno(o, "write it");
+    if (ferror(out->file)) qv__fail_for_errno(o, "write it");
     return o->status;
 }
 
@@ -166,30 +166,30 @@ static writer begin(FILE *file, uint32_t revision, outcome *o) {
 static bool end(writer *out, qv_status status) {
     outcome *o = out->encoder.outcome;
     if (status)
-        return qvj_fail(o, status, NULL, "it cannot be saved: %s", qv_status_message(status));
+        return qv__fail(o, status, NULL, "it cannot be saved: %s", qv_status_message(status));
     end_section(out);
     if (ftello(out->file) >= LARGEST_FILE - 2)
-        return qvj_fail(o, QV_FULL, NULL, "it is past the limit of 16 GiB");
-    return fputs("}\n", out->file) >= 0 || qvj_fail_for_errno(o, "write it");
+        return qv__fail(o, QV_FULL, NULL, "it is past the limit of 16 GiB");
+    return fputs("}\n", out->file) >= 0 || qv__fail_for_errno(o, "write it");
 }
 
-bool qvj_check_type_names(qv_world *w, const qv_save_desc *desc, outcome *o) {
+bool qv__check_type_names(qv_world *w, const qv_save_desc *desc, outcome *o) {
     for (const qv_type *type = NULL; (type = qv_next_type(w, type));) {
-        if (!qv_count_values(w, type) || qvj_lists(desc->skip, type)) continue;
+        if (!qv_count_values(w, type) || qv__lists(desc->skip, type)) continue;
         if (qv_find_type(w, type->name) == type) continue;
-        return qvj_fail(o, QV_MISUSE, NULL, "two types are named %s; rename one", type->name);
+        return qv__fail(o, QV_MISUSE, NULL, "two types are named %s; rename one", type->name);
     }
     return true;
 }
 
-bool qvj_write_world(qv_world *w, const qv_save_desc *desc, FILE *file, outcome *o) {
-    if (!qvj_check_type_names(w, desc, o)) return false;
+bool qv__write_world(qv_world *w, const qv_save_desc *desc, FILE *file, outcome *o) {
+    if (!qv__check_type_names(w, desc, o)) return false;
     writer out = begin(file, desc->revision, o);
     return end(&out,
                qv_describe(w, desc->top ? desc->top : QV_WORLD, desc->skip, write_fact, &out));
 }
 
-bool qvj_write_image(const qv_image *image, uint32_t revision, FILE *file, outcome *o) {
+bool qv__write_image(const qv_image *image, uint32_t revision, FILE *file, outcome *o) {
     writer out = begin(file, revision, o);
     return end(&out, qv_image_describe(image, write_fact, &out));
 }

@@ -6,7 +6,7 @@
 #include "json/draft.h"
 #include "json/format.h"
 
-bool qvj_lists(const qv_type *const *types, const qv_type *type) {
+bool qv__lists(const qv_type *const *types, const qv_type *type) {
     while (types && *types && *types != type) types++;
     return types && *types;
 }
@@ -26,8 +26,8 @@ typedef struct background_save {
 
 static void write_on_pool(uv_work_t *request) {
     background_save *s = request->data;
-    qvj_write_image(s->image, s->desc.revision, s->draft.file, &s->outcome);
-    qvj_draft_publish(&s->draft, &s->outcome);
+    qv__write_image(s->image, s->desc.revision, s->draft.file, &s->outcome);
+    qv__draft_publish(&s->draft, &s->outcome);
     uv_sem_post(&s->written);
 }
 
@@ -35,7 +35,7 @@ static void finish(qv_world *w, void *save) {
     background_save *s = save;
     uv_sem_wait(&s->written);
     uv_sem_destroy(&s->written);
-    qvj_draft_close(&s->draft);
+    qv__draft_close(&s->draft);
     qv_image_destroy(s->image);
     s->world = NULL;
     s->desc.done(w, s->outcome.status, s->outcome.fault.text, s->desc.user);
@@ -53,7 +53,7 @@ static void after_pool(uv_work_t *request, int error) {
 static bool launch(qv_world *w, background_save *s, outcome *o) {
     uv_loop_t *loop = qv_loop_uv(w);
     if (!loop || uv_sem_init(&s->written, 0) != 0) {
-        return qvj_fail(o, QV_SYSTEM, NULL, "the thread pool cannot be used");
+        return qv__fail(o, QV_SYSTEM, NULL, "the thread pool cannot be used");
     }
     s->image = qv_image_capture(w, s->desc.top ? s->desc.top : QV_WORLD, s->desc.skip);
     if (s->image) s->with_world = qv_cleanup_create(w, (qv_owner){0}, finish, s);
@@ -64,15 +64,15 @@ static bool launch(qv_world *w, background_save *s, outcome *o) {
     qv_status status = qv_last_status(w);
     qv_image_destroy(s->image);
     uv_sem_destroy(&s->written);
-    return qvj_fail(o, status, NULL, "it cannot be saved: %s", qv_status_message(status));
+    return qv__fail(o, status, NULL, "it cannot be saved: %s", qv_status_message(status));
 }
 
 /* On success it has taken the draft over. */
 static bool save_in_background(qv_world *w, const qv_save_desc *desc, const draft *d, outcome *o) {
-    if (!qvj_check_type_names(w, desc, o)) return false;
+    if (!qv__check_type_names(w, desc, o)) return false;
     size_t size = strlen(desc->path) + 1;
     background_save *s = malloc(sizeof *s + size);
-    if (!s) return qvj_fail_for_memory(o);
+    if (!s) return qv__fail_for_memory(o);
     *s = (background_save){.request.data = s, .world = w, .desc = *desc, .draft = *d};
     s->outcome.file = memcpy(s->path, desc->path, size);
     if (launch(w, s, o)) return true;
@@ -82,45 +82,45 @@ static bool save_in_background(qv_world *w, const qv_save_desc *desc, const draf
 
 qv_status qv_save_sized(qv_world *w, const qv_save_desc *given, size_t size) {
     qv_save_desc desc;
-    if (!qvj_take_descriptor(w, &desc, sizeof desc, given, size)) return QV_MISUSE;
+    if (!qv__take_descriptor(w, &desc, sizeof desc, given, size)) return QV_MISUSE;
     if (!desc.path || !*desc.path) return qv_report(w, QV_MISUSE, "qv_save: give a path");
     outcome o = {0};
     draft d;
-    if (qvj_draft_open(&d, &o, desc.path)) {
+    if (qv__draft_open(&d, &o, desc.path)) {
         if (desc.done && save_in_background(w, &desc, &d, &o)) d = (draft){0};
-        if (!desc.done && qvj_write_world(w, &desc, d.file, &o)) qvj_draft_publish(&d, &o);
+        if (!desc.done && qv__write_world(w, &desc, d.file, &o)) qv__draft_publish(&d, &o);
     }
-    qvj_draft_close(&d);
-    return qvj_conclude(w, &o, desc.fault);
+    qv__draft_close(&d);
+    return qv__conclude(w, &o, desc.fault);
 }
 
 char *qv_save_text_sized(qv_world *w, const qv_save_desc *given, size_t size) {
     qv_save_desc desc;
-    if (!qvj_take_descriptor(w, &desc, sizeof desc, given, size)) return NULL;
+    if (!qv__take_descriptor(w, &desc, sizeof desc, given, size)) return NULL;
     outcome o = {0};
     char *text = NULL;
     size_t length;
     FILE *file = open_memstream(&text, &length);
-    if (file) qvj_write_world(w, &desc, file, &o);
-    if (!file || fclose(file) != 0) qvj_fail_for_memory(&o);
-    if (!qvj_conclude(w, &o, desc.fault)) return text;
+    if (file) qv__write_world(w, &desc, file, &o);
+    if (!file || fclose(file) != 0) qv__fail_for_memory(&o);
+    if (!qv__conclude(w, &o, desc.fault)) return text;
     free(text);
     return NULL;
 }
 
 static qv_image *read_source(qv_world *w, const qv_load_desc *desc, outcome *o) {
     if (!desc->path == !desc->text) {
-        qvj_fail(o, QV_MISUSE, NULL, "to load a snapshot, give either a path or .text");
+        qv__fail(o, QV_MISUSE, NULL, "to load a snapshot, give either a path or .text");
         return NULL;
     }
     reader r;
     bool opened = desc->path
-                      ? qvj_reader_open(&r, o, desc->path)
-                      : qvj_reader_open_text(&r, o, desc->text,
+                      ? qv__reader_open(&r, o, desc->path)
+                      : qv__reader_open_text(&r, o, desc->text,
                                              desc->length ? desc->length : strlen(desc->text));
-    qv_image *image = opened ? qvj_read_image(w, desc, &r) : NULL;
-    if (image && qvj_peek(&r) != EOF) INVALID(o, NULL, "more text follows the snapshot");
-    qvj_reader_close(&r);
+    qv_image *image = opened ? qv__read_image(w, desc, &r) : NULL;
+    if (image && qv__peek(&r) != EOF) INVALID(o, NULL, "more text follows the snapshot");
+    qv__reader_close(&r);
     if (!o->status) return image;
     qv_image_destroy(image);
     return NULL;
@@ -128,10 +128,10 @@ static qv_image *read_source(qv_world *w, const qv_load_desc *desc, outcome *o) 
 
 qv_image *qv_image_load_sized(qv_world *w, const qv_load_desc *given, size_t size) {
     qv_load_desc desc;
-    if (!qvj_take_descriptor(w, &desc, sizeof desc, given, size)) return NULL;
+    if (!qv__take_descriptor(w, &desc, sizeof desc, given, size)) return NULL;
     outcome o = {0};
     qv_image *image = read_source(w, &desc, &o);
-    qvj_conclude(w, &o, desc.fault);
+    qv__conclude(w, &o, desc.fault);
     return image;
 }
 
@@ -141,13 +141,13 @@ static const qv_type **list_unsaved(qv_world *w, const qv_type *const *skip) {
     const qv_type **unsaved = calloc(count + 1, sizeof(const qv_type *));
     count = 0;
     for (const qv_type *type = NULL; unsaved && (type = qv_next_type(w, type));) {
-        bool is_opaque = type->role != QV_ROLE_EVENT && qvj_is_opaque(type);
-        if (is_opaque || qvj_lists(skip, type)) unsaved[count++] = type;
+        bool is_opaque = type->role != QV_ROLE_EVENT && qv__is_opaque(type);
+        if (is_opaque || qv__lists(skip, type)) unsaved[count++] = type;
     }
     return unsaved;
 }
 
-bool qvj_restore(qv_world *w, qv_image *image, const qv_type *const *skip, outcome *o) {
+bool qv__restore(qv_world *w, qv_image *image, const qv_type *const *skip, outcome *o) {
     const qv_type **unsaved = list_unsaved(w, skip);
     qv_fault fault = {"out of memory"};
 
@@ -156,18 +156,18 @@ bool qvj_restore(qv_world *w, qv_image *image, const qv_type *const *skip, outco
     qv_status status = unsaved ? qv_image_restore(image, unsaved, &fault) : QV_NO_MEMORY;
     qv_image_destroy(image);
     free(unsaved);
-    if (status) qvj_fail(o, status, NULL, "%s", fault.text);
+    if (status) qv__fail(o, status, NULL, "%s", fault.text);
     status = qv_batch_end(w);
     if (status == QV_CLOSED) o->status = QV_CLOSED;
-    if (status) qvj_fail(o, status, NULL, "%s", qv_status_message(status));
+    if (status) qv__fail(o, status, NULL, "%s", qv_status_message(status));
     return !o->status;
 }
 
 qv_status qv_load_sized(qv_world *w, const qv_load_desc *given, size_t size) {
     qv_load_desc desc;
-    if (!qvj_take_descriptor(w, &desc, sizeof desc, given, size)) return QV_MISUSE;
+    if (!qv__take_descriptor(w, &desc, sizeof desc, given, size)) return QV_MISUSE;
     outcome o = {0};
     qv_image *image = read_source(w, &desc, &o);
-    if (image) qvj_restore(w, image, desc.skip, &o);
-    return qvj_conclude(w, &o, desc.fault);
+    if (image) qv__restore(w, image, desc.skip, &o);
+    return qv__conclude(w, &o, desc.fault);
 }

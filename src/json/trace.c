@@ -40,11 +40,11 @@ static bool add_entry(qv_trace *trace, outcome *o, json_t *event, const path *at
     if (status == QV_INVALID) return INVALID(o, at, "its id is not above the one before");
     if (status == QV_FULL)
         return INVALID(o, at, "it is past the limit of %d entries", QV_MAX_TRACE_CAPACITY);
-    return !status || qvj_fail_for_memory(o);
+    return !status || qv__fail_for_memory(o);
 }
 
 static bool check_version(reader *r, mark at) {
-    json_t *version = qvj_read_at(r, at);
+    json_t *version = qv__read_at(r, at);
     json_int_t number = json_integer_value(version);
     json_decref(version);
     if (number < 1) return INVALID(r->outcome, NULL, "it is not a trace that Quiver wrote");
@@ -59,17 +59,17 @@ static void load(qv_trace *trace, reader *r) {
     enum { VERSION, EVENTS, MEMBERS };
     static const char *const names[MEMBERS + 1] = {"quiverTrace", "traceEvents"};
     mark marks[MEMBERS] = {0};
-    if (qvj_peek(r) == EOF) INVALID(r->outcome, NULL, "it is empty");
-    if (!qvj_index_object(r, names, marks, NULL, NULL)) return;
-    if (marks[VERSION].line && qvj_peek(r) != EOF)
+    if (qv__peek(r) == EOF) INVALID(r->outcome, NULL, "it is empty");
+    if (!qv__index_object(r, names, marks, NULL, NULL)) return;
+    if (marks[VERSION].line && qv__peek(r) != EOF)
         INVALID(r->outcome, NULL, "there is more after its end");
     if (!check_version(r, marks[VERSION])) return;
     if (!marks[EVENTS].line) INVALID(r->outcome, NULL, "it has no traceEvents");
-    if (!qvj_reader_seek(r, marks[EVENTS])) return;
+    if (!qv__reader_seek(r, marks[EVENTS])) return;
 
     const path *at = MEMBER(NULL, names[EVENTS]);
-    for (elements events = {.at = at}; qvj_next_element(r, &events);) {
-        json_t *event = qvj_read_value(r);
+    for (elements events = {.at = at}; qv__next_element(r, &events);) {
+        json_t *event = qv__read_value(r);
         if (event) add_entry(trace, r->outcome, event, ELEMENT(at, events.count - 1));
         json_decref(event);
     }
@@ -79,9 +79,9 @@ qv_trace *qv_trace_load(const char *file, qv_fault *fault) {
     outcome o = {0};
     reader r;
     qv_trace *trace = qv_trace_create();
-    if (qvj_reader_open(&r, &o, file ? file : "") && (trace || qvj_fail_for_memory(&o)))
+    if (qv__reader_open(&r, &o, file ? file : "") && (trace || qv__fail_for_memory(&o)))
         load(trace, &r);
-    qvj_reader_close(&r);
+    qv__reader_close(&r);
     if (!o.status) return trace;
     if (fault) *fault = o.fault;
     qv_trace_destroy(trace);

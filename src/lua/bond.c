@@ -23,18 +23,18 @@ typedef struct bond {
 static repeat_keys make_keys(lua_State *L, int keeper, qv_value event, qv_entity target,
                              qv_time every) {
     repeat_keys keys = {.like = lua_pushfstring(L, "%s %I", event.type->name, (lua_Integer)target)};
-    qvl_append(L, keeper);
-    qvl_push_value(L, event.type, event.data);
+    qv__append(L, keeper);
+    qv__push_value(L, event.type, event.data);
     const char *text = luaL_tolstring(L, -1, NULL);
     keys.same = lua_pushfstring(L, "%s %I %s", keys.like, (lua_Integer)every, text);
-    qvl_append(L, keeper);
+    qv__append(L, keeper);
     lua_pop(L, 2);
     return keys;
 }
 
 /* Adds to a count on the shelf, and gives what it was. */
 static lua_Integer tally(lua_State *L, shelf which, const char *key, int change) {
-    qvl_push_shelf(L, which);
+    qv__push_shelf(L, which);
     lua_getfield(L, -1, key);
     lua_Integer count = lua_tointeger(L, -1);
     lua_pushinteger(L, count + change);
@@ -43,7 +43,7 @@ static lua_Integer tally(lua_State *L, shelf which, const char *key, int change)
     return count;
 }
 
-void qvl_count_repeat(lua_State *L, const qv_timer_desc *desc) {
+void qv__count_repeat(lua_State *L, const qv_timer_desc *desc) {
     lua_newtable(L);
     repeat_keys keys = make_keys(L, lua_gettop(L), desc->event, desc->target, desc->every);
     tally(L, SHELF_NEW_REPEATS, keys.same, 1);
@@ -60,17 +60,17 @@ static int note_bond(lua_State *L) {
     lua_newtable(L);
     int keeper = lua_gettop(L);
     if (f->every) b.keys = make_keys(L, keeper, f->value, f->entity, f->every);
-    b.changed = qvl_carry_owner(L, &b.owner, keeper);
+    b.changed = qv__carry_owner(L, &b.owner, keeper);
     if (f->kind == QV_FACT_TIMER) {
-        b.changed |= qvl_carry_event(L, &b.event);
-        qvl_append(L, keeper);
+        b.changed |= qv__carry_event(L, &b.event);
+        qv__append(L, keeper);
     }
     if (!b.changed && !b.every) return 0;
-    qvl_push_shelf(L, SHELF_BONDS);
+    qv__push_shelf(L, SHELF_BONDS);
     *(bond *)lua_newuserdatauv(L, sizeof b, 1) = b;
     lua_pushvalue(L, keeper);
     lua_setiuservalue(L, -2, 1);
-    qvl_append(L, lua_gettop(L) - 1);
+    qv__append(L, lua_gettop(L) - 1);
     return 0;
 }
 
@@ -87,7 +87,7 @@ static qv_status hear_fact(const qv_fact *f, void *user) {
 }
 
 static void note_bonds(lua_State *L) {
-    const qv_script *s = qvl_script(L);
+    const qv_script *s = qv__script(L);
     lua_newtable(L);
     for (const ring *r = s->handles.next; r != &s->handles; r = r->next) {
         const handle *h = (const handle *)r;
@@ -101,7 +101,7 @@ static void note_bonds(lua_State *L) {
 }
 
 static void for_each_bond(lua_State *L, void (*visit)(lua_State *, const bond *)) {
-    qvl_push_shelf(L, SHELF_BONDS);
+    qv__push_shelf(L, SHELF_BONDS);
     for (lua_Integer i = 1; lua_rawgeti(L, -1, i) != LUA_TNIL; i++, lua_pop(L, 1))
         visit(L, lua_touserdata(L, -1));
     lua_pop(L, 2);
@@ -110,32 +110,32 @@ static void for_each_bond(lua_State *L, void (*visit)(lua_State *, const bond *)
 static void end_same_repeat(lua_State *L, const bond *b) {
     if (!b->every || tally(L, SHELF_REPEATS, b->keys.same, -1) <= 0) return;
     tally(L, SHELF_REPEATS, b->keys.like, -1);
-    qv_timer_cancel(qvl_world(L), b->timer);
+    qv_timer_cancel(qv__world(L), b->timer);
 }
 
 /* The script may have been edited since the snapshot was saved. */
 static void end_like_repeat(lua_State *L, const bond *b) {
-    qv_world *w = qvl_world(L);
+    qv_world *w = qv__world(L);
     if (b->every && qv_timer_alive(w, b->timer) && tally(L, SHELF_REPEATS, b->keys.like, -1) > 0)
         qv_timer_cancel(w, b->timer);
 }
 
-void qvl_review_bonds(lua_State *L) {
-    qv_script *s = qvl_script(L);
+void qv__review_bonds(lua_State *L) {
+    qv_script *s = qv__script(L);
     bool restored = s->restores != qv_restore_count(s->world);
     s->restores = qv_restore_count(s->world);
-    if (restored || qvl_changes_types(L)) note_bonds(L);
+    if (restored || qv__changes_types(L)) note_bonds(L);
     if (restored) {
         for_each_bond(L, end_same_repeat);
         for_each_bond(L, end_like_repeat);
     }
-    qvl_push_shelf(L, SHELF_NEW_REPEATS);
+    qv__push_shelf(L, SHELF_NEW_REPEATS);
     lua_rawseti(L, LUA_REGISTRYINDEX, s->shelves[SHELF_REPEATS]);
 }
 
 /* If the new owner is absent, the entity or the event goes with the old one. */
 static void move_bond(lua_State *L, const bond *b) {
-    qv_world *w = qvl_world(L);
+    qv_world *w = qv__world(L);
     if (!b->changed) return;
     if (!b->timer.id) {
         if (qv_tie(w, b->entity, b->owner) == QV_OK) qv_untie(w, b->entity, b->old_owner);
@@ -147,4 +147,4 @@ static void move_bond(lua_State *L, const bond *b) {
                    .target = b->entity, .owner = b->owner);
 }
 
-void qvl_move_bonds(lua_State *L) { for_each_bond(L, move_bond); }
+void qv__move_bonds(lua_State *L) { for_each_bond(L, move_bond); }

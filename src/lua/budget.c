@@ -53,7 +53,7 @@ static void *allocate(void *user, void *block, size_t old_size, size_t size) {
     return resized;
 }
 
-lua_State *qvl_open_state(qv_script *s) {
+lua_State *qv__open_state(qv_script *s) {
     budget *b = &s->budget;
     uint64_t limit = s->options.instruction_limit;
     if (limit == 0) limit = DEFAULT_INSTRUCTIONS;
@@ -70,12 +70,12 @@ lua_State *qvl_open_state(qv_script *s) {
     return L;
 }
 
-void qvl_unwrap_allocator(qv_script *s) {
+void qv__unwrap_allocator(qv_script *s) {
     budget *b = &s->budget;
     if (b->host_allocator) lua_setallocf(s->state, b->host_allocator, b->host_data);
 }
 
-bool qvl_out_of_fuel(const qv_script *s) { return s->budget.fuel < 0 && is_limited(s); }
+bool qv__out_of_fuel(const qv_script *s) { return s->budget.fuel < 0 && is_limited(s); }
 
 static void on_count(lua_State *L, lua_Debug *where);
 
@@ -87,40 +87,40 @@ static _Noreturn void stop_runaway(lua_State *L, const qv_script *s) {
     /* Near the memory limit, it is the collections that use up the fuel. */
     if (b->refused && b->used > b->memory_limit / 2) {
         lua_pushliteral(L, "not enough memory");
-        qvl_throw(L);
+        qv__throw(L);
     }
     lua_pushfstring(L, "stopped after %I instructions; is there an endless loop?",
                     (lua_Integer)b->instruction_limit);
-    qvl_throw(L);
+    qv__throw(L);
 }
 
 static void on_count(lua_State *L, lua_Debug *where) {
-    qv_script *s = qvl_find_script(L);
+    qv_script *s = qv__find_script(L);
     if (!s) return;
     int stride = lua_gethookcount(L);
     spend(&s->budget, (uint64_t)stride);
-    if (qvl_out_of_fuel(s)) stop_runaway(L, s);
-    if (stride != FUEL_STRIDE) qvl_meter(s, L);
+    if (qv__out_of_fuel(s)) stop_runaway(L, s);
+    if (stride != FUEL_STRIDE) qv__meter(s, L);
 }
 
-void qvl_meter(qv_script *s, lua_State *thread) {
+void qv__meter(qv_script *s, lua_State *thread) {
     bool limited = s->budget.instruction_limit < NO_INSTRUCTION_LIMIT;
     lua_sethook(thread, limited ? on_count : NULL, LUA_MASKCOUNT, FUEL_STRIDE);
 }
 
-void qvl_charge(lua_State *L, uint64_t instructions) {
-    qv_script *s = qvl_script(L);
+void qv__charge(lua_State *L, uint64_t instructions) {
+    qv_script *s = qv__script(L);
     if (s->budget.instruction_limit == NO_INSTRUCTION_LIMIT) return;
     spend(&s->budget, instructions);
-    if (qvl_out_of_fuel(s)) stop_runaway(L, s);
+    if (qv__out_of_fuel(s)) stop_runaway(L, s);
 }
 
 /* A table's or Lua function's address is that of its block, and a thread's block starts with its
  * extra space. */
-uint64_t qvl_birth(lua_State *L, int index) {
+uint64_t qv__birth(lua_State *L, int index) {
     const void *block = lua_topointer(L, index);
     bool stamped =
-        !qvl_script(L)->options.state && !lua_iscfunction(L, index) && !lua_isuserdata(L, index);
+        !qv__script(L)->options.state && !lua_iscfunction(L, index) && !lua_isuserdata(L, index);
     if (!stamped) return (uintptr_t)block;
     if (lua_isthread(L, index)) block = lua_getextraspace(lua_tothread(L, index));
     return ((const stamp *)block - 1)->birth;

@@ -8,19 +8,19 @@
 enum { FUEL_STRIDE = 1000 };
 
 /* Makes a state, or wraps the allocator of the host's. */
-lua_State *qvl_open_state(qv_script *s);
-void qvl_unwrap_allocator(qv_script *s);
+lua_State *qv__open_state(qv_script *s);
+void qv__unwrap_allocator(qv_script *s);
 
 /* Counts the thread's instructions, and those of the coroutines that it makes. */
-void qvl_meter(qv_script *s, lua_State *thread);
+void qv__meter(qv_script *s, lua_State *thread);
 
-bool qvl_out_of_fuel(const qv_script *s);
+bool qv__out_of_fuel(const qv_script *s);
 
 /* Counts work done in C as that many instructions. Raises an error past the limit. */
-void qvl_charge(lua_State *L, uint64_t instructions);
+void qv__charge(lua_State *L, uint64_t instructions);
 
 /* A number that orders tables, functions and coroutines by age, in a state of our own. In the
  * host's, and for other objects, it is the address. */
-uint64_t qvl_birth(lua_State *L, int index);
+uint64_t qv__birth(lua_State *L, int index);
 
 #endif

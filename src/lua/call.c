@@ -13,9 +13,9 @@ enum {
     START_UP_DISCOUNT = 16,
 };
 
-void qvl_prepare_thread(qv_script *s) {
-    qvl_meter(s, s->thread);
-    lua_pushcfunction(s->thread, qvl_explain);
+void qv__prepare_thread(qv_script *s) {
+    qv__meter(s, s->thread);
+    lua_pushcfunction(s->thread, qv__explain_error);
 }
 
 /* Finds the next Lua function up the stack, from `level`. */
@@ -44,12 +44,12 @@ static const char *text_of_error(lua_State *L) {
         lua_pushvalue(L, 1);
         if (lua_pcall(L, 1, 1, 0) == LUA_OK && lua_isstring(L, -1)) return lua_tostring(L, -1);
     }
-    bool has_message = lua_istable(L, 1) && qvl_option(L, 1, "message") && lua_isstring(L, -1);
+    bool has_message = lua_istable(L, 1) && qv__option(L, 1, "message") && lua_isstring(L, -1);
     return lua_pushfstring(L, "a %s was raised as an error%s%s", luaL_typename(L, 1),
                            has_message ? ": " : "", has_message ? lua_tostring(L, -1) : "");
 }
 
-int qvl_explain(lua_State *L) {
+int qv__explain_error(lua_State *L) {
     const char *text = text_of_error(L);
     int level = 1;
     lua_Debug at;
@@ -67,7 +67,7 @@ int qvl_explain(lua_State *L) {
     return 1;
 }
 
-void qvl_report_error(qv_script *s, const frame *f, int status) {
+void qv__report_error(qv_script *s, const frame *f, int status) {
     lua_State *L = s->thread;
     const char *text = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "an unknown error";
     bool starved = status == LUA_ERRMEM || strstr(text, "not enough memory");
@@ -103,12 +103,12 @@ static bool is_too_deep(const frame *f) {
     return (*start > here ? *start - here : here - *start) > DEEPEST_C_STACK;
 }
 
-bool qvl_enter_nested(qv_script *s, frame *f) {
+bool qv__enter_nested(qv_script *s, frame *f) {
     if (is_too_deep(f) || !lua_checkstack(s->thread, LUA_MINSTACK)) {
         qv_report_with_causes(s->world, QV_MISUSE, "a script's callbacks are nested too deep");
         return false;
     }
-    lua_pushcfunction(s->thread, qvl_explain);
+    lua_pushcfunction(s->thread, qv__explain_error);
     f->handler = lua_gettop(s->thread);
     f->outer_fuel = s->budget.fuel;
     if (has_own_fuel(f)) s->budget.fuel = s->budget.instruction_limit;
@@ -116,7 +116,7 @@ bool qvl_enter_nested(qv_script *s, frame *f) {
     return true;
 }
 
-void qvl_leave_nested(qv_script *s, frame *f) {
+void qv__leave_nested(qv_script *s, frame *f) {
     budget *b = &s->budget;
     lua_pop(s->thread, 1);
     if (has_own_fuel(f)) {
@@ -124,40 +124,40 @@ void qvl_leave_nested(qv_script *s, frame *f) {
     }
 }
 
-bool qvl_run(frame *f, lua_CFunction body, const void *context) {
+bool qv__run(frame *f, lua_CFunction body, const void *context) {
     qv_script *s = f->by->script;
-    if (!qvl_enter(s, f)) return false;
+    if (!qv__enter_script(s, f)) return false;
     lua_pushcfunction(s->thread, body);
     lua_pushlightuserdata(s->thread, (void *)context);
-    return qvl_finish(s, f, 1);
+    return qv__finish(s, f, 1);
 }
 
-qv_script *qvl_writer(lua_State *L) {
+qv_script *qv__writer(lua_State *L) {
     enum { COST_OF_A_WRITE = 8 };
-    qv_script *s = qvl_script(L);
+    qv_script *s = qv__script(L);
     if (s->frame && s->frame->kind == FRAME_READ_ONLY) {
-        qvl_error(L, "a predicate, patch or computed may only read; use an observer or an effect");
+        qv__error(L, "a predicate, patch or computed may only read; use an observer or an effect");
     }
 
     /* A finalizer can run in the middle of any of our calls. Sandboxed scripts have none. */
     if ((s->options.trusted || s->options.state) && !s->closing && lua_gc(L, LUA_GCISRUNNING) < 0) {
-        qvl_error(L, "a finalizer may not change the world");
+        qv__error(L, "a finalizer may not change the world");
     }
-    qvl_charge(L, COST_OF_A_WRITE);
+    qv__charge(L, COST_OF_A_WRITE);
     return s;
 }
 
 /* SHELF_SITES maps each text to a pair: itself, and its copy in the world once there is one. */
 static void push_site_record(lua_State *L, const char *site) {
-    qvl_push_shelf(L, SHELF_SITES);
+    qv__push_shelf(L, SHELF_SITES);
     if (!luaL_getsubtable(L, -1, site)) {
         lua_pushstring(L, site);
         lua_rawseti(L, -2, 1);
     }
 }
 
-callback qvl_caller(lua_State *L) {
-    qv_script *s = qvl_script(L);
+callback qv__caller(lua_State *L) {
+    qv_script *s = qv__script(L);
     callback by = s->frame ? *s->frame->by : (callback){.script = s};
     int level = 1;
     lua_Debug at;
@@ -170,14 +170,14 @@ callback qvl_caller(lua_State *L) {
     return by;
 }
 
-const char *qvl_lasting_site(lua_State *L, const callback *by) {
+const char *qv__lasting_site(lua_State *L, const callback *by) {
     if (!by->site) return NULL;
     push_site_record(L, by->site);
     lua_rawgeti(L, -1, 2);
     char *copy = lua_touserdata(L, -1);
     if (!copy) {
         size_t size = strlen(by->site) + 1;
-        copy = memcpy(qvl_alloc_for_world(L, size), by->site, size);
+        copy = memcpy(qv__alloc_for_world(L, size), by->site, size);
         lua_pushlightuserdata(L, copy);
         lua_rawseti(L, -3, 2);
     }
@@ -185,22 +185,22 @@ const char *qvl_lasting_site(lua_State *L, const callback *by) {
     return copy;
 }
 
-void *qvl_new_callback(lua_State *L, int index, size_t size) {
+void *qv__new_callback(lua_State *L, int index, size_t size) {
     index = lua_absindex(L, index);
     callback *made = memset(lua_newuserdatauv(L, size, 1), 0, size);
-    *made = qvl_caller(L);
+    *made = qv__caller(L);
     lua_pushvalue(L, index);
     lua_setiuservalue(L, -2, 1);
-    qvl_push_shelf(L, SHELF_CALLBACKS);
+    qv__push_shelf(L, SHELF_CALLBACKS);
     lua_pushvalue(L, -2);
     lua_rawsetp(L, -2, made);
     lua_pop(L, 1);
     return made;
 }
 
-void qvl_push_callback(lua_State *L, const void *made) {
-    qvl_push_shelf(L, SHELF_CALLBACKS);
-    if (lua_rawgetp(L, -1, made) != LUA_TUSERDATA) qvl_error(L, "the callback has been collected");
+void qv__push_callback(lua_State *L, const void *made) {
+    qv__push_shelf(L, SHELF_CALLBACKS);
+    if (lua_rawgetp(L, -1, made) != LUA_TUSERDATA) qv__error(L, "the callback has been collected");
     lua_getiuservalue(L, -1, 1);
     lua_replace(L, -3);
     lua_pop(L, 1);

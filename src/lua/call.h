@@ -34,24 +34,24 @@ typedef struct frame {
     int handler; /* its index on the thread's stack */
 } frame;
 
-void qvl_prepare_thread(qv_script *s);
+void qv__prepare_thread(qv_script *s);
 
 /* A message handler that makes any error one line of text, which starts with a file and a line. */
-int qvl_explain(lua_State *L);
+int qv__explain_error(lua_State *L);
 
-bool qvl_enter_nested(qv_script *s, frame *f);
-void qvl_leave_nested(qv_script *s, frame *f);
+bool qv__enter_nested(qv_script *s, frame *f);
+void qv__leave_nested(qv_script *s, frame *f);
 
 /* Reports the error on top of the script's thread, and pops it. */
-void qvl_report_error(qv_script *s, const frame *f, int status);
+void qv__report_error(qv_script *s, const frame *f, int status);
 
 /* If this gives true, push a function and its arguments on the script's thread, without taking
- * memory, and then call qvl_finish. */
-static inline bool qvl_enter(qv_script *s, frame *f) {
+ * memory, and then call qv__finish. */
+static inline bool qv__enter_script(qv_script *s, frame *f) {
     if (!s->world) return false;
     f->serial = ++s->frames_begun;
     f->outer = s->frame;
-    if (f->outer) return qvl_enter_nested(s, f);
+    if (f->outer) return qv__enter_nested(s, f);
     f->handler = 1;
     s->budget.fuel = s->budget.instruction_limit;
     s->frame = f;
@@ -59,30 +59,30 @@ static inline bool qvl_enter(qv_script *s, frame *f) {
 }
 
 /* Gives false, having reported why, if the function failed. */
-static inline bool qvl_finish(qv_script *s, frame *f, int arguments) {
+static inline bool qv__finish(qv_script *s, frame *f, int arguments) {
     int status = lua_pcall(s->thread, arguments, 0, f->handler);
     s->frame = f->outer;
-    if (status != LUA_OK) qvl_report_error(s, f, status);
-    if (f->outer) qvl_leave_nested(s, f);
+    if (status != LUA_OK) qv__report_error(s, f, status);
+    if (f->outer) qv__leave_nested(s, f);
     return status == LUA_OK;
 }
 
 /* Both of those, for a body that is given `context` as its one argument. */
-bool qvl_run(frame *f, lua_CFunction body, const void *context);
+bool qv__run(frame *f, lua_CFunction body, const void *context);
 
 /* The script, for a Lua function that is about to change the world. */
-qv_script *qvl_writer(lua_State *L);
+qv_script *qv__writer(lua_State *L);
 
 /* A callback for the Lua code that is calling. */
-callback qvl_caller(lua_State *L);
+callback qv__caller(lua_State *L);
 
 /* The callback's site, in memory that lasts as long as the world. */
-const char *qvl_lasting_site(lua_State *L, const callback *by);
+const char *qv__lasting_site(lua_State *L, const callback *by);
 
 /* Pushes `size` zeroed bytes that start with a callback, and hold the value at `index`. */
-void *qvl_new_callback(lua_State *L, int index, size_t size);
+void *qv__new_callback(lua_State *L, int index, size_t size);
 
 /* Pushes that value. The callback must not have been collected. */
-void qvl_push_callback(lua_State *L, const void *made);
+void qv__push_callback(lua_State *L, const void *made);
 
 #endif

@@ -3,41 +3,41 @@
 /* Where a metatable keeps its lists. */
 enum { METHODS = 1, GETTERS, SETTERS };
 
-void qvl_push_metatable(lua_State *L, class_id id) {
-    qvl_push_shelf(L, SHELF_METATABLES);
+void qv__push_metatable(lua_State *L, class_id id) {
+    qv__push_shelf(L, SHELF_METATABLES);
     lua_rawgeti(L, -1, id + 1);
     lua_remove(L, -2);
 }
 
 static void add_to_list(lua_State *L, class_id id, int list, const luaL_Reg *functions) {
-    qvl_push_metatable(L, id);
+    qv__push_metatable(L, id);
     lua_rawgeti(L, -1, list);
     if (functions) luaL_setfuncs(L, functions, 0);
     lua_pop(L, 2);
 }
 
-void qvl_add_methods(lua_State *L, class_id id, const luaL_Reg *methods) {
+void qv__add_methods(lua_State *L, class_id id, const luaL_Reg *methods) {
     add_to_list(L, id, METHODS, methods);
 }
 
-void qvl_add_method(lua_State *L, class_id id, const char *name) {
-    qvl_push_metatable(L, id);
+void qv__add_method(lua_State *L, class_id id, const char *name) {
+    qv__push_metatable(L, id);
     lua_rawgeti(L, -1, METHODS);
     lua_pushvalue(L, -3);
     lua_setfield(L, -2, name);
     lua_pop(L, 2);
 }
 
-void qvl_add_getters(lua_State *L, class_id id, const luaL_Reg *getters) {
+void qv__add_getters(lua_State *L, class_id id, const luaL_Reg *getters) {
     add_to_list(L, id, GETTERS, getters);
 }
 
-void qvl_define_class(lua_State *L, class_id id, const class_desc *desc) {
+void qv__define_class(lua_State *L, class_id id, const class_desc *desc) {
     static const luaL_Reg defaults[] = {
-        {"__index", qvl_get_member}, {"__newindex", qvl_set_member}, {0}};
-    qvl_push_shelf(L, SHELF_METATABLES);
+        {"__index", qv__get_member}, {"__newindex", qv__set_member}, {0}};
+    qv__push_shelf(L, SHELF_METATABLES);
     lua_createtable(L, SETTERS, 8);
-    qvl_script(L)->metatables[id] = lua_topointer(L, -1);
+    qv__script(L)->metatables[id] = lua_topointer(L, -1);
     luaL_setfuncs(L, defaults, 0);
     if (desc->metamethods) luaL_setfuncs(L, desc->metamethods, 0);
     lua_pushstring(L, desc->name);
@@ -63,20 +63,20 @@ static bool find_member(lua_State *L, int list) {
 }
 
 static _Noreturn void no_such_member(lua_State *L, const char *verb, int first, int last) {
-    guess g = qvl_guess(luaL_tolstring(L, 2, NULL));
-    const qv_type *type = lua_islightuserdata(L, 1) ? qv_find_type(qvl_world(L), g.wrong) : NULL;
+    guess g = qv__guess(luaL_tolstring(L, 2, NULL));
+    const qv_type *type = lua_islightuserdata(L, 1) ? qv_find_type(qv__world(L), g.wrong) : NULL;
     if (type && type->role != QV_ROLE_EVENT && type->role != QV_ROLE_DATA)
-        qvl_error(L, "a component goes in brackets with no quotes, as in entity[%s]", type->name);
+        qv__error(L, "a component goes in brackets with no quotes, as in entity[%s]", type->name);
     for (int list = first; list <= last; list++) {
         lua_rawgeti(L, 4, list);
-        qvl_consider_keys(L, &g, -1);
+        qv__consider_keys(L, &g, -1);
     }
     lua_getfield(L, 4, "__name");
     const char *name = lua_tostring(L, -1);
-    qvl_error(L, "this %s has no \"%s\"%s%s", name, g.wrong, verb, qvl_hint(L, &g));
+    qv__error(L, "this %s has no \"%s\"%s%s", name, g.wrong, verb, qv__hint(L, &g));
 }
 
-int qvl_get_member(lua_State *L) {
+int qv__get_member(lua_State *L) {
     lua_settop(L, 3);
     lua_getmetatable(L, 1);
     if (find_member(L, METHODS)) return 1;
@@ -86,7 +86,7 @@ int qvl_get_member(lua_State *L) {
     return get(L);
 }
 
-int qvl_set_member(lua_State *L) {
+int qv__set_member(lua_State *L) {
     lua_settop(L, 3);
     lua_getmetatable(L, 1);
     if (!find_member(L, SETTERS)) no_such_member(L, " to set", SETTERS, SETTERS);
@@ -96,54 +96,54 @@ int qvl_set_member(lua_State *L) {
     return set(L);
 }
 
-void *qvl_new_object(lua_State *L, class_id id, size_t size, int user_values) {
+void *qv__new_object(lua_State *L, class_id id, size_t size, int user_values) {
     void *object = memset(lua_newuserdatauv(L, size, user_values), 0, size);
-    qvl_push_metatable(L, id);
+    qv__push_metatable(L, id);
     lua_setmetatable(L, -2);
     return object;
 }
 
-class_id qvl_class_of(lua_State *L, int index) {
+class_id qv__class_of(lua_State *L, int index) {
     if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) return CLASS_COUNT;
     const void *metatable = lua_topointer(L, -1);
     lua_pop(L, 1);
-    const qv_script *s = qvl_script(L);
+    const qv_script *s = qv__script(L);
     class_id id = CLASS_TYPE;
     while (id < CLASS_COUNT && s->metatables[id] != metatable) id++;
     return id;
 }
 
-void *qvl_test(lua_State *L, int index, class_id id) {
-    return qvl_class_of(L, index) == id ? lua_touserdata(L, index) : NULL;
+void *qv__test(lua_State *L, int index, class_id id) {
+    return qv__class_of(L, index) == id ? lua_touserdata(L, index) : NULL;
 }
 
-void *qvl_check_object(lua_State *L, int index, class_id id) {
-    void *object = qvl_test(L, index, id);
+void *qv__check_object(lua_State *L, int index, class_id id) {
+    void *object = qv__test(L, index, id);
     if (object) return object;
     int top = lua_gettop(L);
     lua_settop(L, index > top ? index : top);
     index = lua_absindex(L, index);
-    qvl_push_metatable(L, id);
+    qv__push_metatable(L, id);
     lua_getfield(L, -1, "__name");
     const char *name = lua_tostring(L, -1);
     const char *article = strchr("aeiou", *name) ? "an" : "a";
-    qvl_wrong(L, index, "this", lua_pushfstring(L, "%s %s", article, name));
+    qv__wrong(L, index, "this", lua_pushfstring(L, "%s %s", article, name));
 }
 
-void qvl_set_index(lua_State *L, lua_CFunction index) {
+void qv__set_index(lua_State *L, lua_CFunction index) {
     lua_createtable(L, 0, 1);
     lua_pushcfunction(L, index);
     lua_setfield(L, -2, "__index");
     lua_setmetatable(L, -2);
 }
 
-void qvl_append(lua_State *L, int list) {
+void qv__append(lua_State *L, int list) {
     lua_rawseti(L, list, (lua_Integer)lua_rawlen(L, list) + 1);
 }
 
-void *qvl_keep_block(lua_State *L, int keeper, size_t size) {
+void *qv__keep_block(lua_State *L, int keeper, size_t size) {
     keeper = lua_absindex(L, keeper);
     void *block = memset(lua_newuserdatauv(L, size, 0), 0, size);
-    qvl_append(L, keeper);
+    qv__append(L, keeper);
     return block;
 }

@@ -5,11 +5,11 @@
 #include "lua/script.h"
 
 /* As lua_error and luaL_error, for compilers that must know that they do not return. */
-_Noreturn void qvl_throw(lua_State *L);
-_Noreturn void qvl_error(lua_State *L, const char *format, ...);
+_Noreturn void qv__throw(lua_State *L);
+_Noreturn void qv__error(lua_State *L, const char *format, ...);
 
 /* "WHAT should be EXPECTED, not ..." for the value at `index`. */
-_Noreturn void qvl_wrong(lua_State *L, int index, const char *what, const char *expected);
+_Noreturn void qv__wrong(lua_State *L, int index, const char *what, const char *expected);
 
 enum { MOST_CHOICES = 8 };
 
@@ -20,13 +20,13 @@ typedef struct guess {
     const char *choices[MOST_CHOICES]; /* sorted, and all of them unless `count` is more */
 } guess;
 
-static inline guess qvl_guess(const char *wrong) { return (guess){.wrong = wrong}; }
-void qvl_consider(guess *g, const char *name);
-void qvl_consider_keys(lua_State *L, guess *g, int table);
+static inline guess qv__guess(const char *wrong) { return (guess){.wrong = wrong}; }
+void qv__consider(guess *g, const char *name);
+void qv__consider_keys(lua_State *L, guess *g, int table);
 
 /* Pushes `; did you mean "name"?`, or if none is near a short list of choices, or an empty string.
  */
-const char *qvl_hint(lua_State *L, const guess *g);
+const char *qv__hint(lua_State *L, const guess *g);
 
 /* Any list may be NULL. A getter is given the object, and a setter the object and the value. */
 typedef struct class_desc {
@@ -34,60 +34,60 @@ typedef struct class_desc {
     const luaL_Reg *methods, *getters, *setters, *metamethods;
 } class_desc;
 
-void qvl_define_class(lua_State *L, class_id id, const class_desc *desc);
-void qvl_push_metatable(lua_State *L, class_id id);
-void qvl_add_methods(lua_State *L, class_id id, const luaL_Reg *methods);
+void qv__define_class(lua_State *L, class_id id, const class_desc *desc);
+void qv__push_metatable(lua_State *L, class_id id);
+void qv__add_methods(lua_State *L, class_id id, const luaL_Reg *methods);
 
 /* Adds the function on top of the stack, and leaves it there. */
-void qvl_add_method(lua_State *L, class_id id, const char *name);
-void qvl_add_getters(lua_State *L, class_id id, const luaL_Reg *getters);
+void qv__add_method(lua_State *L, class_id id, const char *name);
+void qv__add_getters(lua_State *L, class_id id, const luaL_Reg *getters);
 
 /* The default __index and __newindex. */
-int qvl_get_member(lua_State *L);
-int qvl_set_member(lua_State *L);
+int qv__get_member(lua_State *L);
+int qv__set_member(lua_State *L);
 
 /* Pushes a zeroed object. */
-void *qvl_new_object(lua_State *L, class_id id, size_t size, int user_values);
+void *qv__new_object(lua_State *L, class_id id, size_t size, int user_values);
 
 /* CLASS_COUNT for anything but one of our full userdata. */
-class_id qvl_class_of(lua_State *L, int index);
+class_id qv__class_of(lua_State *L, int index);
 
-void *qvl_test(lua_State *L, int index, class_id id);
-void *qvl_check_object(lua_State *L, int index, class_id id);
+void *qv__test(lua_State *L, int index, class_id id);
+void *qv__check_object(lua_State *L, int index, class_id id);
 
 /* For a method that the module has too, where leaving out the entity would mean another thing. */
-void qvl_check_self(lua_State *L);
+void qv__check_self(lua_State *L);
 
 /* Gives the table on top of the stack a metatable with this __index. */
-void qvl_set_index(lua_State *L, lua_CFunction index);
+void qv__set_index(lua_State *L, lua_CFunction index);
 
 /* Pops a value onto the end of a list. */
-void qvl_append(lua_State *L, int list);
+void qv__append(lua_State *L, int list);
 
 /* Zeroed memory that lasts as long as the list `keeper`. */
-void *qvl_keep_block(lua_State *L, int keeper, size_t size);
+void *qv__keep_block(lua_State *L, int keeper, size_t size);
 
-void qvl_check_function(lua_State *L, int index, const char *what);
+void qv__check_function(lua_State *L, int index, const char *what);
 
 /* Text with no zero byte. Numbers are not taken for text. */
-const char *qvl_check_text(lua_State *L, int index, const char *what);
+const char *qv__check_text(lua_State *L, int index, const char *what);
 
-lua_Integer qvl_check_integer(lua_State *L, int index, const char *what, lua_Integer least,
+lua_Integer qv__check_integer(lua_State *L, int index, const char *what, lua_Integer least,
                               lua_Integer most);
-double qvl_check_seconds(lua_State *L, int index, const char *what);
+double qv__check_seconds(lua_State *L, int index, const char *what);
 
 /* The value at `index` is absent, or a table with only these named keys. `known` ends in NULL. */
-void qvl_check_options(lua_State *L, int index, const char *const *known);
+void qv__check_options(lua_State *L, int index, const char *const *known);
 #define OPTIONS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Pushes the option, if there is a table at `index` and it has one. */
-bool qvl_option(lua_State *L, int index, const char *name);
+bool qv__option(lua_State *L, int index, const char *name);
 
-bool qvl_flag_option(lua_State *L, int index, const char *name);
-lua_Integer qvl_integer_option(lua_State *L, int index, const char *name, lua_Integer least,
+bool qv__flag_option(lua_State *L, int index, const char *name);
+lua_Integer qv__integer_option(lua_State *L, int index, const char *name, lua_Integer least,
                                lua_Integer most);
 
 /* The position in `names`, which ends in NULL, of the text at `index`. */
-int qvl_check_choice(lua_State *L, int index, const char *what, const char *const *names);
+int qv__check_choice(lua_State *L, int index, const char *what, const char *const *names);
 
 #endif

@@ -7,12 +7,12 @@
 
 enum { LONGEST_COMPARED = 64 };
 
-void qvl_throw(lua_State *L) {
+void qv__throw(lua_State *L) {
     lua_error(L);
     __builtin_unreachable();
 }
 
-void qvl_error(lua_State *L, const char *format, ...) {
+void qv__error(lua_State *L, const char *format, ...) {
     luaL_checkstack(L, 3, NULL);
     luaL_where(L, 1);
     va_list arguments;
@@ -20,15 +20,15 @@ void qvl_error(lua_State *L, const char *format, ...) {
     lua_pushvfstring(L, format, arguments);
     va_end(arguments);
     lua_concat(L, 2);
-    qvl_throw(L);
+    qv__throw(L);
 }
 
 static const char *describe(lua_State *L, int index) {
     place p;
-    if (qvl_to_entity(L, index)) return "an entity";
-    if (qvl_to_place(L, index, &p)) return lua_pushfstring(L, "a %s value", qvl_place_name(&p));
-    const binding *b = qvl_test(L, index, CLASS_TYPE);
-    if (b) return lua_pushfstring(L, "the %s %s", qvl_role_name(b->type), b->type->name);
+    if (qv__to_entity(L, index)) return "an entity";
+    if (qv__to_place(L, index, &p)) return lua_pushfstring(L, "a %s value", qv__place_name(&p));
+    const binding *b = qv__test(L, index, CLASS_TYPE);
+    if (b) return lua_pushfstring(L, "the %s %s", qv__role_name(b->type), b->type->name);
     switch (lua_type(L, index)) {
     case LUA_TNONE:
     case LUA_TNIL: return "nil";
@@ -41,14 +41,14 @@ static const char *describe(lua_State *L, int index) {
     }
 }
 
-void qvl_wrong(lua_State *L, int index, const char *what, const char *expected) {
+void qv__wrong(lua_State *L, int index, const char *what, const char *expected) {
     luaL_checkstack(L, 4, NULL);
-    qvl_error(L, "%s should be %s, not %s", what, expected, describe(L, lua_absindex(L, index)));
+    qv__error(L, "%s should be %s, not %s", what, expected, describe(L, lua_absindex(L, index)));
 }
 
-void qvl_check_self(lua_State *L) {
-    if (!qvl_to_entity(L, 1))
-        qvl_error(L, "call an entity's method with a colon, as in orc:emit()");
+void qv__check_self(lua_State *L) {
+    if (!qv__to_entity(L, 1))
+        qv__error(L, "call an entity's method with a colon, as in orc:emit()");
 }
 
 static size_t least(size_t x, size_t y) { return x < y ? x : y; }
@@ -87,7 +87,7 @@ static void add_choice(guess *g, const char *name) {
     g->choices[i] = name;
 }
 
-void qvl_consider(guess *g, const char *name) {
+void qv__consider(guess *g, const char *name) {
     enum { SHORTEST_ABBREVIATION = 3 };
     add_choice(g, name);
     size_t shared = least(strlen(g->wrong), strlen(name));
@@ -98,14 +98,14 @@ void qvl_consider(guess *g, const char *name) {
     g->distance = d;
 }
 
-void qvl_consider_keys(lua_State *L, guess *g, int table) {
+void qv__consider_keys(lua_State *L, guess *g, int table) {
     table = lua_absindex(L, table);
     for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) {
-        if (lua_type(L, -2) == LUA_TSTRING) qvl_consider(g, lua_tostring(L, -2));
+        if (lua_type(L, -2) == LUA_TSTRING) qv__consider(g, lua_tostring(L, -2));
     }
 }
 
-const char *qvl_hint(lua_State *L, const guess *g) {
+const char *qv__hint(lua_State *L, const guess *g) {
     luaL_checkstack(L, 2, NULL);
     if (g->best && g->distance <= (strlen(g->wrong) + 1) / 2)
         return lua_pushfstring(L, "; did you mean \"%s\"?", g->best);

@@ -28,14 +28,14 @@ typedef struct computing {
 /* The core copies the result after this returns, so the binding keeps it until the next. */
 static int compute_in_lua(lua_State *L) {
     computing *c = lua_touserdata(L, 1);
-    qvl_push_binding(L, c->of->type);
+    qv__push_binding(L, c->of->type);
     lua_getiuservalue(L, 2, BINDING_COMPUTE);
     int count = 0;
     for (; c->of->sources[count]; count++)
-        qvl_push_copy(L, c->of->sources[count]->type, c->sources[count]);
+        qv__push_copy(L, c->of->sources[count]->type, c->sources[count]);
     lua_call(L, count, 1);
     if (lua_isnil(L, 3) || (c->of->type->size == 0 && !lua_toboolean(L, 3))) return 0;
-    memcpy(c->value, qvl_push_value_from(L, c->of->type, 3), c->of->type->size);
+    memcpy(c->value, qv__push_value_from(L, c->of->type, 3), c->of->type->size);
     lua_setiuservalue(L, 2, BINDING_RESULT);
     c->present = true;
     return 0;
@@ -45,35 +45,35 @@ static bool compute(const void *const *sources, void *value, void *user) {
     const compute_rule *rule = user;
     computing c = {rule->of, sources, value, false};
     bool is_current = rule->by.script && !rule->of->retired;
-    if (is_current) qvl_run(&(frame){&rule->by, .kind = FRAME_READ_ONLY}, compute_in_lua, &c);
+    if (is_current) qv__run(&(frame){&rule->by, .kind = FRAME_READ_ONLY}, compute_in_lua, &c);
     return c.present;
 }
 
-void qvl_disown_rules(qv_script *s) {
+void qv__disown_rules(qv_script *s) {
     for (compute_rule *rule = s->rules; rule; rule = rule->next) rule->by.script = NULL;
 }
 
-void qvl_derive(lua_State *L, int index) {
-    qv_script *s = qvl_script(L);
+void qv__derive(lua_State *L, int index) {
+    qv_script *s = qv__script(L);
     int top = lua_gettop(L);
     binding *b = lua_touserdata(L, index);
     lua_getiuservalue(L, index, BINDING_DERIVATION);
     const derivation *d = lua_touserdata(L, -1);
     if (d && d->sources) {
         if (!b->rule) {
-            b->rule = qvl_alloc_for_world(L, sizeof *b->rule);
+            b->rule = qv__alloc_for_world(L, sizeof *b->rule);
             *b->rule = (compute_rule){.of = b, .next = s->rules};
             s->rules = b->rule;
         }
         b->rule->by = d->by;
-        qvl_push_callback(L, d);
+        qv__push_callback(L, d);
         lua_rawgeti(L, -1, 1);
         lua_setiuservalue(L, index, BINDING_COMPUTE);
     }
     if (d && !b->known_to_world) {
         qv_computed_state_desc desc = {b->type, d->sources, compute, b->rule};
         b->known_to_world = true;
-        qvl_check(L, d->sources ? qv_computed_state_sized(s->world, &desc, sizeof desc)
+        qv__check(L, d->sources ? qv_computed_state_sized(s->world, &desc, sizeof desc)
                                 : qv_substate_sized(s->world, &d->substate, sizeof d->substate));
     }
     lua_settop(L, top);
@@ -84,25 +84,25 @@ enum { NAME = 1, FIELDS, RULE, FUNCTION, KEEPER, DERIVATION };
 /* Declares the type, whose rule the text on top of the stack describes. */
 static int declare(lua_State *L, const qv_type *desc, const qv_type *const *sources) {
     derivation *d = lua_touserdata(L, DERIVATION);
-    binding *b = qvl_declare(L, desc, lua_tostring(L, -1));
+    binding *b = qv__declare(L, desc, lua_tostring(L, -1));
     int self = lua_gettop(L);
-    if (!b->scripted) qvl_error(L, "the game has declared %s already", desc->name);
-    for (int i = 0; sources[i]; i++) b->sources[i] = qvl_binding(L, sources[i]);
+    if (!b->scripted) qv__error(L, "the game has declared %s already", desc->name);
+    for (int i = 0; sources[i]; i++) b->sources[i] = qv__binding(L, sources[i]);
     d->substate.initial.type = b->type;
     lua_pushvalue(L, DERIVATION);
     lua_setiuservalue(L, self, BINDING_DERIVATION);
-    if (!qvl_is_staging(qvl_script(L))) qvl_derive(L, self);
+    if (!qv__is_staging(qv__script(L))) qv__derive(L, self);
     return 1;
 }
 
 static derivation *begin(lua_State *L, qv_type *desc) {
-    *desc = (qv_type){.name = qvl_check_text(L, NAME, "a state's name"), .role = QV_ROLE_STATE};
+    *desc = (qv_type){.name = qv__check_text(L, NAME, "a state's name"), .role = QV_ROLE_STATE};
     lua_settop(L, FUNCTION);
     lua_createtable(L, 1, 0);
     lua_pushboolean(L, true);
     lua_rawseti(L, KEEPER, 1);
-    qvl_lay_out(L, FIELDS, KEEPER, desc);
-    return qvl_new_callback(L, KEEPER, sizeof(derivation));
+    qv__lay_out(L, FIELDS, KEEPER, desc);
+    return qv__new_callback(L, KEEPER, sizeof(derivation));
 }
 
 /* Adds to the text on top of the stack. */
@@ -120,21 +120,21 @@ static void describe_patterns(lua_State *L, const qv_pattern *p) {
 static int substate(lua_State *L) {
     qv_type desc;
     qv_substate_desc *sub = &begin(L, &desc)->substate;
-    qvl_check_options(L, RULE, OPTIONS("parent", "during", "initial", "strict"));
-    if (!qvl_option(L, RULE, "parent")) qvl_error(L, "a sub-state needs { parent = SomeState }");
-    sub->parent = qvl_check_type(L, -1, A_STATE);
-    sub->strict = qvl_flag_option(L, RULE, "strict");
-    if (qvl_option(L, RULE, "during"))
-        sub->patterns = qvl_check_matcher(L, -1, KEEPER, sub->parent, NO_PREDICATES);
+    qv__check_options(L, RULE, OPTIONS("parent", "during", "initial", "strict"));
+    if (!qv__option(L, RULE, "parent")) qv__error(L, "a sub-state needs { parent = SomeState }");
+    sub->parent = qv__check_type(L, -1, A_STATE);
+    sub->strict = qv__flag_option(L, RULE, "strict");
+    if (qv__option(L, RULE, "during"))
+        sub->patterns = qv__check_matcher(L, -1, KEEPER, sub->parent, NO_PREDICATES);
 
     const char *initial = "";
-    if (qvl_option(L, RULE, "initial")) {
+    if (qv__option(L, RULE, "initial")) {
         int given = lua_gettop(L);
         qv_type layout = desc;
         layout.role = QV_ROLE_DATA;
-        sub->initial.data = qvl_push_value_from(L, qvl_intern_type(L, &layout, "")->type, given);
+        sub->initial.data = qv__push_value_from(L, qv__intern_type(L, &layout, "")->type, given);
         lua_pushvalue(L, -1);
-        qvl_append(L, KEEPER);
+        qv__append(L, KEEPER);
         initial = luaL_tolstring(L, -1, NULL);
     }
     lua_pushfstring(L, "sub %p %d %s", (const void *)sub->parent, sub->strict, initial);
@@ -145,10 +145,10 @@ static int substate(lua_State *L) {
 static int computed_state(lua_State *L) {
     qv_type desc;
     derivation *d = begin(L, &desc);
-    qvl_check_function(L, FUNCTION, "the last argument");
+    qv__check_function(L, FUNCTION, "the last argument");
     lua_pushvalue(L, FUNCTION);
     lua_rawseti(L, KEEPER, 1);
-    d->sources = qvl_check_types(L, RULE, KEEPER);
+    d->sources = qv__check_types(L, RULE, KEEPER);
     lua_pushliteral(L, "computed");
     int count = 0;
     for (; d->sources[count] && d->sources[count]->role == QV_ROLE_STATE; count++) {
@@ -156,12 +156,12 @@ static int computed_state(lua_State *L) {
         lua_concat(L, 2);
     }
     if (count == 0 || count > QV_MAX_SOURCES || d->sources[count]) {
-        qvl_error(L, "%s should be computed from 1 to %d states", desc.name, QV_MAX_SOURCES);
+        qv__error(L, "%s should be computed from 1 to %d states", desc.name, QV_MAX_SOURCES);
     }
     return declare(L, &desc, d->sources);
 }
 
-void qvl_open_derived_states(lua_State *L) {
+void qv__open_derived_states(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"substate", substate}, {"computed_state", computed_state}, {0}};
     luaL_setfuncs(L, functions, 0);

@@ -3,27 +3,27 @@
 #include "lua/load.h"
 #include "lua/view.h"
 
-void qv_lua_push_entity(lua_State *state, qv_entity entity) { qvl_push_entity(state, entity); }
+void qv_lua_push_entity(lua_State *state, qv_entity entity) { qv__push_entity(state, entity); }
 
 qv_entity qv_lua_check_entity(lua_State *state, int index) {
-    qv_entity e = qvl_to_entity(state, index);
-    if (e == QV_NONE) qvl_wrong(state, index, "this", "an entity");
+    qv_entity e = qv__to_entity(state, index);
+    if (e == QV_NONE) qv__wrong(state, index, "this", "an entity");
     return e;
 }
 
-const void *qvl_get(lua_State *L, qv_entity e, const qv_type *type) {
-    const qv_script *s = qvl_script(L);
+const void *qv__get(lua_State *L, qv_entity e, const qv_type *type) {
+    const qv_script *s = qv__script(L);
     const void *stored = qv_get_value(s->world, e, type);
-    return qvl_is_staging(s) ? qvl_staged_value(L, e, type, stored) : stored;
+    return qv__is_staging(s) ? qv__staged_value(L, e, type, stored) : stored;
 }
 
 static int read_component(lua_State *L, qv_entity e) {
-    const qv_type *type = qvl_check_type(L, 2, A_COMPONENT);
-    const void *bytes = qvl_get(L, e, type);
-    if (!bytes && !qv_alive(qvl_world(L), e)) {
-        qvl_error(L, "cannot read %s: the entity is gone; test entity.alive first", type->name);
+    const qv_type *type = qv__check_type(L, 2, A_COMPONENT);
+    const void *bytes = qv__get(L, e, type);
+    if (!bytes && !qv_alive(qv__world(L), e)) {
+        qv__error(L, "cannot read %s: the entity is gone; test entity.alive first", type->name);
     }
-    qvl_push_stored(L, e, type, bytes);
+    qv__push_stored(L, e, type, bytes);
     return 1;
 }
 
@@ -33,11 +33,11 @@ static shortcut *shortcut_for(qv_script *s, const qv_type *type, const void *key
 
 /* For the key at index 2. */
 static void note_shortcut(lua_State *L, const place *p) {
-    qv_script *s = qvl_script(L);
-    const qv_field *f = qvl_check_field(L, 2, &p->shape);
-    if (qvl_is_compound(f)) return;
+    qv_script *s = qv__script(L);
+    const qv_field *f = qv__check_field(L, 2, &p->shape);
+    if (qv__is_compound(f)) return;
     shortcut *slot = shortcut_for(s, p->type, lua_topointer(L, 2));
-    qvl_push_shelf(L, SHELF_SHORTCUTS);
+    qv__push_shelf(L, SHELF_SHORTCUTS);
     lua_pushvalue(L, 2);
     lua_rawseti(L, -2, slot - s->shortcuts + 1);
     bool is_int32 = f->kind == QV_KIND_INT && f->size == sizeof(int32_t) && !f->type;
@@ -46,19 +46,19 @@ static void note_shortcut(lua_State *L, const place *p) {
 
 static place check_loan(lua_State *L) {
     place p;
-    if (!qvl_to_place(L, 1, &p)) qvl_error(L, "attempt to index a userdata value");
+    if (!qv__to_place(L, 1, &p)) qv__error(L, "attempt to index a userdata value");
     return p;
 }
 
 static __attribute__((noinline)) int read_in_full(lua_State *L) {
-    qv_entity e = qvl_to_entity(L, 1);
+    qv_entity e = qv__to_entity(L, 1);
     if (e == QV_NONE) {
         place p = check_loan(L);
         note_shortcut(L, &p);
-        return qvl_read_member(L, &p);
+        return qv__read_member(L, &p);
     }
-    if (lua_type(L, 2) == LUA_TSTRING) return qvl_get_member(L);
-    return qvl_test(L, 2, CLASS_MACHINE) ? qvl_read_machine(L) : read_component(L, e);
+    if (lua_type(L, 2) == LUA_TSTRING) return qv__get_member(L);
+    return qv__test(L, 2, CLASS_MACHINE) ? qv__read_machine(L) : read_component(L, e);
 }
 
 /* Reading a field of the running callback's own value is the commonest thing that scripts do. */
@@ -77,28 +77,28 @@ static int read_light(lua_State *L) {
         memcpy(&number, at, sizeof number);
         lua_pushinteger(L, number);
     } else {
-        qvl_push_scalar(L, known->field, at);
+        qv__push_scalar(L, known->field, at);
     }
     return 1;
 }
 
 static int write_light(lua_State *L) {
-    if (!qvl_to_entity(L, 1)) {
+    if (!qv__to_entity(L, 1)) {
         place p = check_loan(L);
-        return qvl_write_member(L, &p);
+        return qv__write_member(L, &p);
     }
-    if (lua_type(L, 2) == LUA_TSTRING) return qvl_set_member(L);
-    return qvl_test(L, 2, CLASS_MACHINE) ? qvl_write_machine(L) : qvl_write_component(L);
+    if (lua_type(L, 2) == LUA_TSTRING) return qv__set_member(L);
+    return qv__test(L, 2, CLASS_MACHINE) ? qv__write_machine(L) : qv__write_component(L);
 }
 
 static const char *name_of(lua_State *L, qv_entity e) {
-    const qv_name *name = qvl_get(L, e, qv_type_of(qv_name));
+    const qv_name *name = qv__get(L, e, qv_type_of(qv_name));
     return name ? name->text : NULL;
 }
 
 static int text_of_light(lua_State *L) {
-    qv_entity e = qvl_to_entity(L, 1);
-    if (qvl_untag(L, 1, LOAN_TAG)) return qvl_view_text(L);
+    qv_entity e = qv__to_entity(L, 1);
+    if (qv__untag(L, 1, LOAN_TAG)) return qv__view_text(L);
     if (e == QV_NONE) {
         lua_pushfstring(L, "userdata: %p", lua_touserdata(L, 1));
     } else if (name_of(L, e) || e == QV_WORLD) {
@@ -115,12 +115,12 @@ static int get_id(lua_State *L) {
 }
 
 static int get_alive(lua_State *L) {
-    lua_pushboolean(L, qv_alive(qvl_world(L), qv_lua_check_entity(L, 1)));
+    lua_pushboolean(L, qv_alive(qv__world(L), qv_lua_check_entity(L, 1)));
     return 1;
 }
 
 static int get_dying(lua_State *L) {
-    lua_pushboolean(L, qv_dying(qvl_world(L), qv_lua_check_entity(L, 1)));
+    lua_pushboolean(L, qv_dying(qv__world(L), qv_lua_check_entity(L, 1)));
     return 1;
 }
 
@@ -130,17 +130,17 @@ static int get_name(lua_State *L) {
 }
 
 static int get_parent(lua_State *L) {
-    const qv_parent *link = qvl_get(L, qv_lua_check_entity(L, 1), qv_type_of(qv_parent));
-    qvl_push_entity(L, link ? link->entity : QV_NONE);
+    const qv_parent *link = qv__get(L, qv_lua_check_entity(L, 1), qv_type_of(qv_parent));
+    qv__push_entity(L, link ? link->entity : QV_NONE);
     return 1;
 }
 
 static int get_children(lua_State *L) {
-    qv_world *w = qvl_world(L);
+    qv_world *w = qv__world(L);
     lua_newtable(L);
     for (qv_entity e = qv_first_child(w, qv_lua_check_entity(L, 1)); e; e = qv_next_sibling(w, e)) {
-        qvl_push_entity(L, e);
-        qvl_append(L, 2);
+        qv__push_entity(L, e);
+        qv__append(L, 2);
     }
     return 1;
 }
@@ -148,14 +148,14 @@ static int get_children(lua_State *L) {
 /* entity.name = text is entity[qv.Name] = { text = text }. */
 static int set_built_in(lua_State *L, const qv_type *type, const void *bytes) {
     bool removes = lua_isnil(L, 2);
-    qvl_push_binding(L, type);
-    qvl_push_copy(L, type, removes ? NULL : bytes);
+    qv__push_binding(L, type);
+    qv__push_copy(L, type, removes ? NULL : bytes);
     lua_remove(L, 2);
-    return qvl_write_component(L);
+    return qv__write_component(L);
 }
 
 static int set_name(lua_State *L) {
-    qv_name name = {lua_isnil(L, 2) ? NULL : qvl_check_text(L, 2, "a name")};
+    qv_name name = {lua_isnil(L, 2) ? NULL : qv__check_text(L, 2, "a name")};
     return set_built_in(L, qv_type_of(qv_name), &name);
 }
 
@@ -168,27 +168,27 @@ static int has(lua_State *L) {
     qv_entity e = qv_lua_check_entity(L, 1);
     bool all = true;
     for (int i = 2; i == 2 || i <= lua_gettop(L); i++) {
-        all &= qvl_get(L, e, qvl_check_type(L, i, A_COMPONENT)) != NULL;
+        all &= qv__get(L, e, qv__check_type(L, i, A_COMPONENT)) != NULL;
     }
     lua_pushboolean(L, all);
     return 1;
 }
 
 static int find(lua_State *L) {
-    const qv_script *s = qvl_script(L);
-    const char *name = qvl_check_text(L, 1, "a name");
+    const qv_script *s = qv__script(L);
+    const char *name = qv__check_text(L, 1, "a name");
     qv_entity e = qv_find(s->world, name);
-    qvl_push_entity(L, e == QV_NONE && qvl_is_staging(s) ? qvl_staged_entity(L, name) : e);
+    qv__push_entity(L, e == QV_NONE && qv__is_staging(s) ? qv__staged_entity(L, name) : e);
     return 1;
 }
 
 static int entity_by_id(lua_State *L) {
-    qv_entity e = (qv_entity)qvl_check_integer(L, 1, "an id", 0, UNDER_THE_TAG);
-    qvl_push_entity(L, qv_alive(qvl_world(L), e) ? e : QV_NONE);
+    qv_entity e = (qv_entity)qv__check_integer(L, 1, "an id", 0, UNDER_THE_TAG);
+    qv__push_entity(L, qv_alive(qv__world(L), e) ? e : QV_NONE);
     return 1;
 }
 
-void qvl_open_entities(lua_State *L) {
+void qv__open_entities(lua_State *L) {
     static const luaL_Reg functions[] = {{"find", find}, {"entity", entity_by_id}, {0}};
     static const luaL_Reg methods[] = {{"has", has}, {0}};
     static const luaL_Reg getters[] = {{"id", get_id},
@@ -200,17 +200,17 @@ void qvl_open_entities(lua_State *L) {
                                        {0}};
     static const luaL_Reg setters[] = {{"name", set_name}, {"parent", set_parent}, {0}};
     static const luaL_Reg metamethods[] = {{"__newindex", write_light},
-                                           {"__len", qvl_length},
-                                           {"__pairs", qvl_view_pairs},
+                                           {"__len", qv__length},
+                                           {"__pairs", qv__view_pairs},
                                            {"__tostring", text_of_light},
                                            {0}};
-    qvl_define_class(L, CLASS_ENTITY,
+    qv__define_class(L, CLASS_ENTITY,
                      &(class_desc){"entity", methods, getters, setters, metamethods});
     luaL_setfuncs(L, functions, 0);
 
-    qvl_push_entity(L, QV_WORLD);
-    qvl_push_metatable(L, CLASS_ENTITY);
-    lua_pushlightuserdata(L, qvl_script(L));
+    qv__push_entity(L, QV_WORLD);
+    qv__push_metatable(L, CLASS_ENTITY);
+    lua_pushlightuserdata(L, qv__script(L));
     lua_pushcclosure(L, read_light, 1);
     lua_setfield(L, -2, "__index");
     lua_setmetatable(L, -2);

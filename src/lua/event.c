@@ -5,15 +5,15 @@
 #include "lua/view.h"
 
 static void read_targets(lua_State *L, int list, int keeper, qv_send_desc *desc) {
-    if (!lua_istable(L, list)) qvl_wrong(L, list, "\"to\"", "a list of entities");
+    if (!lua_istable(L, list)) qv__wrong(L, list, "\"to\"", "a list of entities");
     size_t count = lua_rawlen(L, list);
-    qv_entity *targets = qvl_keep_block(L, keeper, (count + 1) * sizeof *targets);
+    qv_entity *targets = qv__keep_block(L, keeper, (count + 1) * sizeof *targets);
     for (size_t i = 0; i < count; i++) {
         lua_rawgeti(L, list, (lua_Integer)i + 1);
         targets[i] = qv_lua_check_entity(L, -1);
         lua_pop(L, 1);
     }
-    qvl_charge(L, count);
+    qv__charge(L, count);
     desc->targets = targets;
     desc->target_count = count;
 }
@@ -21,43 +21,43 @@ static void read_targets(lua_State *L, int list, int keeper, qv_send_desc *desc)
 /* Pushes what keeps the lists. */
 static void read_options(lua_State *L, int options, qv_send_desc *desc) {
     bool is_targeted = desc->targets != NULL;
-    qvl_check_options(
+    qv__check_options(
         L, options, is_targeted ? OPTIONS("settled", "aimed") : OPTIONS("settled", "aimed", "to"));
     lua_newtable(L);
     int keeper = lua_gettop(L);
-    desc->settled = qvl_flag_option(L, options, "settled");
-    if (qvl_option(L, options, "aimed")) desc->aimed = qvl_check_types(L, -1, keeper);
-    if (qvl_option(L, options, "to")) read_targets(L, lua_gettop(L), keeper, desc);
+    desc->settled = qv__flag_option(L, options, "settled");
+    if (qv__option(L, options, "aimed")) desc->aimed = qv__check_types(L, -1, keeper);
+    if (qv__option(L, options, "to")) read_targets(L, lua_gettop(L), keeper, desc);
     lua_settop(L, keeper);
 }
 
 static int emit(lua_State *L) {
-    qv_entity e = qvl_to_entity(L, 1);
+    qv_entity e = qv__to_entity(L, 1);
     int payload = e ? 2 : 1;
-    qv_send_desc desc = {qvl_to_value(L, payload), .targets = e ? &e : NULL,
+    qv_send_desc desc = {qv__to_value(L, payload), .targets = e ? &e : NULL,
                          .target_count = e != 0};
     const qv_type *type = desc.event.type;
     if (!type || type->role != QV_ROLE_EVENT) {
-        qvl_wrong(L, payload, "this", "an event such as Damage { amount = 3 }");
+        qv__wrong(L, payload, "this", "an event such as Damage { amount = 3 }");
     }
     bool is_plain = lua_isnoneornil(L, payload + 1);
     if (!is_plain) read_options(L, payload + 1, &desc);
-    if (qvl_put_off(L, emit, "emit", type->name, e)) return 1;
+    if (qv__put_off(L, emit, "emit", type->name, e)) return 1;
 
-    qv_world *w = qvl_world(L);
-    return qvl_result(L, !is_plain ? qv_send_sized(w, &desc, sizeof desc)
+    qv_world *w = qv__world(L);
+    return qv__result(L, !is_plain ? qv_send_sized(w, &desc, sizeof desc)
                          : e       ? qv_emit_value(w, e, type, desc.event.data)
                                    : qv_broadcast_value(w, type, desc.event.data));
 }
 
 static int emit_to(lua_State *L) {
-    qvl_check_self(L);
+    qv__check_self(L);
     return emit(L);
 }
 
-void qvl_open_events(lua_State *L) {
+void qv__open_events(lua_State *L) {
     static const luaL_Reg functions[] = {{"emit", emit}, {0}};
     static const luaL_Reg methods[] = {{"emit", emit_to}, {0}};
     luaL_setfuncs(L, functions, 0);
-    qvl_add_methods(L, CLASS_ENTITY, methods);
+    qv__add_methods(L, CLASS_ENTITY, methods);
 }

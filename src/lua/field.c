@@ -30,7 +30,7 @@ static void push_integer(lua_State *L, const qv_field *shape, const char *at) {
     }
 }
 
-void qvl_push_scalar(lua_State *L, const qv_field *shape, const char *at) {
+void qv__push_scalar(lua_State *L, const qv_field *shape, const char *at) {
     double real = 0;
     qv_entity e;
     switch (shape->kind) {
@@ -43,7 +43,7 @@ void qvl_push_scalar(lua_State *L, const qv_field *shape, const char *at) {
     case QV_KIND_CHARS: lua_pushlstring(L, at, strnlen(at, shape->size)); break;
     case QV_KIND_ENTITY:
         memcpy(&e, at, sizeof e);
-        qvl_push_entity(L, e);
+        qv__push_entity(L, e);
         break;
     default: push_integer(L, shape, at);
     }
@@ -82,8 +82,8 @@ static bool try_text(lua_State *L, int index, const qv_field *shape, char *at) {
     return true;
 }
 
-bool qvl_try_store(lua_State *L, int index, const qv_field *shape, char *at) {
-    qv_entity e = qvl_to_entity(L, index);
+bool qv__try_store(lua_State *L, int index, const qv_field *shape, char *at) {
+    qv_entity e = qv__to_entity(L, index);
     switch (shape->kind) {
     case QV_KIND_BOOL:
         return lua_isboolean(L, index) && qv_write_int(shape, at, lua_toboolean(L, index));
@@ -97,9 +97,9 @@ bool qvl_try_store(lua_State *L, int index, const qv_field *shape, char *at) {
     }
 }
 
-const char *qvl_push_path(lua_State *L, const field_path *p) {
+const char *qv__push_path(lua_State *L, const field_path *p) {
     if (!p->outer) return lua_pushstring(L, p->name);
-    qvl_push_path(L, p->outer);
+    qv__push_path(L, p->outer);
     if (p->name) {
         lua_pushfstring(L, ".%s", p->name);
     } else {
@@ -133,48 +133,48 @@ static const char *expectation(lua_State *L, const qv_field *shape) {
 
 static _Noreturn void refuse(lua_State *L, int index, const qv_field *shape,
                              const field_path *name) {
-    const char *what = qvl_push_path(L, name);
+    const char *what = qv__push_path(L, name);
     if (shape->count || !constants_of(shape) || lua_type(L, index) != LUA_TSTRING) {
-        qvl_wrong(L, index, what, expectation(L, shape));
+        qv__wrong(L, index, what, expectation(L, shape));
     }
-    guess g = qvl_guess(lua_tostring(L, index));
-    for (const qv_constant *c = constants_of(shape); c->name; c++) qvl_consider(&g, c->name);
-    qvl_error(L, "%s cannot be \"%s\"%s", what, g.wrong, qvl_hint(L, &g));
+    guess g = qv__guess(lua_tostring(L, index));
+    for (const qv_constant *c = constants_of(shape); c->name; c++) qv__consider(&g, c->name);
+    qv__error(L, "%s cannot be \"%s\"%s", what, g.wrong, qv__hint(L, &g));
 }
 
-void qvl_no_such_field(lua_State *L, const qv_field *shape, const char *name) {
-    guess g = qvl_guess(name);
-    for (const qv_field *f = shape->type->fields; f && f->name; f++) qvl_consider(&g, f->name);
-    qvl_error(L, "%s has no field \"%s\"%s", shape->type->name, name, qvl_hint(L, &g));
+void qv__no_such_field(lua_State *L, const qv_field *shape, const char *name) {
+    guess g = qv__guess(name);
+    for (const qv_field *f = shape->type->fields; f && f->name; f++) qv__consider(&g, f->name);
+    qv__error(L, "%s has no field \"%s\"%s", shape->type->name, name, qv__hint(L, &g));
 }
 
-const qv_field *qvl_check_field(lua_State *L, int index, const qv_field *shape) {
+const qv_field *qv__check_field(lua_State *L, int index, const qv_field *shape) {
     if (lua_type(L, index) != LUA_TSTRING) {
         index = lua_absindex(L, index);
-        qvl_wrong(L, index, lua_pushfstring(L, "a key of %s", shape->type->name), "a field's name");
+        qv__wrong(L, index, lua_pushfstring(L, "a key of %s", shape->type->name), "a field's name");
     }
     const char *name = lua_tostring(L, index);
     const qv_field *f = qv_find_field(shape->type, name);
-    if (!f) qvl_no_such_field(L, shape, name);
+    if (!f) qv__no_such_field(L, shape, name);
     return f;
 }
 
-void qvl_store_fields(lua_State *L, int index, const qv_field *shape, char *at,
+void qv__store_fields(lua_State *L, int index, const qv_field *shape, char *at,
                       const field_path *name) {
     if (!lua_istable(L, index) || shape->kind != QV_KIND_STRUCT) refuse(L, index, shape, name);
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
-        const qv_field *f = qvl_check_field(L, -2, shape);
-        qvl_store(L, -1, f, at + f->offset, &(field_path){name, .name = f->name});
+        const qv_field *f = qv__check_field(L, -2, shape);
+        qv__store(L, -1, f, at + f->offset, &(field_path){name, .name = f->name});
     }
 }
 
 static void store_elements(lua_State *L, int index, const qv_field *shape, char *at,
                            const field_path *name) {
-    qv_field element = qvl_element_of(shape, 0);
+    qv_field element = qv__element_of(shape, 0);
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
         lua_Integer i = lua_isinteger(L, -2) ? lua_tointeger(L, -2) : 0;
         if (i < 1 || i > shape->count) refuse(L, index, shape, name);
-        qvl_store(L, -1, &element, at + (size_t)(i - 1) * shape->size,
+        qv__store(L, -1, &element, at + (size_t)(i - 1) * shape->size,
                   &(field_path){name, .element = i});
     }
 }
@@ -183,31 +183,31 @@ static bool same_shape(const qv_field *x, const qv_field *y) {
     return x->kind == y->kind && x->size == y->size && x->count == y->count && x->type == y->type;
 }
 
-void qvl_store(lua_State *L, int index, const qv_field *shape, char *at, const field_path *name) {
+void qv__store(lua_State *L, int index, const qv_field *shape, char *at, const field_path *name) {
     index = lua_absindex(L, index);
-    if (!qvl_is_compound(shape) && qvl_try_store(L, index, shape, at)) return;
+    if (!qv__is_compound(shape) && qv__try_store(L, index, shape, at)) return;
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     size_t size = (size_t)shape->size * (shape->count ? shape->count : 1);
     place from;
-    if (qvl_is_compound(shape) && lua_istable(L, index)) {
+    if (qv__is_compound(shape) && lua_istable(L, index)) {
         memset(at, 0, size);
-        (shape->count ? store_elements : qvl_store_fields)(L, index, shape, at, name);
-    } else if (qvl_to_place(L, index, &from) && same_shape(&from.shape, shape)) {
-        memmove(at, qvl_bytes_of(L, &from) + from.shape.offset, size);
+        (shape->count ? store_elements : qv__store_fields)(L, index, shape, at, name);
+    } else if (qv__to_place(L, index, &from) && same_shape(&from.shape, shape)) {
+        memmove(at, qv__bytes_of(L, &from) + from.shape.offset, size);
     } else if (size > 0 || !lua_isboolean(L, index)) {
         refuse(L, index, shape, name);
     }
 }
 
-qv_status qvl_assign(qv_world *w, const qv_field *shape, char *to, const char *from) {
+qv_status qv__assign(qv_world *w, const qv_field *shape, char *to, const char *from) {
     qv_status status = QV_OK;
     if (shape->count) {
-        qv_field element = qvl_element_of(shape, 0);
+        qv_field element = qv__element_of(shape, 0);
         for (size_t at = 0; at < (size_t)shape->count * shape->size && !status; at += shape->size)
-            status = qvl_assign(w, &element, to + at, from + at);
+            status = qv__assign(w, &element, to + at, from + at);
     } else if (shape->kind == QV_KIND_STRUCT) {
         for (const qv_field *f = shape->type->fields; f && f->name && !status; f++)
-            status = qvl_assign(w, f, to + f->offset, from + f->offset);
+            status = qv__assign(w, f, to + f->offset, from + f->offset);
     } else if (shape->kind == QV_KIND_STRING) {
         status = qv_assign_string(w, (const char **)(void *)to, read_string(from));
     } else {

@@ -13,11 +13,11 @@ static void append_to_ring(ring *head, ring *r) {
     head->prev = head->prev->next = r;
 }
 
-void *qvl_new_handle(lua_State *L, const handle_kind *kind, size_t size, int function) {
-    handle *h = qvl_new_object(L, kind->class_id, size, HANDLE_VALUES);
+void *qv__new_handle(lua_State *L, const handle_kind *kind, size_t size, int function) {
+    handle *h = qv__new_object(L, kind->class_id, size, HANDLE_VALUES);
     h->link = (ring){&h->link, &h->link};
     h->kind = kind;
-    h->by = qvl_caller(L);
+    h->by = qv__caller(L);
     h->function = LUA_NOREF;
     if (function) {
         lua_pushvalue(L, function);
@@ -29,10 +29,10 @@ void *qvl_new_handle(lua_State *L, const handle_kind *kind, size_t size, int fun
     return h;
 }
 
-handle *qvl_check_handle(lua_State *L, int index) {
-    class_id id = qvl_class_of(L, index);
+handle *qv__check_handle(lua_State *L, int index) {
+    class_id id = qv__class_of(L, index);
     if (id >= CLASS_HANDLE && id < CLASS_COUNT) return lua_touserdata(L, index);
-    return qvl_check_object(L, index, CLASS_HANDLE);
+    return qv__check_object(L, index, CLASS_HANDLE);
 }
 
 /* Code that runs as its script is being ended, such as a __close method, can start nothing. */
@@ -63,43 +63,43 @@ static int start(lua_State *L) {
     qv_batch_begin(w);
     qv_status status = h->kind->start(w, h);
     qv_status ended = qv_batch_end(w);
-    qvl_check(L, status ? status : ended);
+    qv__check(L, status ? status : ended);
     if (h->phase == LIVE && h->kind->started) h->kind->started(L, h);
     return 0;
 }
 
-void qvl_launch_now(lua_State *L, int index) {
+void qv__launch_now(lua_State *L, int index) {
     lua_pushvalue(L, index);
     lua_pushcfunction(L, start);
     lua_insert(L, -2);
     lua_call(L, 1, 0);
 }
 
-int qvl_launch(lua_State *L, int index) {
+int qv__launch(lua_State *L, int index) {
     lua_settop(L, index);
-    const qv_script *s = qvl_writer(L);
-    if (qvl_starts_up(s) && s->load->staged) {
-        qvl_postpone(L, start, 1);
+    const qv_script *s = qv__writer(L);
+    if (qv__starts_up(s) && s->load->staged) {
+        qv__postpone(L, start, 1);
     } else {
-        qvl_launch_now(L, index);
+        qv__launch_now(L, index);
     }
     return 1;
 }
 
-void qvl_release(qv_world *w, void *released) {
+void qv__release_handle(qv_world *w, void *released) {
     handle *h = released;
     qv_script *s = h->by.script;
     h->phase = ENDED;
     unlink_ring(&h->link);
     luaL_unref(s->thread, LUA_REGISTRYINDEX, h->function);
     luaL_unref(s->thread, LUA_REGISTRYINDEX, h->self);
-    qvl_let_go(s);
+    qv__let_go(s);
 }
 
-qv_cleanup qvl_release_with_owner(qv_world *w, handle *h) {
+qv_cleanup qv__release_with_owner(qv_world *w, handle *h) {
     qv_effect maker = qv_effect_self(w);
     if (!h->owner.kind && maker.id) h->owner = qv_owned_by_effect(maker);
-    return qv_cleanup_create(w, h->owner, qvl_release, h);
+    return qv_cleanup_create(w, h->owner, qv__release_handle, h);
 }
 
 static void end(handle *h) {
@@ -119,7 +119,7 @@ static void end_ring(ring *doomed, qv_world *w) {
     }
 }
 
-void qvl_end_generation(qv_script *s, uint32_t generation) {
+void qv__end_generation(qv_script *s, uint32_t generation) {
     ring doomed = {&doomed, &doomed};
     for (ring *r = s->handles.next, *next; r != &s->handles; r = next) {
         const handle *h = (handle *)r;
@@ -131,50 +131,50 @@ void qvl_end_generation(qv_script *s, uint32_t generation) {
     end_ring(&doomed, s->world);
 }
 
-void qvl_end_all_handles(qv_script *s) { end_ring(&s->handles, s->world); }
+void qv__end_all_handles(qv_script *s) { end_ring(&s->handles, s->world); }
 
-void qvl_push_handles(lua_State *L) {
-    const qv_script *s = qvl_script(L);
+void qv__push_handles(lua_State *L) {
+    const qv_script *s = qv__script(L);
     lua_newtable(L);
     for (const ring *r = s->handles.next; r != &s->handles; r = r->next) {
         lua_rawgeti(L, LUA_REGISTRYINDEX, ((const handle *)r)->self);
-        qvl_append(L, lua_gettop(L) - 1);
+        qv__append(L, lua_gettop(L) - 1);
     }
 }
 
-void qvl_call_handle(const handle *h) {
+void qv__call_handle(const handle *h) {
     qv_script *s = h->by.script;
     frame f = {.by = &h->by};
-    if (!qvl_enter(s, &f)) return;
+    if (!qv__enter_script(s, &f)) return;
     lua_rawgeti(s->thread, LUA_REGISTRYINDEX, h->function);
-    qvl_finish(s, &f, 0);
+    qv__finish(s, &f, 0);
 }
 
 static int cancel(lua_State *L) {
-    handle *h = qvl_check_handle(L, 1);
-    if (h->phase == LIVE && qvl_put_off(L, cancel, NULL, NULL, QV_NONE)) return 1;
+    handle *h = qv__check_handle(L, 1);
+    if (h->phase == LIVE && qv__put_off(L, cancel, NULL, NULL, QV_NONE)) return 1;
     lua_pushboolean(L, h->phase != ENDED);
     end(h);
     return 1;
 }
 
 static int get_alive(lua_State *L) {
-    lua_pushboolean(L, qvl_check_handle(L, 1)->phase != ENDED);
+    lua_pushboolean(L, qv__check_handle(L, 1)->phase != ENDED);
     return 1;
 }
 
-void qvl_define_handle_class(lua_State *L, class_id id, const class_desc *desc) {
+void qv__define_handle_class(lua_State *L, class_id id, const class_desc *desc) {
     static const luaL_Reg methods[] = {{"cancel", cancel}, {0}};
     static const luaL_Reg getters[] = {{"alive", get_alive}, {0}};
-    qvl_define_class(L, id, desc);
-    qvl_add_methods(L, id, methods);
-    qvl_add_getters(L, id, getters);
-    qvl_push_metatable(L, id);
+    qv__define_class(L, id, desc);
+    qv__add_methods(L, id, methods);
+    qv__add_getters(L, id, getters);
+    qv__push_metatable(L, id);
     lua_pushcfunction(L, cancel);
     lua_setfield(L, -2, "__close");
     lua_pop(L, 1);
 }
 
-void qvl_open_handles(lua_State *L) {
-    qvl_define_handle_class(L, CLASS_HANDLE, &(class_desc){.name = "handle"});
+void qv__open_handles(lua_State *L) {
+    qv__define_handle_class(L, CLASS_HANDLE, &(class_desc){.name = "handle"});
 }

@@ -12,10 +12,10 @@ typedef struct handle handle;
 typedef struct handle_kind {
     class_id class_id;
 
-    /* Registers it. One call of qvl_release must follow, even if this fails. */
+    /* Registers it. One call of qv__release_handle must follow, even if this fails. */
     qv_status (*start)(qv_world *w, handle *h);
 
-    /* Ends it, so that qvl_release follows. */
+    /* Ends it, so that qv__release_handle follows. */
     void (*stop)(qv_world *w, handle *h);
 
     /* The rest are optional. */
@@ -46,68 +46,68 @@ struct handle {
 enum { HANDLE_FUNCTION = 1, HANDLE_KEEPER, HANDLE_VALUE, HANDLE_VALUES = HANDLE_VALUE };
 
 /* Pushes a handle of `size` bytes, and then its keeper. `function` is an index, or 0. */
-void *qvl_new_handle(lua_State *L, const handle_kind *kind, size_t size, int function);
+void *qv__new_handle(lua_State *L, const handle_kind *kind, size_t size, int function);
 
-handle *qvl_check_handle(lua_State *L, int index);
+handle *qv__check_handle(lua_State *L, int index);
 
 /* Launches the handle at `index`, and returns it as a Lua function's result. */
-int qvl_launch(lua_State *L, int index);
+int qv__launch(lua_State *L, int index);
 
 /* The same without waiting for a reload. */
-void qvl_launch_now(lua_State *L, int index);
+void qv__launch_now(lua_State *L, int index);
 
 /* What `start` ends with. */
-static inline qv_status qvl_started_as(qv_world *w, handle *h, uint64_t id) {
+static inline qv_status qv__started_as(qv_world *w, handle *h, uint64_t id) {
     h->id = id;
     return id ? QV_OK : qv_last_status(w);
 }
 
 /* For a signal or a list, which has no release of its own: makes a cleanup that stands in for one.
  * A node with no owner belongs to the running effect, so its handle is given that owner too. */
-qv_cleanup qvl_release_with_owner(qv_world *w, handle *h);
+qv_cleanup qv__release_with_owner(qv_world *w, handle *h);
 
-void qvl_release(qv_world *w, void *released);
+void qv__release_handle(qv_world *w, void *released);
 
 /* Ends what a load and its callbacks registered, except what is lasting. */
-void qvl_end_generation(qv_script *s, uint32_t generation);
-void qvl_end_all_handles(qv_script *s);
+void qv__end_generation(qv_script *s, uint32_t generation);
+void qv__end_all_handles(qv_script *s);
 
 /* Pushes a list of the live handles, oldest first. */
-void qvl_push_handles(lua_State *L);
+void qv__push_handles(lua_State *L);
 
 /* Defines a class that also has `cancel` and `alive`. */
-void qvl_define_handle_class(lua_State *L, class_id id, const class_desc *desc);
+void qv__define_handle_class(lua_State *L, class_id id, const class_desc *desc);
 
 /* Calls the handle's function with no arguments. */
-void qvl_call_handle(const handle *h);
+void qv__call_handle(const handle *h);
 
 /* Pushes a cleanup, not yet launched, for the function at `index`; and then its keeper. */
-handle *qvl_new_cleanup(lua_State *L, int index);
+handle *qv__new_cleanup(lua_State *L, int index);
 
 /* Reads the option "owner" into the handle at `index`. */
-void qvl_read_owner(lua_State *L, int index, int options);
+void qv__read_owner(lua_State *L, int index, int options);
 
 /* Reads the option "when". */
-qv_condition qvl_read_condition(lua_State *L, int options, int keeper);
+qv_condition qv__read_condition(lua_State *L, int options, int keeper);
 
 typedef enum predicates { NO_PREDICATES, WITH_PREDICATES } predicates;
 
 /* The matcher at `index`, or NULL for nil. It lasts as long as `keeper`. */
-const qv_pattern *qvl_check_matcher(lua_State *L, int index, int keeper, const qv_type *type,
+const qv_pattern *qv__check_matcher(lua_State *L, int index, int keeper, const qv_type *type,
                                     predicates allowed);
 
 /* The same matcher for another version of its type, by the names of fields and constants. */
-const qv_pattern *qvl_carry_matcher(lua_State *L, const qv_pattern *old, int keeper,
+const qv_pattern *qv__carry_matcher(lua_State *L, const qv_pattern *old, int keeper,
                                     const qv_type *type);
 
-bool qvl_is_any(lua_State *L, int index);
+bool qv__is_any(lua_State *L, int index);
 
-/* A body for the core, which runs the function that `made` holds (see qvl_new_callback) as a
+/* A body for the core, which runs the function that `made` holds (see qv__new_callback) as a
  * coroutine. `made` must outlast it. */
 typedef struct routine_source {
     callback by;
     handle *host;
 } routine_source;
-qv_body qvl_body(routine_source *made);
+qv_body qv__body(routine_source *made);
 
 #endif

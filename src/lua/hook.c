@@ -20,8 +20,8 @@ static int call_hook(lua_State *L) {
     const hook_run *run = lua_touserdata(L, 1);
     lua_rawgeti(L, LUA_REGISTRYINDEX, run->hooks->h.function);
     lua_rawgeti(L, -1, run->which + 1);
-    qvl_push_entity(L, run->call->entity);
-    qvl_push_loan(L, run->hooks->h.by.script->frame, 0);
+    qv__push_entity(L, run->call->entity);
+    qv__push_loan(L, run->hooks->h.by.script->frame, 0);
     lua_pushboolean(L, run->call->despawning);
     lua_call(L, 3, 0);
     return 0;
@@ -29,7 +29,7 @@ static int call_hook(lua_State *L) {
 
 static void run(const qv_hook_call *call, const hooks *set, int which) {
     frame f = {&set->h.by, .type = call->type, .values = {call->value}};
-    if (set->h.phase == LIVE) qvl_run(&f, call_hook, &(hook_run){set, call, which});
+    if (set->h.phase == LIVE) qv__run(&f, call_hook, &(hook_run){set, call, which});
 }
 
 static void on_add(qv_world *w, const qv_hook_call *call, void *user) { run(call, user, 0); }
@@ -40,7 +40,7 @@ static void on_remove(qv_world *w, const qv_hook_call *call, void *user) { run(c
 
 static void release(qv_world *w, void *user) {
     ((hooks *)user)->of->hook_handles--;
-    qvl_release(w, user);
+    qv__release_handle(w, user);
 }
 
 static qv_status start(qv_world *w, handle *h) {
@@ -56,32 +56,32 @@ static void stop(qv_world *w, handle *h) {
 static int hook(lua_State *L) {
     enum { TYPE = 1, GIVEN, FUNCTIONS, SELF };
     static const handle_kind kind = {CLASS_HANDLE, start, .stop = stop};
-    binding *b = qvl_binding(L, qvl_check_type(L, TYPE, A_COMPONENT));
-    if (!lua_istable(L, GIVEN)) qvl_wrong(L, GIVEN, "the hooks", "a table of functions");
-    qvl_check_options(L, GIVEN, names);
-    if (!b->hook_handles && qv_has_hooks(qvl_world(L), b->type)) {
-        qvl_error(L, "%s has the game's own hooks; use an observer instead", b->type->name);
+    binding *b = qv__binding(L, qv__check_type(L, TYPE, A_COMPONENT));
+    if (!lua_istable(L, GIVEN)) qv__wrong(L, GIVEN, "the hooks", "a table of functions");
+    qv__check_options(L, GIVEN, names);
+    if (!b->hook_handles && qv_has_hooks(qv__world(L), b->type)) {
+        qv__error(L, "%s has the game's own hooks; use an observer instead", b->type->name);
     }
     lua_settop(L, GIVEN);
     lua_newtable(L);
-    hooks *set = qvl_new_handle(L, &kind, sizeof *set, FUNCTIONS);
+    hooks *set = qv__new_handle(L, &kind, sizeof *set, FUNCTIONS);
     set->of = b;
     set->desc = (qv_hook_desc){b->type, .user = set, .release = release,
-                               .site = qvl_lasting_site(L, &set->h.by)};
+                               .site = qv__lasting_site(L, &set->h.by)};
 
     qv_hook_fn *const relays[] = {on_add, on_replace, on_insert, on_despawn, on_remove};
     qv_hook_fn **slots[] = {&set->desc.add, &set->desc.replace, &set->desc.insert,
                             &set->desc.despawn, &set->desc.remove};
     for (int i = 0; names[i]; i++) {
-        if (!qvl_option(L, GIVEN, names[i])) continue;
-        qvl_check_function(L, -1, names[i]);
+        if (!qv__option(L, GIVEN, names[i])) continue;
+        qv__check_function(L, -1, names[i]);
         lua_rawseti(L, FUNCTIONS, i + 1);
         *slots[i] = relays[i];
     }
-    return qvl_launch(L, SELF);
+    return qv__launch(L, SELF);
 }
 
-void qvl_open_hooks(lua_State *L) {
+void qv__open_hooks(lua_State *L) {
     lua_pushcfunction(L, hook);
     lua_setfield(L, -2, "hook");
 }

@@ -42,22 +42,22 @@ static void lay_out_scalar(lua_State *L, const char *kind, qv_type *desc) {
         desc->size = desc->align = scalars[i].size;
         return;
     }
-    guess g = qvl_guess(kind);
-    for (size_t i = 0; i < count; i++) qvl_consider(&g, scalars[i].name);
-    qvl_error(L, "%s: \"%s\" is not a kind of field%s", desc->name, kind, qvl_hint(L, &g));
+    guess g = qv__guess(kind);
+    for (size_t i = 0; i < count; i++) qv__consider(&g, scalars[i].name);
+    qv__error(L, "%s: \"%s\" is not a kind of field%s", desc->name, kind, qv__hint(L, &g));
 }
 
 static void lay_out_enum(lua_State *L, int index, int keeper, qv_type *desc) {
     size_t count = lua_rawlen(L, index);
-    if (count > MOST_CONSTANTS) qvl_error(L, "%s has over %d names", desc->name, MOST_CONSTANTS);
-    qv_constant *constants = qvl_keep_block(L, keeper, (count + 1) * sizeof *constants);
+    if (count > MOST_CONSTANTS) qv__error(L, "%s has over %d names", desc->name, MOST_CONSTANTS);
+    qv_constant *constants = qv__keep_block(L, keeper, (count + 1) * sizeof *constants);
     desc->kind = QV_KIND_ENUM;
     desc->size = desc->align = sizeof(int32_t);
     desc->constants = constants;
     for (size_t i = 0; i < count; i++) {
         lua_rawgeti(L, index, (lua_Integer)i + 1);
-        const char *name = qvl_check_text(L, -1, "each name in a list");
-        if (qv_find_constant(desc, name)) qvl_error(L, "%s lists \"%s\" twice", desc->name, name);
+        const char *name = qv__check_text(L, -1, "each name in a list");
+        if (qv_find_constant(desc, name)) qv__error(L, "%s lists \"%s\" twice", desc->name, name);
         constants[i] = (qv_constant){name, (int64_t)i};
         lua_pop(L, 1);
     }
@@ -71,7 +71,7 @@ static uint32_t take_count_suffix(lua_State *L, const char *owner) {
     char *end;
     long count = strtol(bracket + 1, &end, 10);
     if (count < 1 || count > LARGEST_VALUE || strcmp(end, "]") != 0) {
-        qvl_error(L, "%s: write an array as \"int[4]\", not as \"%s\"", owner, text);
+        qv__error(L, "%s: write an array as \"int[4]\", not as \"%s\"", owner, text);
     }
     lua_pushlstring(L, text, (size_t)(bracket - text));
     lua_remove(L, -2);
@@ -84,7 +84,7 @@ static uint32_t take_count(lua_State *L, const char *owner) {
     if (!lua_istable(L, -1)) return 0;
     bool is_array = lua_rawgeti(L, -1, 2) == LUA_TNUMBER;
     lua_Integer count =
-        is_array ? qvl_check_integer(L, -1, "an array's size", 1, LARGEST_VALUE) : 0;
+        is_array ? qv__check_integer(L, -1, "an array's size", 1, LARGEST_VALUE) : 0;
     lua_pop(L, 1);
     if (!is_array) return 0;
     lua_rawgeti(L, -1, 1);
@@ -98,15 +98,15 @@ static uint32_t lay_out_field(lua_State *L, int keeper, const char *owner, qv_fi
     qv_type part = {.name = lua_pushfstring(L, "%s.%s", owner, f->name)};
     lua_pushvalue(L, top);
     f->count = take_count(L, part.name);
-    const binding *named = qvl_test(L, -1, CLASS_TYPE);
+    const binding *named = qv__test(L, -1, CLASS_TYPE);
     if (!named) lay_out(L, lua_gettop(L), keeper, &part, depth + 1);
     const qv_type *type = named ? named->type : &part;
-    if (type->size == 0) qvl_error(L, "%s holds nothing", part.name);
+    if (type->size == 0) qv__error(L, "%s holds nothing", part.name);
 
     f->kind = type->constants ? QV_KIND_ENUM : type->kind;
     f->size = type->size;
     if (f->kind == QV_KIND_ENUM || f->kind == QV_KIND_STRUCT) {
-        f->type = named ? type : qvl_intern_type(L, &part, "")->type;
+        f->type = named ? type : qv__intern_type(L, &part, "")->type;
     }
     lua_settop(L, top);
     return type->align;
@@ -122,22 +122,22 @@ static uint64_t round_up(uint64_t size, uint32_t align) {
 
 /* A table's keys have no order, so fields go by name. */
 static void lay_out_struct(lua_State *L, int index, int keeper, qv_type *desc, int depth) {
-    qv_field *fields = qvl_keep_block(L, keeper, (MOST_FIELDS + 1) * sizeof *fields);
+    qv_field *fields = qv__keep_block(L, keeper, (MOST_FIELDS + 1) * sizeof *fields);
     size_t count = 0;
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
-        if (count == MOST_FIELDS) qvl_error(L, "%s has over %d fields", desc->name, MOST_FIELDS);
-        fields[count++].name = qvl_check_text(L, -2, "a field's name");
+        if (count == MOST_FIELDS) qv__error(L, "%s has over %d fields", desc->name, MOST_FIELDS);
+        fields[count++].name = qv__check_text(L, -2, "a field's name");
     }
     qsort(fields, count, sizeof *fields, by_name);
 
     uint64_t size = 0;
     for (qv_field *f = fields; f->name; f++) {
-        qvl_option(L, index, f->name);
+        qv__option(L, index, f->name);
         uint32_t align = lay_out_field(L, keeper, desc->name, f, depth);
         lua_pop(L, 1);
         f->offset = (uint32_t)round_up(size, align);
         size = f->offset + (uint64_t)f->size * (f->count ? f->count : 1);
-        if (size > LARGEST_VALUE) qvl_error(L, "%s takes over %d bytes", desc->name, LARGEST_VALUE);
+        if (size > LARGEST_VALUE) qv__error(L, "%s takes over %d bytes", desc->name, LARGEST_VALUE);
         if (align > desc->align) desc->align = align;
     }
     desc->size = (uint32_t)round_up(size, desc->align);
@@ -151,13 +151,13 @@ static bool has_named_keys(lua_State *L, int index) {
 }
 
 static void lay_out(lua_State *L, int index, int keeper, qv_type *desc, int depth) {
-    if (depth > DEEPEST) qvl_error(L, "%s is nested over %d deep", desc->name, DEEPEST);
+    if (depth > DEEPEST) qv__error(L, "%s is nested over %d deep", desc->name, DEEPEST);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     desc->align = 1;
     if (lua_type(L, index) == LUA_TSTRING) {
         lay_out_scalar(L, lua_tostring(L, index), desc);
     } else if (!lua_istable(L, index)) {
-        qvl_wrong(L, index, desc->name,
+        qv__wrong(L, index, desc->name,
                   "a kind such as \"int\", a list of names or a table of fields");
     } else if (has_named_keys(L, index)) {
         lay_out_struct(L, index, keeper, desc, depth);
@@ -166,7 +166,7 @@ static void lay_out(lua_State *L, int index, int keeper, qv_type *desc, int dept
     }
 }
 
-void qvl_lay_out(lua_State *L, int index, int keeper, qv_type *desc) {
+void qv__lay_out(lua_State *L, int index, int keeper, qv_type *desc) {
     desc->align = 1;
     if (!lua_isnoneornil(L, index)) lay_out(L, index, keeper, desc, 0);
 }

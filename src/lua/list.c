@@ -20,16 +20,16 @@ static qv_list list_of(const handle *h) { return (qv_list){h->id}; }
 static void stop_plain(qv_world *w, handle *h) {
     qv_list ended = list_of(h);
     qv_cleanup_cancel(w, ((list *)h)->with_owner);
-    qvl_release(w, h);
+    qv__release_handle(w, h);
     qv_list_dispose(w, ended);
 }
 
 static qv_status start_plain(qv_world *w, handle *h) {
     list *l = (list *)h;
-    l->with_owner = qvl_release_with_owner(w, h);
+    l->with_owner = qv__release_with_owner(w, h);
     l->plain.owner = h->owner;
     uint64_t id = l->with_owner.id ? qv_list_create_sized(w, &l->plain, sizeof l->plain).id : 0;
-    qv_status status = qvl_started_as(w, h, id);
+    qv_status status = qv__started_as(w, h, id);
     if (status) stop_plain(w, h);
     return status;
 }
@@ -45,8 +45,8 @@ static int ask_in_lua(lua_State *L) {
     question *q = lua_touserdata(L, 1);
     lua_rawgeti(L, LUA_REGISTRYINDEX, q->asked->function);
     lua_rawgeti(L, -1, q->function);
-    qvl_push_entity(L, q->first);
-    qvl_push_entity(L, q->second);
+    qv__push_entity(L, q->first);
+    qv__push_entity(L, q->second);
     lua_call(L, 2, 1);
     q->answer = lua_toboolean(L, -1);
     return 0;
@@ -54,7 +54,7 @@ static int ask_in_lua(lua_State *L) {
 
 static bool ask(const handle *h, int function, qv_entity first, qv_entity second) {
     question q = {h, function, first, second, false};
-    qvl_run(&(frame){&h->by, .kind = FRAME_READ_ONLY}, ask_in_lua, &q);
+    qv__run(&(frame){&h->by, .kind = FRAME_READ_ONLY}, ask_in_lua, &q);
     return q.answer;
 }
 
@@ -67,7 +67,7 @@ static int compare(qv_world *w, qv_entity a, qv_entity b, void *user) {
 static qv_status start_live(qv_world *w, handle *h) {
     qv_live_list_desc *desc = &((list *)h)->live;
     desc->owner = h->owner;
-    return qvl_started_as(w, h, qv_live_list_create_sized(w, desc, sizeof *desc).id);
+    return qv__started_as(w, h, qv_live_list_create_sized(w, desc, sizeof *desc).id);
 }
 
 static void stop_live(qv_world *w, handle *h) { qv_list_dispose(w, list_of(h)); }
@@ -75,40 +75,40 @@ static void stop_live(qv_world *w, handle *h) { qv_list_dispose(w, list_of(h)); 
 enum { CONTENT = 1, SETTINGS, FUNCTIONS, SELF, KEEPER };
 
 static list *push_list(lua_State *L, const handle_kind *kind, const char *const *options) {
-    qvl_writer(L);
+    qv__writer(L);
     lua_settop(L, SETTINGS);
-    qvl_check_options(L, SETTINGS, options);
+    qv__check_options(L, SETTINGS, options);
     lua_newtable(L);
-    list *l = qvl_new_handle(L, kind, sizeof *l, FUNCTIONS);
-    qvl_read_owner(L, SELF, SETTINGS);
+    list *l = qv__new_handle(L, kind, sizeof *l, FUNCTIONS);
+    qv__read_owner(L, SELF, SETTINGS);
     return l;
 }
 
 static int launch_list(lua_State *L) {
     lua_settop(L, SELF);
-    qvl_launch_now(L, SELF);
+    qv__launch_now(L, SELF);
     return 1;
 }
 
 static int new_list(lua_State *L) {
     static const handle_kind kind = {CLASS_LIST, start_plain, .stop = stop_plain};
     list *l = push_list(L, &kind, OPTIONS("key", "owner"));
-    const binding *named = qvl_test(L, CONTENT, CLASS_TYPE);
+    const binding *named = qv__test(L, CONTENT, CLASS_TYPE);
     qv_type part = {.name = "item"};
-    if (!named) qvl_lay_out(L, CONTENT, KEEPER, &part);
-    l->item = (named ? named : qvl_intern_type(L, &part, ""))->type;
+    if (!named) qv__lay_out(L, CONTENT, KEEPER, &part);
+    l->item = (named ? named : qv__intern_type(L, &part, ""))->type;
     l->plain = (qv_list_desc){l->item, .name = l->h.by.site};
-    qv_field whole = qvl_whole(l->item);
-    if (qvl_option(L, SETTINGS, "key")) l->plain.key = qvl_check_field(L, -1, &whole)->name;
+    qv_field whole = qv__whole(l->item);
+    if (qv__option(L, SETTINGS, "key")) l->plain.key = qv__check_field(L, -1, &whole)->name;
     if (!l->plain.key && whole.kind == QV_KIND_STRUCT) {
-        qvl_error(L, "a list of tables needs a key, such as { key = \"id\" }");
+        qv__error(L, "a list of tables needs a key, such as { key = \"id\" }");
     }
     return launch_list(L);
 }
 
 static bool read_function(lua_State *L, const char *name, int into) {
-    if (!qvl_option(L, SETTINGS, name)) return false;
-    qvl_check_function(L, -1, name);
+    if (!qv__option(L, SETTINGS, name)) return false;
+    qv__check_function(L, -1, name);
     lua_rawseti(L, FUNCTIONS, into);
     return true;
 }
@@ -117,17 +117,17 @@ static int new_live_list(lua_State *L) {
     static const handle_kind kind = {CLASS_LIST, start_live, .stop = stop_live};
     list *l = push_list(L, &kind, OPTIONS("filter", "before", "owner"));
     l->item = qv_type_of(qv_entity);
-    l->live = (qv_live_list_desc){.user = l, .release = qvl_release, .name = l->h.by.site};
-    qvl_check_filter(L, CONTENT, KEEPER, &l->live.with, &l->live.without);
+    l->live = (qv_live_list_desc){.user = l, .release = qv__release_handle, .name = l->h.by.site};
+    qv__check_filter(L, CONTENT, KEEPER, &l->live.with, &l->live.without);
     if (read_function(L, "filter", FILTER)) l->live.filter = filter;
     if (read_function(L, "before", BEFORE)) l->live.compare = compare;
     return launch_list(L);
 }
 
-static const list *check_list(lua_State *L) { return qvl_check_object(L, 1, CLASS_LIST); }
+static const list *check_list(lua_State *L) { return qv__check_object(L, 1, CLASS_LIST); }
 
 static size_t count_of(lua_State *L, const list *l) {
-    return qv_list_count(qvl_world(L), list_of(&l->h));
+    return qv_list_count(qv__world(L), list_of(&l->h));
 }
 
 static int length(lua_State *L) {
@@ -137,77 +137,77 @@ static int length(lua_State *L) {
 
 static int read_row(lua_State *L) {
     const list *l = check_list(L);
-    if (lua_type(L, 2) != LUA_TNUMBER) return qvl_get_member(L);
-    qv_world *w = qvl_world(L);
+    if (lua_type(L, 2) != LUA_TNUMBER) return qv__get_member(L);
+    qv_world *w = qv__world(L);
     qv_signal row = qv_list_row(w, list_of(&l->h), (size_t)lua_tointeger(L, 2) - 1);
-    qvl_push_copy(L, l->item, row.id ? qv_signal_get_value(w, row, l->item, QV_GET_TRY) : NULL);
+    qv__push_copy(L, l->item, row.id ? qv_signal_get_value(w, row, l->item, QV_GET_TRY) : NULL);
     return 1;
 }
 
 static const list *check_writable(lua_State *L) {
     const list *l = check_list(L);
-    qvl_writer(L);
-    if (!l->plain.type) qvl_error(L, "a live list keeps itself; change the entities instead");
+    qv__writer(L);
+    if (!l->plain.type) qv__error(L, "a live list keeps itself; change the entities instead");
     lua_settop(L, 3);
     return l;
 }
 
 static size_t check_row(lua_State *L, int index, size_t count) {
-    return (size_t)qvl_check_integer(L, index, "the row", 1, (lua_Integer)count) - 1;
+    return (size_t)qv__check_integer(L, index, "the row", 1, (lua_Integer)count) - 1;
 }
 
 static size_t row_with_key_of(lua_State *L, const list *l, const void *item) {
-    return qv_list_find_value(qvl_world(L), list_of(&l->h), l->item, item);
+    return qv_list_find_value(qv__world(L), list_of(&l->h), l->item, item);
 }
 
 static int insert(lua_State *L) {
     const list *l = check_writable(L);
     size_t at = lua_isnil(L, 3) ? QV_LIST_END : check_row(L, 3, count_of(L, l) + 1);
-    const void *item = qvl_push_value_from(L, l->item, 2);
-    return qvl_result(L, qv_list_insert_value(qvl_world(L), list_of(&l->h), at, l->item, item));
+    const void *item = qv__push_value_from(L, l->item, 2);
+    return qv__result(L, qv_list_insert_value(qv__world(L), list_of(&l->h), at, l->item, item));
 }
 
 static int update(lua_State *L) {
     const list *l = check_writable(L);
-    const void *item = qvl_push_value_from(L, l->item, 2);
-    return qvl_result(L, qv_list_update_value(qvl_world(L), list_of(&l->h), l->item, item));
+    const void *item = qv__push_value_from(L, l->item, 2);
+    return qv__result(L, qv_list_update_value(qv__world(L), list_of(&l->h), l->item, item));
 }
 
 static int remove_row(lua_State *L) {
     const list *l = check_writable(L);
     size_t at = lua_isnil(L, 2) ? QV_LIST_END : check_row(L, 2, count_of(L, l));
-    return qvl_result(L, qv_list_remove(qvl_world(L), list_of(&l->h), at));
+    return qv__result(L, qv_list_remove(qv__world(L), list_of(&l->h), at));
 }
 
 static int move(lua_State *L) {
     const list *l = check_writable(L);
     size_t from = check_row(L, 2, count_of(L, l));
     size_t to = check_row(L, 3, count_of(L, l));
-    return qvl_result(L, qv_list_move(qvl_world(L), list_of(&l->h), from, to));
+    return qv__result(L, qv_list_move(qv__world(L), list_of(&l->h), from, to));
 }
 
 static int assign(lua_State *L) {
     const list *l = check_writable(L);
-    if (!lua_istable(L, 2)) qvl_wrong(L, 2, "the items", "a list");
+    if (!lua_istable(L, 2)) qv__wrong(L, 2, "the items", "a list");
     size_t count = lua_rawlen(L, 2);
-    qvl_charge(L, count);
+    qv__charge(L, count);
     char *items = lua_newuserdatauv(L, count * l->item->size + l->item->align, 0);
     items += -(uintptr_t)items & (l->item->align - 1);
-    qv_field whole = qvl_whole(l->item);
+    qv_field whole = qv__whole(l->item);
     for (size_t i = 0; i < count; i++, lua_pop(L, 1)) {
         lua_rawgeti(L, 2, (lua_Integer)i + 1);
-        qvl_store(L, -1, &whole, items + i * whole.size, &(field_path){.name = l->item->name});
+        qv__store(L, -1, &whole, items + i * whole.size, &(field_path){.name = l->item->name});
     }
-    return qvl_result(L,
-                      qv_list_assign_values(qvl_world(L), list_of(&l->h), l->item, items, count));
+    return qv__result(L,
+                      qv_list_assign_values(qv__world(L), list_of(&l->h), l->item, items, count));
 }
 
 static int find(lua_State *L) {
     const list *l = check_list(L);
     lua_settop(L, 2);
-    char *item = qvl_push_value(L, l->item, NULL);
-    qv_field key = l->plain.key ? *qv_find_field(l->item, l->plain.key) : qvl_whole(l->item);
-    qvl_store(L, 2, &key, item + key.offset, &(field_path){.name = "the key"});
+    char *item = qv__push_value(L, l->item, NULL);
+    qv_field key = l->plain.key ? *qv_find_field(l->item, l->plain.key) : qv__whole(l->item);
+    qv__store(L, 2, &key, item + key.offset, &(field_path){.name = "the key"});
     size_t at = row_with_key_of(L, l, item);
     if (at == QV_LIST_END) return 0;
     lua_pushinteger(L, (lua_Integer)at + 1);
@@ -239,13 +239,13 @@ static int tell_in_lua(lua_State *L) {
 static void tell(qv_world *w, const qv_diff *diffs, size_t count, void *user) {
     const handle *h = user;
     for (size_t i = 0; i < count && h->phase == LIVE; i++)
-        qvl_run(&(frame){.by = &h->by}, tell_in_lua, &(news){h, &diffs[i]});
+        qv__run(&(frame){.by = &h->by}, tell_in_lua, &(news){h, &diffs[i]});
 }
 
 static qv_status start_watch(qv_world *w, handle *h) {
     qv_list_watch_desc *desc = &((watch *)h)->desc;
     desc->owner = h->owner;
-    return qvl_started_as(w, h, qv_list_watch_sized(w, desc, sizeof *desc).id);
+    return qv__started_as(w, h, qv_list_watch_sized(w, desc, sizeof *desc).id);
 }
 
 static void stop_watch(qv_world *w, handle *h) { qv_effect_dispose(w, (qv_effect){h->id}); }
@@ -254,22 +254,22 @@ static int watch_rows(lua_State *L) {
     static const handle_kind kind = {CLASS_HANDLE, start_watch, .stop = stop_watch};
     const list *l = check_list(L);
     lua_settop(L, 3);
-    qvl_check_function(L, 2, "a watcher");
-    qvl_check_options(L, 3, OPTIONS("owner"));
-    watch *made = qvl_new_handle(L, &kind, sizeof *made, 2);
-    made->desc = (qv_list_watch_desc){list_of(&l->h), tell, made, qvl_release,
-                                      .site = qvl_lasting_site(L, &made->h.by)};
-    qvl_read_owner(L, 4, 3);
-    return qvl_launch(L, 4);
+    qv__check_function(L, 2, "a watcher");
+    qv__check_options(L, 3, OPTIONS("owner"));
+    watch *made = qv__new_handle(L, &kind, sizeof *made, 2);
+    made->desc = (qv_list_watch_desc){list_of(&l->h), tell, made, qv__release_handle,
+                                      .site = qv__lasting_site(L, &made->h.by)};
+    qv__read_owner(L, 4, 3);
+    return qv__launch(L, 4);
 }
 
-void qvl_open_lists(lua_State *L) {
+void qv__open_lists(lua_State *L) {
     static const luaL_Reg functions[] = {{"list", new_list}, {"live_list", new_live_list}, {0}};
     static const luaL_Reg methods[] = {
         {"insert", insert}, {"update", update}, {"move", move},        {"remove", remove_row},
         {"assign", assign}, {"find", find},     {"watch", watch_rows}, {0}};
     static const luaL_Reg metamethods[] = {{"__index", read_row}, {"__len", length}, {0}};
-    qvl_define_handle_class(L, CLASS_LIST,
+    qv__define_handle_class(L, CLASS_LIST,
                             &(class_desc){"list", methods, .metamethods = metamethods});
     luaL_setfuncs(L, functions, 0);
 }

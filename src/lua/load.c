@@ -8,7 +8,7 @@
 #include "lua/sandbox.h"
 #include "lua/view.h"
 
-qv_status qvl_check_at_rest(qv_script *s, const char *call) {
+qv_status qv__check_at_rest(qv_script *s, const char *call) {
     if (!s->frame && !s->load && qv_current_tree(s->world) == 0) return QV_OK;
     char message[128];
     snprintf(message, sizeof message,
@@ -17,7 +17,7 @@ qv_status qvl_check_at_rest(qv_script *s, const char *call) {
 }
 
 static void set_reloading(lua_State *L, bool reloading) {
-    qvl_push_shelf(L, SHELF_MODULE);
+    qv__push_shelf(L, SHELF_MODULE);
     lua_pushliteral(L, "reloading");
     lua_pushboolean(L, reloading);
     lua_rawset(L, -3);
@@ -26,40 +26,40 @@ static void set_reloading(lua_State *L, bool reloading) {
 
 static int start_up(lua_State *L) {
     const load *l = lua_touserdata(L, 1);
-    qvl_empty_shelf(L, SHELF_SOURCES);
+    qv__empty_shelf(L, SHELF_SOURCES);
     set_reloading(L, l->staged);
-    qvl_push_globals(L);
+    qv__push_globals(L);
     lua_pushvalue(L, -1);
     lua_rawseti(L, LUA_REGISTRYINDEX, l->by.script->shelves[SHELF_NEW_GLOBALS]);
-    qvl_run_main(L);
+    qv__run_main(L);
     return 0;
 }
 
 static void end_generation(lua_State *L, uint32_t generation) {
-    qv_script *s = qvl_script(L);
+    qv_script *s = qv__script(L);
     qv_world *w = s->world;
-    qvl_remember_members(L, generation);
+    qv__remember_members(L, generation);
     qv_batch_begin(w);
-    qvl_end_generation(s, generation);
-    qvl_check(L, qv_batch_end(w));
+    qv__end_generation(s, generation);
+    qv__check(L, qv_batch_end(w));
 }
 
 /* Start-up code gets the same dice in each load, so that it takes the same course; play does not.
  */
 static int commit(lua_State *L) {
     const load *l = lua_touserdata(L, 1);
-    qv_script *s = qvl_script(L);
+    qv_script *s = qv__script(L);
     uint32_t replaced = s->generation;
     s->generation = l->by.generation;
-    qvl_keep_deeds(L);
+    qv__keep_deeds(L);
     if (replaced) {
-        qvl_push_shelf(L, SHELF_NEW_GLOBALS);
-        qvl_seed(L, lua_gettop(L), s->loads_passed);
+        qv__push_shelf(L, SHELF_NEW_GLOBALS);
+        qv__seed(L, lua_gettop(L), s->loads_passed);
         end_generation(L, replaced);
     }
     s->loads_passed++;
-    qvl_review_bonds(L);
-    qvl_migrate(L);
+    qv__review_bonds(L);
+    qv__migrate(L);
     return 0;
 }
 
@@ -72,7 +72,7 @@ typedef struct progress {
 static int run_actions(lua_State *L) {
     progress *p = lua_touserdata(L, 1);
     p->finished = true;
-    qvl_push_shelf(L, SHELF_ACTIONS);
+    qv__push_shelf(L, SHELF_ACTIONS);
     while (lua_rawgeti(L, 2, ++p->done) != LUA_TNIL) {
         p->finished = false;
         lua_rawgeti(L, 3, 2);
@@ -90,24 +90,24 @@ static int run_actions(lua_State *L) {
 /* What a first load did before it failed has happened, and must not happen again. */
 static int abandon(lua_State *L) {
     const load *l = lua_touserdata(L, 1);
-    if (!l->staged) qvl_keep_deeds(L);
+    if (!l->staged) qv__keep_deeds(L);
     end_generation(L, l->by.generation);
-    qvl_push_shelf(L, SHELF_NEW_ENTITIES);
+    qv__push_shelf(L, SHELF_NEW_ENTITIES);
     for (lua_Integer i = 1; lua_rawgeti(L, 2, i) != LUA_TNIL; i++, lua_pop(L, 1))
-        qvl_check(L, qv_despawn(qvl_world(L), qvl_to_entity(L, -1)));
+        qv__check(L, qv_despawn(qv__world(L), qv__to_entity(L, -1)));
     return 0;
 }
 
 static int unlink_versions(lua_State *L) {
-    qvl_unlink_versions(L);
+    qv__unlink_versions(L);
     return 0;
 }
 
 static int tidy_up(lua_State *L) {
     const load *l = lua_touserdata(L, 1);
-    for (shelf i = SHELF_NEW_DEEDS; i < SHELF_COUNT; i++) qvl_empty_shelf(L, i);
+    for (shelf i = SHELF_NEW_DEEDS; i < SHELF_COUNT; i++) qv__empty_shelf(L, i);
     set_reloading(L, false);
-    if (!l->given) qvl_watch_sources(L);
+    if (!l->given) qv__watch_sources(L);
     return 0;
 }
 
@@ -119,7 +119,7 @@ typedef struct listing {
 /* The list of sources keeps the array, at index 0. */
 static int list_sources(lua_State *L) {
     listing *out = lua_touserdata(L, 1);
-    qvl_push_shelf(L, SHELF_SOURCES);
+    qv__push_shelf(L, SHELF_SOURCES);
     lua_Integer length = (lua_Integer)lua_rawlen(L, 2);
     out->sources = lua_newuserdatauv(L, (size_t)length / 2 * sizeof *out->sources, 0);
     lua_rawseti(L, 2, 0);
@@ -133,7 +133,7 @@ static int list_sources(lua_State *L) {
 }
 
 static bool serve(const load *l, lua_CFunction body, const void *context) {
-    return qvl_run(&(frame){&l->by, .kind = FRAME_SERVICE}, body, context);
+    return qv__run(&(frame){&l->by, .kind = FRAME_SERVICE}, body, context);
 }
 
 static qv_status run_load(qv_script *s, const char *name, const qv_source *given, size_t count) {
@@ -143,7 +143,7 @@ static qv_status run_load(qv_script *s, const char *name, const qv_source *given
     budget *b = &s->budget;
     if (l.staged) b->forgiven = b->used < b->memory_limit ? b->used : b->memory_limit;
     s->load = &l;
-    bool passed = qvl_run(&(frame){&l.by, .kind = FRAME_START_UP}, start_up, &l);
+    bool passed = qv__run(&(frame){&l.by, .kind = FRAME_START_UP}, start_up, &l);
     s->load = NULL;
     b->forgiven = 0;
 
@@ -159,11 +159,11 @@ static qv_status run_load(qv_script *s, const char *name, const qv_source *given
         s->options.loaded(s->world, heard.sources, heard.count, status, s->options.user);
     if (s->world && s->options.loading) s->options.loading(s->world, false, s->options.user);
     if (!s->world) status = QV_CLOSED;
-    qvl_let_go(s);
+    qv__let_go(s);
     return status;
 }
 
-qv_status qvl_load_files(qv_script *s) { return run_load(s, s->main_name, NULL, 0); }
+qv_status qv__load_files(qv_script *s) { return run_load(s, s->main_name, NULL, 0); }
 
 static qv_status choose_file(qv_script *s, const char *path) {
     const char *slash = strrchr(path, '/');
@@ -187,16 +187,16 @@ static qv_status choose_file(qv_script *s, const char *path) {
 
 qv_status qv_script_load(qv_script *script, const char *path) {
     if (!script) return QV_STALE;
-    qv_status status = qvl_check_at_rest(script, "qv_script_load");
+    qv_status status = qv__check_at_rest(script, "qv_script_load");
     if (status) return status;
     if (!path) return qv_report(script->world, QV_MISUSE, "qv_script_load: the path is NULL");
     status = choose_file(script, path);
-    return status ? status : qvl_load_files(script);
+    return status ? status : qv__load_files(script);
 }
 
 qv_status qv_script_load_sources(qv_script *script, const qv_source *sources, size_t count) {
     if (!script) return QV_STALE;
-    qv_status status = qvl_check_at_rest(script, "qv_script_load_sources");
+    qv_status status = qv__check_at_rest(script, "qv_script_load_sources");
     if (status) return status;
     bool complete = sources && count > 0;
     for (size_t i = 0; complete && i < count; i++) complete = sources[i].name && sources[i].text;

@@ -24,7 +24,7 @@ static void step_on_time(qv_world *w, const qv_timer_call *call, void *user) {
     if (qv_timer_alive(w, call->timer) && !needs_time(m)) qv_timer_cancel(w, call->timer);
 }
 
-void qvl_wake_machine(handle *h) {
+void qv__wake_machine(handle *h) {
     machine *m = (machine *)h;
     qv_world *w = h->by.script->world;
     m->stirred = true;
@@ -34,17 +34,17 @@ void qvl_wake_machine(handle *h) {
 
 static void release(qv_world *w, void *user) {
     qv_timer_cancel(w, ((machine *)user)->stepper);
-    qvl_release(w, user);
+    qv__release_handle(w, user);
 }
 
-static void wake_for_member(qv_machine *member, void *data, void *user) { qvl_wake_machine(user); }
+static void wake_for_member(qv_machine *member, void *data, void *user) { qv__wake_machine(user); }
 
 static qv_status start(qv_world *w, handle *h) {
     machine *m = (machine *)h;
     bool is_taken = qv_find_crowd(w, m->name) != NULL;
-    qv_chart *chart = is_taken ? NULL : qvl_build_chart(&m->chart);
+    qv_chart *chart = is_taken ? NULL : qv__build_chart(&m->chart);
     if (!chart) {
-        qvl_release(w, h);
+        qv__release_handle(w, h);
         return is_taken ? qv_report(w, QV_MISUSE, "two machines have one name") : QV_NO_MEMORY;
     }
     m->crowd = qv_crowd_create(chart, .world = w, .history = m->history, .owner = h->owner,
@@ -56,63 +56,63 @@ static qv_status start(qv_world *w, handle *h) {
 
 static void stop(qv_world *w, handle *h) { qv_crowd_destroy(((machine *)h)->crowd); }
 
-static const handle_kind kind = {CLASS_MACHINE, start, stop, .started = qvl_restore_members,
-                                 .wake = qvl_wake_machine};
+static const handle_kind kind = {CLASS_MACHINE, start, stop, .started = qv__restore_members,
+                                 .wake = qv__wake_machine};
 
 static int find_machine(lua_State *L, machine *m) {
-    qv_world *w = qvl_world(L);
+    qv_world *w = qv__world(L);
     m->is_foreign = true;
     lua_pop(L, 1);
     if (qv_find_crowd(w, m->name)) return 1;
-    guess g = qvl_guess(m->name);
+    guess g = qv__guess(m->name);
     for (const qv_crowd *c = NULL; (c = qv_next_crowd(w, c));) {
-        if (qv_crowd_name(c)) qvl_consider(&g, qv_crowd_name(c));
+        if (qv_crowd_name(c)) qv__consider(&g, qv_crowd_name(c));
     }
-    qvl_error(L, "there is no machine called \"%s\"%s", m->name, qvl_hint(L, &g));
+    qv__error(L, "there is no machine called \"%s\"%s", m->name, qv__hint(L, &g));
 }
 
 static int new_machine(lua_State *L) {
     enum { NAME = 1, DEFINITION, SELF, KEEPER };
-    const char *name = qvl_check_text(L, NAME, "a machine's name");
+    const char *name = qv__check_text(L, NAME, "a machine's name");
     lua_settop(L, DEFINITION);
-    machine *m = qvl_new_handle(L, &kind, sizeof *m, 0);
+    machine *m = qv__new_handle(L, &kind, sizeof *m, 0);
     m->name = name;
     lua_pushvalue(L, NAME);
-    qvl_append(L, KEEPER);
+    qv__append(L, KEEPER);
     if (lua_isnil(L, DEFINITION)) return find_machine(L, m);
 
-    qvl_check_options(L, DEFINITION, OPTIONS("transitions", "changed", "rate", "history", "owner"));
+    qv__check_options(L, DEFINITION, OPTIONS("transitions", "changed", "rate", "history", "owner"));
     m->rate = DEFAULT_RATE;
     m->history = DEFAULT_HISTORY;
-    if (qvl_option(L, DEFINITION, "rate"))
-        m->rate = (double)qvl_check_integer(L, -1, "rate", 0, HIGHEST_RATE);
-    if (qvl_option(L, DEFINITION, "history"))
-        m->history = (uint32_t)qvl_check_integer(L, -1, "history", 0, QV_MAX_HISTORY);
-    qvl_read_chart(L, DEFINITION, KEEPER, m);
-    qvl_read_owner(L, SELF, DEFINITION);
-    return qvl_launch(L, SELF);
+    if (qv__option(L, DEFINITION, "rate"))
+        m->rate = (double)qv__check_integer(L, -1, "rate", 0, HIGHEST_RATE);
+    if (qv__option(L, DEFINITION, "history"))
+        m->history = (uint32_t)qv__check_integer(L, -1, "history", 0, QV_MAX_HISTORY);
+    qv__read_chart(L, DEFINITION, KEEPER, m);
+    qv__read_owner(L, SELF, DEFINITION);
+    return qv__launch(L, SELF);
 }
 
 static int step(lua_State *L) {
-    const machine *m = qvl_check_object(L, 1, CLASS_MACHINE);
-    double dt = qvl_check_seconds(L, 2, "the step");
-    if (m->is_foreign) qvl_error(L, "%s is the game's machine, and the game steps it", m->name);
-    if (qvl_put_off(L, step, "step", m->name, QV_NONE)) return 1;
-    return qvl_result(L, m->h.phase == LIVE ? qv_crowd_step(m->crowd, dt) : QV_STALE);
+    const machine *m = qv__check_object(L, 1, CLASS_MACHINE);
+    double dt = qv__check_seconds(L, 2, "the step");
+    if (m->is_foreign) qv__error(L, "%s is the game's machine, and the game steps it", m->name);
+    if (qv__put_off(L, step, "step", m->name, QV_NONE)) return 1;
+    return qv__result(L, m->h.phase == LIVE ? qv_crowd_step(m->crowd, dt) : QV_STALE);
 }
 
 static int count(lua_State *L) {
-    const machine *m = qvl_check_object(L, 1, CLASS_MACHINE);
-    const qv_crowd *crowd = qv_find_crowd(qvl_world(L), m->name);
+    const machine *m = qv__check_object(L, 1, CLASS_MACHINE);
+    const qv_crowd *crowd = qv_find_crowd(qv__world(L), m->name);
     bool counts_all = !crowd || lua_isnoneornil(L, 2);
-    const char *state = counts_all ? NULL : qvl_check_state_name(L, 2, qv_crowd_chart(crowd));
+    const char *state = counts_all ? NULL : qv__check_state_name(L, 2, qv_crowd_chart(crowd));
     lua_pushinteger(L, (lua_Integer)qv_crowd_count(crowd, state));
     return 1;
 }
 
-void qvl_open_machines(lua_State *L) {
+void qv__open_machines(lua_State *L) {
     static const luaL_Reg methods[] = {{"step", step}, {"count", count}, {0}};
-    qvl_define_handle_class(L, CLASS_MACHINE, &(class_desc){"machine", .methods = methods});
+    qv__define_handle_class(L, CLASS_MACHINE, &(class_desc){"machine", .methods = methods});
     lua_pushcfunction(L, new_machine);
     lua_setfield(L, -2, "machine");
 }

@@ -21,17 +21,17 @@ typedef struct machine {
     bool all_restless;
 } machine;
 
-void qvl_wake_machine(handle *h);
+void qv__wake_machine(handle *h);
 
 /* Gives a machine that has just started the members of the last one of its name. */
-void qvl_restore_members(lua_State *L, handle *h);
+void qv__restore_members(lua_State *L, handle *h);
 
-const char *qvl_check_state_name(lua_State *L, int index, const qv_chart *chart);
+const char *qv__check_state_name(lua_State *L, int index, const qv_chart *chart);
 
 /* Fills in the chart from the table at `index`. */
-void qvl_read_chart(lua_State *L, int index, int keeper, machine *m);
+void qv__read_chart(lua_State *L, int index, int keeper, machine *m);
 
-static inline qv_chart *qvl_build_chart(const qv_chart_desc *desc) {
+static inline qv_chart *qv__build_chart(const qv_chart_desc *desc) {
     return qv_chart_finish(qv_chart_begin_sized(desc, sizeof *desc, sizeof(qv_state_desc),
                                                 sizeof(qv_state_part), sizeof(qv_transition_desc)));
 }

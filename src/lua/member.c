@@ -11,59 +11,59 @@ typedef struct member {
 
 /* NULL if there is none. Use it at once. */
 static qv_machine *look_up(lua_State *L, const machine *m, qv_entity e) {
-    qv_crowd *crowd = qv_find_crowd(qvl_world(L), m->name);
+    qv_crowd *crowd = qv_find_crowd(qv__world(L), m->name);
     qv_member found = qv_crowd_member_of(crowd, e);
     return found.id ? qv_crowd_machine(crowd, found) : NULL;
 }
 
 static qv_machine *check_member(lua_State *L) {
-    const member *self = qvl_check_object(L, 1, CLASS_MEMBER);
+    const member *self = qv__check_object(L, 1, CLASS_MEMBER);
     return look_up(L, self->machine, self->entity);
 }
 
 /* Staged code sees the members that it will attach. The table is by entity. */
 static void push_staged_members(lua_State *L, const machine *m) {
     const char *key = lua_pushfstring(L, "machine %s", m->name);
-    qvl_push_shelf(L, SHELF_OVERLAY);
+    qv__push_shelf(L, SHELF_OVERLAY);
     luaL_getsubtable(L, -1, key);
 }
 
-int qvl_read_machine(lua_State *L) {
-    member found = {lua_touserdata(L, 2), qvl_to_entity(L, 1)};
+int qv__read_machine(lua_State *L) {
+    member found = {lua_touserdata(L, 2), qv__to_entity(L, 1)};
     bool is_there = look_up(L, found.machine, found.entity) != NULL;
-    if (!is_there && qvl_is_staging(qvl_script(L))) {
+    if (!is_there && qv__is_staging(qv__script(L))) {
         push_staged_members(L, found.machine);
         is_there = lua_rawgeti(L, -1, (lua_Integer)found.entity) != LUA_TNIL;
     }
     if (!is_there) return 0;
-    *(member *)qvl_new_object(L, CLASS_MEMBER, sizeof found, 1) = found;
+    *(member *)qv__new_object(L, CLASS_MEMBER, sizeof found, 1) = found;
     lua_pushvalue(L, 2);
     lua_setiuservalue(L, -2, 1);
     return 1;
 }
 
 /* true attaches the entity, and nil detaches it. */
-int qvl_write_machine(lua_State *L) {
+int qv__write_machine(lua_State *L) {
     const machine *m = lua_touserdata(L, 2);
-    qv_entity e = qvl_to_entity(L, 1);
+    qv_entity e = qv__to_entity(L, 1);
     bool attaches = lua_toboolean(L, 3);
-    if (attaches && !lua_isboolean(L, 3)) qvl_wrong(L, 3, m->name, "true or nil");
-    if (m->is_foreign) qvl_error(L, "%s is the game's machine, and the game fills it", m->name);
-    if (qvl_put_off(L, qvl_write_machine, attaches ? "attach" : "detach", m->name, e)) {
+    if (attaches && !lua_isboolean(L, 3)) qv__wrong(L, 3, m->name, "true or nil");
+    if (m->is_foreign) qv__error(L, "%s is the game's machine, and the game fills it", m->name);
+    if (qv__put_off(L, qv__write_machine, attaches ? "attach" : "detach", m->name, e)) {
         push_staged_members(L, m);
         lua_pushvalue(L, 3);
         lua_rawseti(L, -2, (lua_Integer)e);
         return 0;
     }
     if (m->h.phase != LIVE) return 0;
-    qv_world *w = qvl_world(L);
+    qv_world *w = qv__world(L);
     qv_member there = qv_crowd_member_of(m->crowd, e);
     qv_status status = QV_OK;
     qv_batch_begin(w);
     if (!attaches) status = qv_crowd_leave(m->crowd, there);
     if (attaches && !there.id && !qv_crowd_attach(m->crowd, e, NULL).id) status = qv_last_status(w);
     qv_status ended = qv_batch_end(w);
-    qvl_check(L, status ? status : ended);
+    qv__check(L, status ? status : ended);
     return 0;
 }
 
@@ -81,18 +81,18 @@ static const struct verb {
 
 /* Takes the member, a state's name or nil, and the verb. */
 static int command(lua_State *L) {
-    const member *self = qvl_check_object(L, 1, CLASS_MEMBER);
+    const member *self = qv__check_object(L, 1, CLASS_MEMBER);
     const struct verb *verb = &verbs[lua_tointeger(L, 3)];
-    if (qvl_put_off(L, command, verb->name, self->machine->name, self->entity)) return 1;
+    if (qv__put_off(L, command, verb->name, self->machine->name, self->entity)) return 1;
     qv_machine *m = check_member(L);
-    if (!m) return qvl_result(L, QV_STALE);
-    const char *state = verb->named ? qvl_check_state_name(L, 2, qv_machine_chart(m)) : NULL;
-    qv_world *w = qvl_world(L);
+    if (!m) return qv__result(L, QV_STALE);
+    const char *state = verb->named ? qv__check_state_name(L, 2, qv_machine_chart(m)) : NULL;
+    qv_world *w = qv__world(L);
     qv_batch_begin(w);
     qv_status status = verb->named ? verb->named(m, state) : verb->plain(m);
-    qvl_wake_machine(&self->machine->h);
+    qv__wake_machine(&self->machine->h);
     qv_status ended = qv_batch_end(w);
-    return qvl_result(L, status ? status : ended);
+    return qv__result(L, status ? status : ended);
 }
 
 static int call_verb(lua_State *L) {
@@ -103,7 +103,7 @@ static int call_verb(lua_State *L) {
 
 static int is_in(lua_State *L) {
     const qv_machine *m = check_member(L);
-    lua_pushboolean(L, m && qv_machine_in(m, qvl_check_state_name(L, 2, qv_machine_chart(m))));
+    lua_pushboolean(L, m && qv_machine_in(m, qv__check_state_name(L, 2, qv_machine_chart(m))));
     return 1;
 }
 
@@ -136,7 +136,7 @@ typedef struct record {
 
 /* Pushes a list of the states' names that has the records, in a userdata, at index 0. */
 static void push_records(lua_State *L, qv_crowd *crowd) {
-    qv_world *w = qvl_world(L);
+    qv_world *w = qv__world(L);
     const qv_chart *chart = qv_crowd_chart(crowd);
     lua_newtable(L);
     for (int i = 0; i < qv_chart_state_count(chart); i++) {
@@ -152,9 +152,9 @@ static void push_records(lua_State *L, qv_crowd *crowd) {
     lua_rawseti(L, -2, 0);
 }
 
-void qvl_remember_members(lua_State *L, uint32_t generation) {
-    const qv_script *s = qvl_script(L);
-    qvl_push_shelf(L, SHELF_MEMBERS);
+void qv__remember_members(lua_State *L, uint32_t generation) {
+    const qv_script *s = qv__script(L);
+    qv__push_shelf(L, SHELF_MEMBERS);
     for (const ring *r = s->handles.next; r != &s->handles; r = r->next) {
         const machine *m = (const machine *)r;
         if (m->h.kind->class_id != CLASS_MACHINE || m->h.by.generation != generation) continue;
@@ -174,38 +174,38 @@ static int restore(lua_State *L) {
         if (state && qv_chart_find(qv_crowd_chart(m->crowd), state) == QV_NO_STATE) {
             qv_crowd_attach(m->crowd, r->entity, NULL);
         } else {
-            qvl_check(L, qv_crowd_restore(m->crowd, r->entity, state, r->time, r->paused, NULL));
+            qv__check(L, qv_crowd_restore(m->crowd, r->entity, state, r->time, r->paused, NULL));
         }
         lua_pop(L, 1);
-        qvl_wake_machine(&m->h);
+        qv__wake_machine(&m->h);
     }
     return 0;
 }
 
-void qvl_restore_members(lua_State *L, handle *h) {
+void qv__restore_members(lua_State *L, handle *h) {
     const machine *m = (machine *)h;
-    qvl_push_shelf(L, SHELF_MEMBERS);
+    qv__push_shelf(L, SHELF_MEMBERS);
     int members = lua_gettop(L);
     lua_pushcfunction(L, restore);
     lua_pushlightuserdata(L, h);
-    if (!qvl_option(L, members, m->name)) return;
+    if (!qv__option(L, members, m->name)) return;
     lua_pushnil(L);
     lua_setfield(L, members, m->name);
-    qvl_call_in_batch(L, 2);
+    qv__call_in_batch(L, 2);
 }
 
-void qvl_open_members(lua_State *L) {
+void qv__open_members(lua_State *L) {
     static const luaL_Reg methods[] = {{"is", is_in}, {0}};
     static const luaL_Reg getters[] = {{"state", get_state},
                                        {"previous", get_previous},
                                        {"paused", get_paused},
                                        {"running", get_running},
                                        {0}};
-    qvl_define_class(L, CLASS_MEMBER, &(class_desc){"member", methods, .getters = getters});
+    qv__define_class(L, CLASS_MEMBER, &(class_desc){"member", methods, .getters = getters});
     for (size_t i = 0; i < sizeof verbs / sizeof *verbs; i++) {
         lua_pushinteger(L, (lua_Integer)i);
         lua_pushcclosure(L, call_verb, 1);
-        qvl_add_method(L, CLASS_MEMBER, verbs[i].name);
+        qv__add_method(L, CLASS_MEMBER, verbs[i].name);
         lua_pop(L, 1);
     }
 }

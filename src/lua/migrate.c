@@ -33,10 +33,10 @@ static const char *carry_element(lua_State *L, const qv_field *shape, char *to, 
     }
 
     /* The list under the value keeps a name that becomes a string. */
-    qvl_push_scalar(L, old, from);
-    bool fits = qvl_try_store(L, -1, shape, to);
+    qv__push_scalar(L, old, from);
+    bool fits = qv__try_store(L, -1, shape, to);
     if (is_text(shape)) {
-        qvl_append(L, lua_gettop(L) - 1);
+        qv__append(L, lua_gettop(L) - 1);
     } else {
         lua_pop(L, 1);
     }
@@ -54,16 +54,16 @@ static const char *carry(lua_State *L, const qv_field *shape, char *to, const qv
     return lost;
 }
 
-const char *qvl_push_carried(lua_State *L, const qv_type *type, const qv_type *old_type,
+const char *qv__push_carried(lua_State *L, const qv_type *type, const qv_type *old_type,
                              const void *old_bytes) {
     int top = lua_gettop(L);
     draft room;
-    char *bytes = qvl_draft(L, &room, type, NULL);
-    qv_field whole = qvl_whole(type);
-    qv_field old = qvl_whole(old_type);
+    char *bytes = qv__draft(L, &room, type, NULL);
+    qv_field whole = qv__whole(type);
+    qv_field old = qv__whole(old_type);
     lua_newtable(L);
     const char *lost = carry(L, &whole, bytes, &old, old_bytes);
-    qvl_push_value(L, type, bytes);
+    qv__push_value(L, type, bytes);
     lua_replace(L, top + 1);
     lua_settop(L, top + 1);
     return lost;
@@ -71,39 +71,39 @@ const char *qvl_push_carried(lua_State *L, const qv_type *type, const qv_type *o
 
 static bool is_stored(const qv_type *type) { return A_COMPONENT & 1U << type->role; }
 
-bool qvl_carry_event(lua_State *L, qv_value *event) {
-    const binding *next = qvl_binding(L, event->type)->successor;
+bool qv__carry_event(lua_State *L, qv_value *event) {
+    const binding *next = qv__binding(L, event->type)->successor;
     bool changed = next && next->type->role == QV_ROLE_EVENT;
     if (changed) {
-        qvl_push_carried(L, next->type, event->type, event->data);
+        qv__push_carried(L, next->type, event->type, event->data);
     } else {
-        qvl_push_value(L, event->type, event->data);
+        qv__push_value(L, event->type, event->data);
     }
-    *event = qvl_to_value(L, -1);
+    *event = qv__to_value(L, -1);
     return changed;
 }
 
-bool qvl_carry_owner(lua_State *L, qv_owner *owner, int keeper) {
+bool qv__carry_owner(lua_State *L, qv_owner *owner, int keeper) {
     if (!owner->type) return false;
-    const binding *next = qvl_binding(L, owner->type)->successor;
+    const binding *next = qv__binding(L, owner->type)->successor;
     const qv_type *type = next ? next->type : owner->type;
     bool is_state = type->role == QV_ROLE_STATE;
     bool has_matcher = owner->patterns && owner->patterns->op;
-    if (!is_stored(type) || (has_matcher && !is_state)) qvl_error(L, "the owner no longer fits");
+    if (!is_stored(type) || (has_matcher && !is_state)) qv__error(L, "the owner no longer fits");
     *owner = (qv_owner){is_state ? QV_OWNER_SCOPE : QV_OWNER_COMPONENT, owner->id, type,
-                        has_matcher ? qvl_carry_matcher(L, owner->patterns, keeper, type) : NULL};
+                        has_matcher ? qv__carry_matcher(L, owner->patterns, keeper, type) : NULL};
     return next != NULL;
 }
 
 static void copy_values(lua_State *L, const binding *b) {
-    qv_world *w = qvl_world(L);
+    qv_world *w = qv__world(L);
     const qv_type *old = b->replaces->type;
     if (!is_stored(old) || !is_stored(b->type) || b->rule) return;
     const char *lost = NULL;
     lua_Integer losers = 0;
-    for (const qv_entity *e = qvl_push_holders(L, old); *e; e++, lua_pop(L, 1)) {
-        const char *field = qvl_push_carried(L, b->type, old, qv_get_value(w, *e, old));
-        qvl_check(L, qv_set_value(w, *e, b->type, qvl_to_value(L, -1).data));
+    for (const qv_entity *e = qv__push_holders(L, old); *e; e++, lua_pop(L, 1)) {
+        const char *field = qv__push_carried(L, b->type, old, qv_get_value(w, *e, old));
+        qv__check(L, qv_set_value(w, *e, b->type, qv__to_value(L, -1).data));
         if (field) lost = field;
         losers += field != NULL;
     }
@@ -114,22 +114,22 @@ static void copy_values(lua_State *L, const binding *b) {
 }
 
 static void add_new_version(lua_State *L, binding *b) {
-    qv_world *w = qvl_world(L);
+    qv_world *w = qv__world(L);
     if (b->replaces) {
         qv_hide_type(w, b->replaces->type, true);
         b->replaces->retired = true;
     }
     qv_hide_type(w, b->type, false);
     b->retired = false;
-    qvl_derive(L, lua_gettop(L));
+    qv__derive(L, lua_gettop(L));
     if (b->replaces) copy_values(L, b);
 }
 
 /* A derived state goes with its sources. */
 static void remove_old_version(lua_State *L, binding *b) {
     if (!b->replaces || !is_stored(b->replaces->type) || b->replaces->known_to_world) return;
-    for (const qv_entity *e = qvl_push_holders(L, b->replaces->type); *e; e++)
-        qvl_check(L, qv_remove_value(qvl_world(L), *e, b->replaces->type));
+    for (const qv_entity *e = qv__push_holders(L, b->replaces->type); *e; e++)
+        qv__check(L, qv_remove_value(qv__world(L), *e, b->replaces->type));
 }
 
 static void unlink_version(lua_State *L, binding *b) {
@@ -140,7 +140,7 @@ static void unlink_version(lua_State *L, binding *b) {
 /* The binding is on top of the stack during its visit. Gives whether any is a changed type. */
 static bool for_each_new_type(lua_State *L, void (*visit)(lua_State *, binding *)) {
     bool any_changed = false;
-    qvl_push_shelf(L, SHELF_NEW_TYPES);
+    qv__push_shelf(L, SHELF_NEW_TYPES);
     int list = lua_gettop(L);
     for (lua_Integer i = 1; lua_rawgeti(L, list, i) != LUA_TNIL; i++, lua_settop(L, list)) {
         binding *b = lua_touserdata(L, -1);
@@ -153,7 +153,7 @@ static bool for_each_new_type(lua_State *L, void (*visit)(lua_State *, binding *
 
 static void ignore(lua_State *L, binding *b) {}
 
-bool qvl_changes_types(lua_State *L) { return for_each_new_type(L, ignore); }
+bool qv__changes_types(lua_State *L) { return for_each_new_type(L, ignore); }
 
 static int add_new_versions(lua_State *L) {
     for_each_new_type(L, add_new_version);
@@ -168,8 +168,8 @@ static int renew(lua_State *L) {
 
 /* One whose matcher no longer fits its type ends with the old version. */
 static int remove_old_versions(lua_State *L) {
-    qvl_move_bonds(L);
-    qvl_push_handles(L);
+    qv__move_bonds(L);
+    qv__push_handles(L);
     for (lua_Integer i = 1; i <= (lua_Integer)lua_rawlen(L, 1); i++, lua_settop(L, 1)) {
         lua_pushcfunction(L, renew);
         lua_rawgeti(L, 1, i);
@@ -181,12 +181,12 @@ static int remove_old_versions(lua_State *L) {
 
 /* Two trees, as what is tied to a state can move over only once its new version has been entered.
  */
-void qvl_migrate(lua_State *L) {
+void qv__migrate(lua_State *L) {
     lua_pushcfunction(L, add_new_versions);
-    qvl_call_in_batch(L, 0);
-    if (!qvl_changes_types(L)) return;
+    qv__call_in_batch(L, 0);
+    if (!qv__changes_types(L)) return;
     lua_pushcfunction(L, remove_old_versions);
-    qvl_call_in_batch(L, 0);
+    qv__call_in_batch(L, 0);
 }
 
-void qvl_unlink_versions(lua_State *L) { for_each_new_type(L, unlink_version); }
+void qv__unlink_versions(lua_State *L) { for_each_new_type(L, unlink_version); }

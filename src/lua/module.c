@@ -2,7 +2,7 @@
 #include "lua/class.h"
 
 static int destroy_world(lua_State *L) {
-    qv_script *s = qvl_find_script(L);
+    qv_script *s = qv__find_script(L);
     qv_world *w = *(qv_world **)lua_touserdata(L, 1);
     if (s && s->world == w) s->closing = true;
     qv_world_destroy(w);
@@ -12,24 +12,24 @@ static int destroy_world(lua_State *L) {
 static void stop_loop(qv_world *w, const qv_timer_call *call, void *user) { qv_loop_stop(w); }
 
 static int run(lua_State *L) {
-    qv_world *w = qvl_world(L);
+    qv_world *w = qv__world(L);
     qv_timer limit = {0};
     if (!lua_isnoneornil(L, 1)) {
-        qv_time span = QV_SECONDS(qvl_check_seconds(L, 1, "the time to run"));
+        qv_time span = QV_SECONDS(qv__check_seconds(L, 1, "the time to run"));
         limit = qv_timer_start(w, .after = span, .run = stop_loop);
     }
-    qvl_check(L, qv_loop_run(w));
+    qv__check(L, qv_loop_run(w));
     qv_timer_cancel(w, limit);
     return 0;
 }
 
 static int quit(lua_State *L) {
-    qv_loop_stop(qvl_world(L));
+    qv_loop_stop(qv__world(L));
     return 0;
 }
 
 static int load(lua_State *L) {
-    lua_pushboolean(L, qv_script_load(qvl_script(L), qvl_check_text(L, 1, "a path")) == QV_OK);
+    lua_pushboolean(L, qv_script_load(qv__script(L), qv__check_text(L, 1, "a path")) == QV_OK);
     return 1;
 }
 
@@ -53,13 +53,13 @@ static void open_own_world(lua_State *L) {
     if (!*kept || !qv_script_open(*kept, .state = lua_tothread(L, -1), .trusted = true,
                                   .instruction_limit = UINT64_MAX, .memory_limit = SIZE_MAX,
                                   .extend = extend)) {
-        qvl_error(L, "quiver could not start");
+        qv__error(L, "quiver could not start");
     }
 }
 
 int luaopen_quiver(lua_State *state) {
     luaL_checkversion(state);
-    if (!qvl_find_script(state)) open_own_world(state);
-    qvl_push_shelf(state, SHELF_MODULE);
+    if (!qv__find_script(state)) open_own_world(state);
+    qv__push_shelf(state, SHELF_MODULE);
     return 1;
 }

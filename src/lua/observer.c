@@ -20,9 +20,9 @@ static int hear_in_lua(lua_State *L) {
     const handle *h = lua_touserdata(L, 1);
     const frame *f = h->by.script->frame;
     lua_rawgeti(L, LUA_REGISTRYINDEX, h->function);
-    qvl_push_entity(L, f->notice->entity);
-    qvl_push_loan(L, f, 0);
-    qvl_push_loan(L, f, 1);
+    qv__push_entity(L, f->notice->entity);
+    qv__push_loan(L, f, 0);
+    qv__push_loan(L, f, 1);
     lua_call(L, 3, 0);
     return 0;
 }
@@ -33,14 +33,14 @@ static __attribute__((noinline)) void hear_in_full(const qv_notice *n, const han
     f.values[leaving] = n->after;
     f.values[!leaving] = n->before;
     if (n->kind == QV_EMIT && n->type->size == 0) f.values[0] = n->type;
-    qvl_run(&f, hear_in_lua, h);
+    qv__run(&f, hear_in_lua, h);
 }
 
 /* Where no argument takes memory to push, the function can be called directly. */
 static void hear(qv_world *w, const qv_notice *n, void *user) {
     const handle *h = user;
     bool is_direct = n->kind == QV_EMIT || n->kind == QV_CHANGE || n->kind == QV_ADD;
-    if (!is_direct || !qvl_has_fields(n->type)) {
+    if (!is_direct || !qv__has_fields(n->type)) {
         hear_in_full(n, h);
         return;
     }
@@ -48,18 +48,18 @@ static void hear(qv_world *w, const qv_notice *n, void *user) {
     lua_State *L = s->thread;
     bool has_before = n->kind == QV_CHANGE;
     frame f = {&h->by, .notice = n, .type = n->type, .values = {n->after, n->before}};
-    if (!qvl_enter(s, &f)) return;
+    if (!qv__enter_script(s, &f)) return;
     lua_rawgeti(L, LUA_REGISTRYINDEX, h->function);
-    qvl_push_entity(L, n->entity);
-    qvl_push_tagged(L, LOAN_TAG, f.serial << 1);
-    if (has_before) qvl_push_tagged(L, LOAN_TAG, f.serial << 1 | 1);
-    qvl_finish(s, &f, 2 + has_before);
+    qv__push_entity(L, n->entity);
+    qv__push_tagged(L, LOAN_TAG, f.serial << 1);
+    if (has_before) qv__push_tagged(L, LOAN_TAG, f.serial << 1 | 1);
+    qv__finish(s, &f, 2 + has_before);
 }
 
 static qv_status start(qv_world *w, handle *h) {
     qv_observer_desc *desc = &((observer *)h)->desc;
     desc->owner = h->owner;
-    return qvl_started_as(w, h, qv_observe_sized(w, desc, sizeof *desc).id);
+    return qv__started_as(w, h, qv_observe_sized(w, desc, sizeof *desc).id);
 }
 
 static void stop(qv_world *w, handle *h) { qv_observer_revoke(w, (qv_observer){h->id}); }
@@ -69,75 +69,75 @@ static const handle_kind observer_kind = {CLASS_OBSERVER, start, .stop = stop};
 /* Reads the arguments from `at` to `last`. */
 static qv_trigger read_trigger(lua_State *L, qv_notice_kind kind, int at, int last, int keeper) {
     qv_trigger t = {.kind = kind};
-    if (at <= last && qvl_to_entity(L, at)) t.entity = qvl_to_entity(L, at++);
+    if (at <= last && qv__to_entity(L, at)) t.entity = qv__to_entity(L, at++);
     if (kind == QV_MATCH || kind == QV_UNMATCH) {
-        qvl_check_filter(L, at++, keeper, &t.with, &t.without);
+        qv__check_filter(L, at++, keeper, &t.with, &t.without);
     } else if (kind != QV_BY_HAND && kind != QV_DYING && kind != QV_DESPAWN) {
         unsigned roles = kind == QV_EMIT ? AN_EVENT : kind >= QV_EXIT ? A_STATE : A_COMPONENT;
-        if (!qvl_is_any(L, at)) t.type = qvl_check_type(L, at, roles);
+        if (!qv__is_any(L, at)) t.type = qv__check_type(L, at, roles);
         at++;
     }
     if (t.type && at <= last && (kind == QV_EXIT || kind == QV_TRANSITION))
-        t.from = qvl_check_matcher(L, at++, keeper, t.type, WITH_PREDICATES);
+        t.from = qv__check_matcher(L, at++, keeper, t.type, WITH_PREDICATES);
     if (t.type && at <= last && (kind == QV_ENTER || kind == QV_TRANSITION))
-        t.to = qvl_check_matcher(L, at++, keeper, t.type, WITH_PREDICATES);
-    if (at <= last) qvl_wrong(L, at, "this", "the observer's function");
+        t.to = qv__check_matcher(L, at++, keeper, t.type, WITH_PREDICATES);
+    if (at <= last) qv__wrong(L, at, "this", "the observer's function");
     return t;
 }
 
 static void read_options(lua_State *L, int options, int keeper, qv_observer_desc *desc) {
     static const char *const deliveries[] = {"both", "broadcast", "targeted", NULL};
-    qvl_check_options(L, options,
+    qv__check_options(L, options,
                       OPTIONS("name", "priority", "once", "catch_up", "family_limit", "owner",
                               "with", "without", "when", "delivery", "aimed"));
-    desc->priority = (int16_t)qvl_integer_option(L, options, "priority", INT16_MIN, INT16_MAX);
-    desc->family_limit = (uint32_t)qvl_integer_option(L, options, "family_limit", 1, UINT32_MAX);
-    desc->once = qvl_flag_option(L, options, "once");
-    desc->catch_up = qvl_flag_option(L, options, "catch_up");
-    desc->when = qvl_read_condition(L, options, keeper);
-    if (qvl_option(L, options, "with")) desc->with = qvl_check_types(L, -1, keeper);
-    if (qvl_option(L, options, "without")) desc->without = qvl_check_types(L, -1, keeper);
-    if (qvl_option(L, options, "aimed")) desc->on->aimed = qvl_check_type(L, -1, A_COMPONENT);
-    if (qvl_option(L, options, "delivery"))
-        desc->on->delivery = (qv_delivery)qvl_check_choice(L, -1, "a delivery", deliveries);
-    if (qvl_option(L, options, "name")) {
-        desc->name = qvl_check_text(L, -1, "a name");
-        qvl_append(L, keeper);
+    desc->priority = (int16_t)qv__integer_option(L, options, "priority", INT16_MIN, INT16_MAX);
+    desc->family_limit = (uint32_t)qv__integer_option(L, options, "family_limit", 1, UINT32_MAX);
+    desc->once = qv__flag_option(L, options, "once");
+    desc->catch_up = qv__flag_option(L, options, "catch_up");
+    desc->when = qv__read_condition(L, options, keeper);
+    if (qv__option(L, options, "with")) desc->with = qv__check_types(L, -1, keeper);
+    if (qv__option(L, options, "without")) desc->without = qv__check_types(L, -1, keeper);
+    if (qv__option(L, options, "aimed")) desc->on->aimed = qv__check_type(L, -1, A_COMPONENT);
+    if (qv__option(L, options, "delivery"))
+        desc->on->delivery = (qv_delivery)qv__check_choice(L, -1, "a delivery", deliveries);
+    if (qv__option(L, options, "name")) {
+        desc->name = qv__check_text(L, -1, "a name");
+        qv__append(L, keeper);
     }
 }
 
 static int observe(lua_State *L, qv_notice_kind kind) {
     int function = lua_gettop(L);
     if (function > 1 && !lua_isfunction(L, function) && lua_isfunction(L, function - 1)) function--;
-    qvl_check_function(L, function ? function : 1, "the last argument");
+    qv__check_function(L, function ? function : 1, "the last argument");
     int options = function + 1;
     int self = options + 1;
     lua_settop(L, options);
 
-    observer *o = qvl_new_handle(L, &observer_kind, sizeof *o, function);
-    o->desc = (qv_observer_desc){.run = hear, .user = o, .release = qvl_release};
+    observer *o = qv__new_handle(L, &observer_kind, sizeof *o, function);
+    o->desc = (qv_observer_desc){.run = hear, .user = o, .release = qv__release_handle};
     o->desc.on[0] = read_trigger(L, kind, 1, function - 1, self + 1);
     read_options(L, options, self + 1, &o->desc);
-    qvl_read_owner(L, self, options);
+    qv__read_owner(L, self, options);
     if (o->desc.name) {
-        o->desc.site = qvl_lasting_site(L, &o->h.by);
+        o->desc.site = qv__lasting_site(L, &o->h.by);
     } else {
         o->desc.name = o->h.by.site;
     }
-    return qvl_launch(L, self);
+    return qv__launch(L, self);
 }
 
 /* Takes the observer, the trigger's kind and its arguments. */
 static int edit_triggers(lua_State *L, lua_CFunction self,
                          qv_status (*edit)(qv_world *, qv_observer, qv_trigger)) {
-    const handle *h = qvl_check_object(L, 1, CLASS_OBSERVER);
-    qv_notice_kind kind = (qv_notice_kind)qvl_check_choice(L, 2, "a kind of notice", kind_names);
+    const handle *h = qv__check_object(L, 1, CLASS_OBSERVER);
+    qv_notice_kind kind = (qv_notice_kind)qv__check_choice(L, 2, "a kind of notice", kind_names);
     int last = lua_gettop(L);
     lua_getiuservalue(L, 1, HANDLE_KEEPER);
     qv_trigger t = read_trigger(L, kind, 3, last, last + 1);
     lua_settop(L, last);
-    if (!qvl_put_off(L, self, NULL, NULL, QV_NONE))
-        qvl_check(L, edit(qvl_world(L), (qv_observer){h->id}, t));
+    if (!qv__put_off(L, self, NULL, NULL, QV_NONE))
+        qv__check(L, edit(qv__world(L), (qv_observer){h->id}, t));
     lua_settop(L, 1);
     return 1;
 }
@@ -147,38 +147,38 @@ static int drop_trigger(lua_State *L) { return edit_triggers(L, drop_trigger, qv
 
 static int on(lua_State *L) {
     qv_notice_kind kind = (qv_notice_kind)lua_tointeger(L, lua_upvalueindex(1));
-    if (!qvl_test(L, 1, CLASS_OBSERVER)) return observe(L, kind);
+    if (!qv__test(L, 1, CLASS_OBSERVER)) return observe(L, kind);
     lua_pushstring(L, kind_names[kind]);
     lua_insert(L, 2);
     return add_trigger(L);
 }
 
 static int on_entity(lua_State *L) {
-    qvl_check_self(L);
+    qv__check_self(L);
     return on(L);
 }
 
 static int new_observer(lua_State *L) { return observe(L, QV_BY_HAND); }
 
 static int ask(lua_State *L, lua_CFunction self, qv_status (*call)(qv_world *, qv_observer)) {
-    const handle *h = qvl_check_object(L, 1, CLASS_OBSERVER);
-    if (qvl_put_off(L, self, NULL, NULL, QV_NONE)) return 1;
-    return qvl_result(L, call(qvl_world(L), (qv_observer){h->id}));
+    const handle *h = qv__check_object(L, 1, CLASS_OBSERVER);
+    if (qv__put_off(L, self, NULL, NULL, QV_NONE)) return 1;
+    return qv__result(L, call(qv__world(L), (qv_observer){h->id}));
 }
 
 static int pause_observer(lua_State *L) { return ask(L, pause_observer, qv_observer_pause); }
 static int resume_observer(lua_State *L) { return ask(L, resume_observer, qv_observer_resume); }
 
 static int run_by_hand(lua_State *L) {
-    const handle *h = qvl_check_object(L, 1, CLASS_OBSERVER);
+    const handle *h = qv__check_object(L, 1, CLASS_OBSERVER);
     qv_entity e = lua_isnoneornil(L, 2) ? QV_NONE : qv_lua_check_entity(L, 2);
-    if (qvl_put_off(L, run_by_hand, NULL, NULL, e)) return 1;
-    return qvl_result(L, qv_observer_run(qvl_world(L), (qv_observer){h->id}, e));
+    if (qv__put_off(L, run_by_hand, NULL, NULL, e)) return 1;
+    return qv__result(L, qv_observer_run(qv__world(L), (qv_observer){h->id}, e));
 }
 
 static const qv_notice *running_notice(lua_State *L) {
-    const frame *f = qvl_script(L)->frame;
-    if (!f || !f->notice) qvl_error(L, "only an observer has a notice");
+    const frame *f = qv__script(L)->frame;
+    if (!f || !f->notice) qv__error(L, "only an observer has a notice");
     return f->notice;
 }
 
@@ -192,9 +192,9 @@ static int describe_notice(lua_State *L) {
     lua_createtable(L, 0, 8);
     lua_pushstring(L, kind_names[n->kind]);
     lua_setfield(L, -2, "kind");
-    qvl_push_entity(L, n->entity);
+    qv__push_entity(L, n->entity);
     lua_setfield(L, -2, "entity");
-    qvl_push_entity(L, n->target);
+    qv__push_entity(L, n->target);
     lua_setfield(L, -2, "target");
     lua_pushboolean(L, n->despawning);
     lua_setfield(L, -2, "despawning");
@@ -203,26 +203,26 @@ static int describe_notice(lua_State *L) {
     set_integer(L, "tree", n->tree);
     set_integer(L, "origin", n->origin);
     if (!n->type) return 1;
-    qvl_push_binding(L, n->type);
+    qv__push_binding(L, n->type);
     lua_setfield(L, -2, "type");
     return 1;
 }
 
 static const qv_notice *running_event(lua_State *L) {
     const qv_notice *n = running_notice(L);
-    if (n->kind != QV_EMIT) qvl_error(L, "only events can be stopped");
+    if (n->kind != QV_EMIT) qv__error(L, "only events can be stopped");
     return n;
 }
 
-static int stop_event(lua_State *L) { return qvl_result(L, qv_stop(running_event(L))); }
-static int stop_bubbling(lua_State *L) { return qvl_result(L, qv_stop_bubbling(running_event(L))); }
+static int stop_event(lua_State *L) { return qv__result(L, qv_stop(running_event(L))); }
+static int stop_bubbling(lua_State *L) { return qv__result(L, qv_stop_bubbling(running_event(L))); }
 
 static int aimed_at(lua_State *L) {
-    lua_pushboolean(L, qv_aimed_at_type(running_notice(L), qvl_check_type(L, 1, A_COMPONENT)));
+    lua_pushboolean(L, qv_aimed_at_type(running_notice(L), qv__check_type(L, 1, A_COMPONENT)));
     return 1;
 }
 
-void qvl_open_observers(lua_State *L) {
+void qv__open_observers(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"observer", new_observer},       {"notice", describe_notice}, {"stop", stop_event},
         {"stop_bubbling", stop_bubbling}, {"aimed_at", aimed_at},      {0}};
@@ -231,17 +231,17 @@ void qvl_open_observers(lua_State *L) {
                                        {"run", run_by_hand},
                                        {"drop", drop_trigger},
                                        {0}};
-    qvl_define_handle_class(L, CLASS_OBSERVER, &(class_desc){"observer", .methods = methods});
+    qv__define_handle_class(L, CLASS_OBSERVER, &(class_desc){"observer", .methods = methods});
     luaL_setfuncs(L, functions, 0);
     for (int kind = QV_ADD; kind <= QV_ENTER; kind++) {
         const char *name = lua_pushfstring(L, kind == QV_EMIT ? "on" : "on_%s", kind_names[kind]);
         lua_pushinteger(L, kind);
         lua_pushcclosure(L, on_entity, 1);
-        qvl_add_method(L, CLASS_ENTITY, name);
+        qv__add_method(L, CLASS_ENTITY, name);
         lua_pop(L, 1);
         lua_pushinteger(L, kind);
         lua_pushcclosure(L, on, 1);
-        qvl_add_method(L, CLASS_OBSERVER, name);
+        qv__add_method(L, CLASS_OBSERVER, name);
         lua_rawset(L, -3);
     }
 }

@@ -36,7 +36,7 @@ static key key_at(lua_State *L, int index) {
         return k;
     case LUA_TBOOLEAN: return (key){BOOLEAN, .as.integer = lua_toboolean(L, index)};
     case LUA_TLIGHTUSERDATA: return (key){LIGHT, .as.integer = (intptr_t)lua_touserdata(L, index)};
-    default: return (key){OBJECT, .as.integer = (int64_t)qvl_birth(L, index)};
+    default: return (key){OBJECT, .as.integer = (int64_t)qv__birth(L, index)};
     }
 }
 
@@ -65,7 +65,7 @@ static lua_Integer push_keys(lua_State *L, int table) {
         lua_copy(L, -2, -1);
         lua_rawseti(L, -3, ++count);
     }
-    qvl_charge(L, (uint64_t)count * COST_OF_A_KEY);
+    qv__charge(L, (uint64_t)count * COST_OF_A_KEY);
     if (sorted) return count;
 
     key *keys = lua_newuserdatauv(L, count * sizeof *keys, 0);
@@ -105,7 +105,7 @@ static int next_pair(lua_State *L) { return advance(L, lua_upvalueindex(1), lua_
 
 static int give_three(lua_State *L, int status, lua_KContext context) { return 3; }
 
-int qvl_pairs(lua_State *L) {
+int qv__pairs(lua_State *L) {
     luaL_checkany(L, 1);
     lua_settop(L, 1);
     if (luaL_getmetafield(L, 1, "__pairs") != LUA_TNIL) {
@@ -135,7 +135,7 @@ static int first_pair(lua_State *L) {
         lua_copy(L, -2, -4);
         lua_copy(L, -1, -3);
     }
-    qvl_charge(L, count);
+    qv__charge(L, count);
     return count ? 2 : 1;
 }
 
@@ -165,11 +165,11 @@ static void push_keys_standing_at(lua_State *L, int table, int wanted) {
     lua_rawseti(L, -2, 0);
 }
 
-int qvl_next(lua_State *L) {
+int qv__next(lua_State *L) {
     enum { TABLE = 1, KEY, CURSORS, KEYS };
     luaL_checktype(L, TABLE, LUA_TTABLE);
     lua_settop(L, KEY);
-    qvl_push_shelf(L, SHELF_CURSORS);
+    qv__push_shelf(L, SHELF_CURSORS);
     lua_pushvalue(L, TABLE);
     lua_rawget(L, CURSORS);
     bool starts = lua_isnil(L, KEY);
@@ -216,7 +216,7 @@ static void merge(lua_State *L, lua_Integer start, lua_Integer middle, lua_Integ
 }
 
 /* A merge sort, so equal items keep their order. */
-int qvl_sort(lua_State *L) {
+int qv__sort(lua_State *L) {
     luaL_checktype(L, LIST, LUA_TTABLE);
     if (!lua_isnoneornil(L, COMPARISON)) luaL_checktype(L, COMPARISON, LUA_TFUNCTION);
     lua_settop(L, COMPARISON);
@@ -230,7 +230,7 @@ int qvl_sort(lua_State *L) {
         lua_rawseti(L, FROM, i);
     }
     for (lua_Integer width = 1; width < count; width *= 2) {
-        qvl_charge(L, (uint64_t)count);
+        qv__charge(L, (uint64_t)count);
         for (lua_Integer start = 1; start <= count; start += 2 * width) {
             lua_Integer middle = start + width <= count ? start + width : count + 1;
             merge(L, start, middle, middle + width <= count ? middle + width : count + 1);

@@ -28,15 +28,15 @@ typedef struct trial {
 static void push_tested(lua_State *L, const predicate *p, const char *value) {
     const qv_field *part = &p->part;
     if (value && part->name && part->kind != QV_KIND_STRUCT) {
-        qvl_push_scalar(L, part, value + part->offset);
+        qv__push_scalar(L, part, value + part->offset);
     } else {
-        qvl_push_copy(L, part->type, value ? value + part->offset : NULL);
+        qv__push_copy(L, part->type, value ? value + part->offset : NULL);
     }
 }
 
 static int try_predicate(lua_State *L) {
     trial *t = lua_touserdata(L, 1);
-    qvl_push_callback(L, t->predicate);
+    qv__push_callback(L, t->predicate);
     for (int i = 0; i < t->count; i++) push_tested(L, t->predicate, t->values[i]);
     lua_call(L, t->count, 1);
     t->verdict = lua_toboolean(L, -1) ? QV_TRANSITION_MATCHES
@@ -46,7 +46,7 @@ static int try_predicate(lua_State *L) {
 }
 
 static qv_verdict run_trial(trial *t) {
-    qvl_run(&(frame){&t->predicate->by, .kind = FRAME_READ_ONLY}, try_predicate, t);
+    qv__run(&(frame){&t->predicate->by, .kind = FRAME_READ_ONLY}, try_predicate, t);
     return t->verdict;
 }
 
@@ -60,9 +60,9 @@ static qv_verdict judge(const void *main_value, const void *secondary, void *use
 
 static qv_pattern compile_predicate(compiler *c, int index, const qv_field *part,
                                     qv_pattern_op op) {
-    if (c->allowed == NO_PREDICATES) qvl_error(c->L, "this matcher cannot have a function in it");
-    predicate *p = qvl_new_callback(c->L, index, sizeof *p);
-    qvl_append(c->L, c->keeper);
+    if (c->allowed == NO_PREDICATES) qv__error(c->L, "this matcher cannot have a function in it");
+    predicate *p = qv__new_callback(c->L, index, sizeof *p);
+    qv__append(c->L, c->keeper);
     p->part = *part;
     return (qv_pattern){op, .where = test, .judge = judge, .user = p};
 }
@@ -75,19 +75,19 @@ static qv_pattern compile_comparison(compiler *c, int index, const qv_field *par
     bool is_number =
         (part->kind == QV_KIND_INT || part->kind == QV_KIND_UINT || part->kind == QV_KIND_FLOAT) &&
         !(part->type && part->type->constants);
-    if (qvl_is_compound(part)) qvl_wrong(L, index, qvl_push_path(L, name), "a table of patterns");
+    if (qv__is_compound(part)) qv__wrong(L, index, qv__push_path(L, name), "a table of patterns");
     if (is_text) {
         p.operand_kind = QV_KIND_STRING;
-        p.text = qvl_check_text(L, index, qvl_push_path(L, name));
+        p.text = qv__check_text(L, index, qv__push_path(L, name));
         lua_pushvalue(L, index);
-        qvl_append(L, c->keeper);
+        qv__append(L, c->keeper);
     } else if (is_number && lua_type(L, index) == LUA_TNUMBER) {
         if (!lua_isinteger(L, index)) p.operand_kind = QV_KIND_FLOAT;
         p.integer = lua_tointeger(L, index);
         p.real = lua_tonumber(L, index);
     } else {
         char operand[sizeof(uint64_t)];
-        qvl_store(L, index, part, operand, name);
+        qv__store(L, index, part, operand, name);
         qv_read_int(part, operand, &p.integer);
     }
     return p;
@@ -98,8 +98,8 @@ static qv_pattern compile(compiler *c, int index, const qv_field *part, const fi
 
 static qv_pattern *new_list(compiler *c, size_t length) {
     c->count += length;
-    if (c->count > MOST_PATTERNS) qvl_error(c->L, "a matcher has over %d patterns", MOST_PATTERNS);
-    return qvl_keep_block(c->L, c->keeper, (length + 1) * sizeof(qv_pattern));
+    if (c->count > MOST_PATTERNS) qv__error(c->L, "a matcher has over %d patterns", MOST_PATTERNS);
+    return qv__keep_block(c->L, c->keeper, (length + 1) * sizeof(qv_pattern));
 }
 
 static qv_pattern compile_list(compiler *c, int list, const qv_field *part, qv_pattern_op op,
@@ -118,14 +118,14 @@ static qv_pattern compile_list(compiler *c, int list, const qv_field *part, qv_p
 static qv_pattern compile_fields(compiler *c, int table, const qv_field *part,
                                  const field_path *name, int depth) {
     lua_State *L = c->L;
-    if (part->kind != QV_KIND_STRUCT) qvl_error(L, "%s has no fields", qvl_push_path(L, name));
+    if (part->kind != QV_KIND_STRUCT) qv__error(L, "%s has no fields", qv__push_path(L, name));
     size_t length = 0;
-    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1), length++) qvl_check_field(L, -2, part);
+    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1), length++) qv__check_field(L, -2, part);
     qv_pattern *parts = new_list(c, length);
     qv_pattern *next = parts;
     for (const qv_field *f = part->type->fields; f && f->name; f++) {
-        if (!qvl_option(L, table, f->name)) continue;
-        if (f->count) qvl_error(L, "%s is an array; test its owner with a function", f->name);
+        if (!qv__option(L, table, f->name)) continue;
+        if (f->count) qv__error(L, "%s is an array; test its owner with a function", f->name);
         qv_field inner = *f;
         inner.offset += part->offset;
         *next++ =
@@ -147,10 +147,10 @@ static qv_pattern compile_marked(compiler *c, qv_pattern_op op, const qv_field *
 static qv_pattern compile(compiler *c, int index, const qv_field *part, const field_path *name,
                           int depth) {
     lua_State *L = c->L;
-    if (depth > DEEPEST) qvl_error(L, "patterns are nested over %d deep", DEEPEST);
+    if (depth > DEEPEST) qv__error(L, "patterns are nested over %d deep", DEEPEST);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     int top = lua_gettop(L);
-    const qv_pattern_op *op = qvl_test(L, index, CLASS_PATTERN);
+    const qv_pattern_op *op = qv__test(L, index, CLASS_PATTERN);
     qv_pattern p;
     if (op) {
         lua_getiuservalue(L, index, 1);
@@ -168,12 +168,12 @@ static qv_pattern compile(compiler *c, int index, const qv_field *part, const fi
     return p;
 }
 
-const qv_pattern *qvl_check_matcher(lua_State *L, int index, int keeper, const qv_type *type,
+const qv_pattern *qv__check_matcher(lua_State *L, int index, int keeper, const qv_type *type,
                                     predicates allowed) {
     if (lua_isnoneornil(L, index)) return NULL;
     index = lua_absindex(L, index);
     compiler c = {L, lua_absindex(L, keeper), type, allowed, 0};
-    qv_field whole = qvl_whole(type);
+    qv_field whole = qv__whole(type);
     qv_pattern *matcher = new_list(&c, 1);
     matcher[0] = compile(&c, index, &whole, &(field_path){.name = type->name}, 0);
     return matcher;
@@ -186,21 +186,21 @@ static void push_operand(lua_State *L, const qv_pattern *p, const qv_field *part
     } else if (p->operand_kind == QV_KIND_FLOAT) {
         lua_pushnumber(L, p->real);
     } else if (part->kind != QV_KIND_FLOAT && qv_write_int(part, bytes, p->integer)) {
-        qvl_push_scalar(L, part, bytes);
+        qv__push_scalar(L, part, bytes);
     } else {
         lua_pushinteger(L, p->integer);
     }
 }
 
 static qv_pattern carry_comparison(compiler *c, const qv_pattern *p) {
-    qv_field old = qvl_whole(p->type);
-    qv_field part = qvl_whole(c->type);
+    qv_field old = qv__whole(p->type);
+    qv_field part = qv__whole(c->type);
     for (uint32_t offset = p->offset; old.kind == QV_KIND_STRUCT; offset -= old.offset) {
         const qv_field *f = old.type->fields;
         while (f && f->name && (offset < f->offset || offset - f->offset >= f->size)) f++;
         bool has_fields = f && f->name && part.kind == QV_KIND_STRUCT;
         const qv_field *inner = has_fields ? qv_find_field(part.type, f->name) : NULL;
-        if (!inner || inner->count) qvl_error(c->L, "a field that the matcher tests is gone");
+        if (!inner || inner->count) qv__error(c->L, "a field that the matcher tests is gone");
         uint32_t start = part.offset;
         old = *f;
         part = *inner;
@@ -219,7 +219,7 @@ static const qv_pattern *carry_list(compiler *c, const qv_pattern *old) {
     qv_pattern *list = new_list(c, length);
     for (size_t i = 0; i < length; i++) {
         qv_pattern_op op = old[i].op;
-        if (op == QV_OP_ONE_OF || op > QV_OP_USE) qvl_error(c->L, "no script made this matcher");
+        if (op == QV_OP_ONE_OF || op > QV_OP_USE) qv__error(c->L, "no script made this matcher");
         list[i] = op == QV_OP_ANY  ? old[i]
                   : op <= QV_OP_GE ? carry_comparison(c, &old[i])
                                    : (qv_pattern){op, .parts = carry_list(c, old[i].parts)};
@@ -227,19 +227,19 @@ static const qv_pattern *carry_list(compiler *c, const qv_pattern *old) {
     return list;
 }
 
-const qv_pattern *qvl_carry_matcher(lua_State *L, const qv_pattern *old, int keeper,
+const qv_pattern *qv__carry_matcher(lua_State *L, const qv_pattern *old, int keeper,
                                     const qv_type *type) {
     return carry_list(&(compiler){L, lua_absindex(L, keeper), type, NO_PREDICATES, 0}, old);
 }
 
-bool qvl_is_any(lua_State *L, int index) {
-    const qv_pattern_op *op = qvl_test(L, index, CLASS_PATTERN);
+bool qv__is_any(lua_State *L, int index) {
+    const qv_pattern_op *op = qv__test(L, index, CLASS_PATTERN);
     return op && *op == QV_OP_ANY;
 }
 
 /* Replaces the value on top of the stack with a pattern that has it as its operand. */
 static void mark(lua_State *L, qv_pattern_op op) {
-    *(qv_pattern_op *)qvl_new_object(L, CLASS_PATTERN, sizeof op, 1) = op;
+    *(qv_pattern_op *)qv__new_object(L, CLASS_PATTERN, sizeof op, 1) = op;
     lua_insert(L, -2);
     lua_setiuservalue(L, -2, 1);
 }
@@ -247,7 +247,7 @@ static void mark(lua_State *L, qv_pattern_op op) {
 static int make_pattern(lua_State *L) {
     qv_pattern_op op = (qv_pattern_op)lua_tointeger(L, lua_upvalueindex(1));
     luaL_checkany(L, 1);
-    if (op == QV_OP_JUDGE) qvl_check_function(L, 1, "a judge");
+    if (op == QV_OP_JUDGE) qv__check_function(L, 1, "a judge");
     if (op <= QV_OP_GE || op == QV_OP_JUDGE) {
         lua_settop(L, 1);
     } else {
@@ -261,17 +261,17 @@ static int make_pattern(lua_State *L) {
 }
 
 static int fits(lua_State *L) {
-    qv_condition c = {qv_lua_check_entity(L, 1), .type = qvl_check_type(L, 2, A_COMPONENT)};
+    qv_condition c = {qv_lua_check_entity(L, 1), .type = qv__check_type(L, 2, A_COMPONENT)};
     lua_settop(L, 3);
     lua_newtable(L);
-    const binding *old = qvl_binding(L, c.type)->replaces;
+    const binding *old = qv__binding(L, c.type)->replaces;
     if (old) c.type = old->type;
-    c.patterns = qvl_check_matcher(L, 3, 4, c.type, WITH_PREDICATES);
-    lua_pushboolean(L, qv_holds(qvl_world(L), c));
+    c.patterns = qv__check_matcher(L, 3, 4, c.type, WITH_PREDICATES);
+    lua_pushboolean(L, qv_holds(qv__world(L), c));
     return 1;
 }
 
-void qvl_open_patterns(lua_State *L) {
+void qv__open_patterns(lua_State *L) {
     static const struct {
         const char *name;
         qv_pattern_op op;
@@ -282,7 +282,7 @@ void qvl_open_patterns(lua_State *L) {
         {"judge", QV_OP_JUDGE},
     };
     static const luaL_Reg methods[] = {{"is", fits}, {0}};
-    qvl_define_class(L, CLASS_PATTERN, &(class_desc){.name = "pattern"});
+    qv__define_class(L, CLASS_PATTERN, &(class_desc){.name = "pattern"});
     for (size_t i = 0; i < sizeof makers / sizeof *makers; i++) {
         lua_pushinteger(L, makers[i].op);
         lua_pushcclosure(L, make_pattern, 1);
@@ -291,5 +291,5 @@ void qvl_open_patterns(lua_State *L) {
     lua_pushnil(L);
     mark(L, QV_OP_ANY);
     lua_setfield(L, -2, "any");
-    qvl_add_methods(L, CLASS_ENTITY, methods);
+    qv__add_methods(L, CLASS_ENTITY, methods);
 }

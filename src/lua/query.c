@@ -17,31 +17,31 @@ static void list_rows(qv_world *w, const qv_rows *rows, void *user) {
 }
 
 static cursor *push_cursor(lua_State *L, qv_query_desc *desc) {
-    qv_world *w = qvl_world(L);
+    qv_world *w = qv__world(L);
     size_t capacity = SIZE_MAX;
     for (const qv_term *term = desc->terms; term->type && term->access == QV_ACCESS_READ; term++) {
         size_t count = qv_count_values(w, term->type);
         if (count < capacity) capacity = count;
     }
-    qvl_charge(L, capacity);
+    qv__charge(L, capacity);
     cursor *c = lua_newuserdatauv(L, sizeof *c + (capacity + 1) * sizeof(qv_entity), 0);
     *c = (cursor){.capacity = capacity};
     desc->run = list_rows;
     desc->user = c;
-    qvl_check(L, qv_query_sized(w, desc, sizeof *desc));
+    qv__check(L, qv_query_sized(w, desc, sizeof *desc));
     c->entities[c->count] = QV_NONE;
     return c;
 }
 
-const qv_entity *qvl_push_holders(lua_State *L, const qv_type *type) {
+const qv_entity *qv__push_holders(lua_State *L, const qv_type *type) {
     return push_cursor(L, &(qv_query_desc){.terms = {{.type = type}}})->entities;
 }
 
 /* Until a reload succeeds, a changed component's values are stored under its old type. */
 static const qv_type *as_stored(lua_State *L, const qv_type *type) {
-    const binding *old = qvl_binding(L, type)->replaces;
+    const binding *old = qv__binding(L, type)->replaces;
     if (!old) return type;
-    qv_count_values(qvl_world(L), type); /* so that a computed follows the new one too */
+    qv_count_values(qv__world(L), type); /* so that a computed follows the new one too */
     return old->type;
 }
 
@@ -50,20 +50,20 @@ static cursor *push_query(lua_State *L) {
     int options = last > 1 && lua_istable(L, last) ? last-- : 0;
     lua_settop(L, last > 0 ? lua_gettop(L) : ++last);
     const qv_type *const *without = (const qv_type *[]){NULL};
-    if (options) qvl_check_options(L, options, OPTIONS("without"));
+    if (options) qv__check_options(L, options, OPTIONS("without"));
     lua_newtable(L);
-    if (options && qvl_option(L, options, "without")) without = qvl_check_types(L, -1, -2);
+    if (options && qv__option(L, options, "without")) without = qv__check_types(L, -1, -2);
 
     qv_query_desc desc = {0};
     for (int i = 0; i < last || *without; i++) {
-        if (i == QV_MAX_TERMS) qvl_error(L, "a query names at most %d components", QV_MAX_TERMS);
-        const qv_type *type = i < last ? qvl_check_type(L, i + 1, A_COMPONENT) : *without++;
+        if (i == QV_MAX_TERMS) qv__error(L, "a query names at most %d components", QV_MAX_TERMS);
+        const qv_type *type = i < last ? qv__check_type(L, i + 1, A_COMPONENT) : *without++;
         desc.terms[i] =
             (qv_term){as_stored(L, type), .access = i < last ? QV_ACCESS_READ : QV_ACCESS_WITHOUT};
     }
     cursor *c = push_cursor(L, &desc);
     while (c->column_count < last) {
-        c->columns[c->column_count] = qvl_check_type(L, c->column_count + 1, A_COMPONENT);
+        c->columns[c->column_count] = qv__check_type(L, c->column_count + 1, A_COMPONENT);
         c->column_count++;
     }
     return c;
@@ -71,11 +71,11 @@ static cursor *push_query(lua_State *L) {
 
 static bool push_row(lua_State *L, const cursor *c, qv_entity e) {
     lua_settop(L, 0);
-    qvl_push_entity(L, e);
+    qv__push_entity(L, e);
     for (int i = 0; i < c->column_count; i++) {
-        const void *bytes = qvl_get(L, e, c->columns[i]);
+        const void *bytes = qv__get(L, e, c->columns[i]);
         if (!bytes) return false;
-        qvl_push_stored(L, e, c->columns[i], bytes);
+        qv__push_stored(L, e, c->columns[i], bytes);
     }
     return true;
 }
@@ -97,13 +97,13 @@ static int each(lua_State *L) {
 static int count(lua_State *L) {
     size_t found =
         lua_gettop(L) == 1
-            ? qv_count_values(qvl_world(L), as_stored(L, qvl_check_type(L, 1, A_COMPONENT)))
+            ? qv_count_values(qv__world(L), as_stored(L, qv__check_type(L, 1, A_COMPONENT)))
             : push_query(L)->count;
     lua_pushinteger(L, (lua_Integer)found);
     return 1;
 }
 
-void qvl_open_queries(lua_State *L) {
+void qv__open_queries(lua_State *L) {
     static const luaL_Reg functions[] = {{"each", each}, {"count", count}, {0}};
     luaL_setfuncs(L, functions, 0);
 }

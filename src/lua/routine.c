@@ -30,9 +30,9 @@ static int begin_coroutine(lua_State *L, turn *t) {
     if (f->ref) {
         lua_rawgeti(L, LUA_REGISTRYINDEX, f->ref);
     } else {
-        qvl_push_callback(L, t->source);
+        qv__push_callback(L, t->source);
     }
-    lua_State *thread = qvl_new_coroutine(L);
+    lua_State *thread = qv__new_coroutine(L);
     if (f->ref) {
         lua_rawseti(L, LUA_REGISTRYINDEX, f->ref);
     } else {
@@ -40,15 +40,15 @@ static int begin_coroutine(lua_State *L, turn *t) {
     }
     f->thread = thread;
     qv_entity e = qv_routine_entity(t->frame.routine);
-    if (e) qvl_push_entity(thread, e);
+    if (e) qv__push_entity(thread, e);
     return e != QV_NONE;
 }
 
 /* For the name on top of the stack. */
 static void jump(lua_State *L, turn *t) {
     qv_machine *m = qv_routine_machine(t->frame.routine);
-    if (!m) qvl_error(L, "only a machine's state can yield the name of another");
-    qv_machine_jump(m, qvl_check_state_name(L, -1, qv_machine_chart(m)));
+    if (!m) qv__error(L, "only a machine's state can yield the name of another");
+    qv_machine_jump(m, qv__check_state_name(L, -1, qv_machine_chart(m)));
     t->source->host->kind->wake(t->source->host);
 }
 
@@ -58,11 +58,11 @@ static void ask_as_yielded(lua_State *L, turn *t) {
     if (lua_type(L, -1) == LUA_TSTRING) {
         jump(L, t);
     } else if (!lua_isnil(L, -1)) {
-        seconds = qvl_check_seconds(L, -1, "what a routine yields, if no state's name,");
+        seconds = qv__check_seconds(L, -1, "what a routine yields, if no state's name,");
     }
     t->needs_time = true;
     qv_routine *r = t->frame.routine;
-    qvl_check(L, seconds > 0 ? qv_routine_wait(r, seconds) : qv_routine_yield(r));
+    qv__check(L, seconds > 0 ? qv_routine_wait(r, seconds) : qv_routine_yield(r));
 }
 
 static int resume(lua_State *L) {
@@ -73,7 +73,7 @@ static int resume(lua_State *L) {
     int status = lua_resume(thread, L, arguments, &results);
     if (status != LUA_OK && status != LUA_YIELD) {
         lua_xmove(thread, L, 1);
-        qvl_throw(L);
+        qv__throw(L);
     }
     if (results == 0) {
         lua_pushnil(L);
@@ -90,16 +90,16 @@ static int resume(lua_State *L) {
 static void run(qv_routine *routine, void *locals, void *user) {
     routine_source *source = user;
     turn t = {{&source->by, .routine = routine}, locals, .source = source};
-    if (source->host->phase == LIVE) qvl_run(&t.frame, resume, &t);
+    if (source->host->phase == LIVE) qv__run(&t.frame, resume, &t);
     set_waiting(locals, source->host, t.needs_time);
 }
 
 static int close_coroutine(lua_State *L) {
     const fiber *f = lua_touserdata(L, 1);
-    qvl_meter(qvl_script(L), f->thread);
+    qv__meter(qv__script(L), f->thread);
     if (lua_resetthread(f->thread) == LUA_OK) return 0;
     lua_xmove(f->thread, L, 1);
-    qvl_throw(L);
+    qv__throw(L);
 }
 
 static void clean_up(qv_routine *routine, void *locals, void *user) {
@@ -107,26 +107,26 @@ static void clean_up(qv_routine *routine, void *locals, void *user) {
     routine_source *source = user;
     set_waiting(f, source->host, false);
     if (f->thread && lua_status(f->thread) == LUA_YIELD)
-        qvl_run(&(frame){.by = &source->by}, close_coroutine, f);
+        qv__run(&(frame){.by = &source->by}, close_coroutine, f);
     if (f->ref) luaL_unref(source->by.script->thread, LUA_REGISTRYINDEX, f->ref);
 }
 
-qv_body qvl_body(routine_source *made) {
+qv_body qv__body(routine_source *made) {
     return (qv_body){run, sizeof(fiber), .cleanup = clean_up, .user = made};
 }
 
 static turn *turn_of(lua_State *L) {
-    frame *f = qvl_script(L)->frame;
+    frame *f = qv__script(L)->frame;
     turn *t = f && f->routine ? (turn *)f : NULL;
     if (!t || t->fiber->thread != L)
-        qvl_error(L, "only a routine can wait; start one with qv.start");
-    if (!lua_isyieldable(L)) qvl_error(L, "a routine cannot wait inside a batch or a sort");
+        qv__error(L, "only a routine can wait; start one with qv.start");
+    if (!lua_isyieldable(L)) qv__error(L, "a routine cannot wait inside a batch or a sort");
     return t;
 }
 
 static int suspend(lua_State *L, turn *t, qv_status status, bool needs_time, lua_KFunction then) {
-    if (!qvl_check(L, status))
-        qvl_error(L, "the routine cannot wait: %s", qv_status_message(status));
+    if (!qv__check(L, status))
+        qv__error(L, "the routine cannot wait: %s", qv_status_message(status));
     t->asked = true;
     t->needs_time = needs_time;
     return lua_yieldk(L, 0, 0, then);
@@ -138,8 +138,8 @@ static int after_time(lua_State *L, int status, lua_KContext context) {
 }
 
 static int after_event(lua_State *L, int status, lua_KContext context) {
-    const qv_type *event = qvl_check_type(L, 1, AN_EVENT);
-    qvl_push_copy(L, event, qv_heard_value(turn_of(L)->frame.routine, event));
+    const qv_type *event = qv__check_type(L, 1, AN_EVENT);
+    qv__push_copy(L, event, qv_heard_value(turn_of(L)->frame.routine, event));
     return 1;
 }
 
@@ -156,13 +156,13 @@ static int wait_for(lua_State *L) {
     turn *t = turn_of(L);
     qv_routine *r = t->frame.routine;
     bool has_timeout = !lua_isnoneornil(L, 2);
-    double timeout = has_timeout ? qvl_check_seconds(L, 2, "the timeout") : QV_FOREVER;
+    double timeout = has_timeout ? qv__check_seconds(L, 2, "the timeout") : QV_FOREVER;
     if (lua_isfunction(L, 1)) return suspend(L, t, qv_routine_poll(r, timeout), true, after_frame);
-    if (qvl_test(L, 1, CLASS_TYPE)) {
-        qv_status status = qv_routine_listen(r, qvl_check_type(L, 1, AN_EVENT), timeout);
+    if (qv__test(L, 1, CLASS_TYPE)) {
+        qv_status status = qv_routine_listen(r, qv__check_type(L, 1, AN_EVENT), timeout);
         return suspend(L, t, status, has_timeout, after_event);
     }
-    double seconds = lua_isnoneornil(L, 1) ? 0 : qvl_check_seconds(L, 1, "the time to wait");
+    double seconds = lua_isnoneornil(L, 1) ? 0 : qv__check_seconds(L, 1, "the time to wait");
     qv_status status = seconds > 0 ? qv_routine_wait(r, seconds) : qv_routine_yield(r);
     return suspend(L, t, status, true, after_time);
 }
@@ -177,14 +177,14 @@ static int after_all(lua_State *L, int status, lua_KContext context) { return 0;
 static int fork_children(lua_State *L, qv_join join) {
     turn *t = turn_of(L);
     int count = lua_gettop(L);
-    if (count < 1 || count > MOST_CHILDREN) qvl_error(L, "give 1 to %d functions", MOST_CHILDREN);
-    for (int i = 1; i <= count; i++) qvl_check_function(L, i, "each argument");
+    if (count < 1 || count > MOST_CHILDREN) qv__error(L, "give 1 to %d functions", MOST_CHILDREN);
+    for (int i = 1; i <= count; i++) qv__check_function(L, i, "each argument");
 
     fiber children[MOST_CHILDREN] = {{0}};
     qv_body bodies[MOST_CHILDREN];
     for (int i = count; i-- > 0;) {
         children[i].ref = luaL_ref(L, LUA_REGISTRYINDEX);
-        bodies[i] = qvl_body(t->source);
+        bodies[i] = qv__body(t->source);
         bodies[i].locals = &children[i];
     }
     qv_status status = qv_routine_fork(t->frame.routine, join, bodies, (size_t)count);
@@ -204,14 +204,14 @@ static void end_task(qv_routine *routine, void *locals, void *user) {
     handle *host = ((routine_source *)user)->host;
     host->phase = ENDED;
     clean_up(routine, locals, user);
-    qvl_release(qv_routine_world(routine), host);
+    qv__release_handle(qv_routine_world(routine), host);
 }
 
 static qv_status start_task(qv_world *w, handle *h) {
     qv_task_desc *desc = &((task *)h)->desc;
     desc->owner = h->owner;
-    qv_status status = qvl_started_as(w, h, qv_task_start_sized(w, desc, sizeof *desc).id);
-    if (status) qvl_release(w, h);
+    qv_status status = qv__started_as(w, h, qv_task_start_sized(w, desc, sizeof *desc).id);
+    if (status) qv__release_handle(w, h);
     return status;
 }
 
@@ -220,31 +220,31 @@ static void stop_task(qv_world *w, handle *h) { qv_task_cancel(w, (qv_task){h->i
 static int start(lua_State *L) {
     enum { FUNCTION = 1, SETTINGS, SELF, KEEPER };
     static const handle_kind kind = {CLASS_HANDLE, start_task, .stop = stop_task};
-    qv_entity e = qvl_to_entity(L, 1);
+    qv_entity e = qv__to_entity(L, 1);
     if (e) lua_remove(L, 1);
     lua_settop(L, SETTINGS);
-    qvl_check_function(L, FUNCTION, "a routine");
-    qvl_check_options(L, SETTINGS, OPTIONS("owner"));
+    qv__check_function(L, FUNCTION, "a routine");
+    qv__check_options(L, SETTINGS, OPTIONS("owner"));
 
-    task *t = qvl_new_handle(L, &kind, sizeof *t, 0);
-    routine_source *source = qvl_new_callback(L, FUNCTION, sizeof *source);
+    task *t = qv__new_handle(L, &kind, sizeof *t, 0);
+    routine_source *source = qv__new_callback(L, FUNCTION, sizeof *source);
     source->host = &t->h;
-    qvl_append(L, KEEPER);
-    t->desc = (qv_task_desc){qvl_body(source), .entity = e, .name = t->h.by.site};
+    qv__append(L, KEEPER);
+    t->desc = (qv_task_desc){qv__body(source), .entity = e, .name = t->h.by.site};
     t->desc.body.cleanup = end_task;
-    qvl_read_owner(L, SELF, SETTINGS);
-    return qvl_launch(L, SELF);
+    qv__read_owner(L, SELF, SETTINGS);
+    return qv__launch(L, SELF);
 }
 
 static int start_for(lua_State *L) {
-    qvl_check_self(L);
+    qv__check_self(L);
     return start(L);
 }
 
-void qvl_open_routines(lua_State *L) {
+void qv__open_routines(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"start", start}, {"wait", wait_for}, {"race", race}, {"together", together}, {0}};
     static const luaL_Reg methods[] = {{"start", start_for}, {0}};
     luaL_setfuncs(L, functions, 0);
-    qvl_add_methods(L, CLASS_ENTITY, methods);
+    qv__add_methods(L, CLASS_ENTITY, methods);
 }

@@ -24,7 +24,7 @@ static void guard(lua_State *L, const char *name, lua_CFunction with) {
 
 /* Lua counts no instructions in a handler of the error that stops a runaway. */
 static int handle_unless_stopped(lua_State *L) {
-    return qvl_out_of_fuel(qvl_script(L)) ? 1 : call_guarded(L);
+    return qv__out_of_fuel(qv__script(L)) ? 1 : call_guarded(L);
 }
 
 static int guarded_xpcall(lua_State *L) {
@@ -38,7 +38,7 @@ static int guarded_xpcall(lua_State *L) {
 /* Nor does it count them in a finalizer. */
 static int guarded_setmetatable(lua_State *L) {
     luaL_checktype(L, 1, LUA_TTABLE);
-    if (qvl_option(L, 2, "__gc")) qvl_error(L, "scripts cannot use __gc; use a <close> variable");
+    if (qv__option(L, 2, "__gc")) qv__error(L, "scripts cannot use __gc; use a <close> variable");
     return call_guarded(L);
 }
 
@@ -52,7 +52,7 @@ static int guarded_getmetatable(lua_State *L) {
 static int guarded_collectgarbage(lua_State *L) {
     static const char *const allowed[] = {"collect", "count", NULL};
     if (luaL_checkoption(L, 1, "collect", allowed) == 0) {
-        qvl_charge(L, qvl_script(L)->budget.used / 16);
+        qv__charge(L, qv__script(L)->budget.used / 16);
     }
     return call_guarded(L);
 }
@@ -61,7 +61,7 @@ static int guarded_collectgarbage(lua_State *L) {
 static int guarded_load(lua_State *L) {
     bool has_globals = lua_gettop(L) >= 4;
     lua_settop(L, 4);
-    if (lua_type(L, 1) == LUA_TSTRING) qvl_charge(L, lua_rawlen(L, 1));
+    if (lua_type(L, 1) == LUA_TSTRING) qv__charge(L, lua_rawlen(L, 1));
     if (!has_globals) lua_copy(L, lua_upvalueindex(2), 4);
     lua_pushliteral(L, "t");
     lua_replace(L, 3);
@@ -82,17 +82,17 @@ static int guarded_rep(lua_State *L) {
 static int guarded_move(lua_State *L) {
     lua_Integer first = luaL_checkinteger(L, 2);
     lua_Integer last = luaL_checkinteger(L, 3);
-    if (last > first) qvl_charge(L, (uint64_t)last - (uint64_t)first);
+    if (last > first) qv__charge(L, (uint64_t)last - (uint64_t)first);
     return call_guarded(L);
 }
 
 static int guarded_randomseed(lua_State *L) {
-    if (lua_isnone(L, 1)) lua_pushinteger(L, (lua_Integer)qvl_script(L)->options.seed);
+    if (lua_isnone(L, 1)) lua_pushinteger(L, (lua_Integer)qv__script(L)->options.seed);
     return call_guarded(L);
 }
 
 static int leave_coroutine(lua_State *L, int status, lua_KContext context) {
-    if (status != LUA_OK && status != LUA_YIELD) qvl_throw(L);
+    if (status != LUA_OK && status != LUA_YIELD) qv__throw(L);
     return lua_gettop(L) - 1;
 }
 
@@ -100,7 +100,7 @@ static int leave_coroutine(lua_State *L, int status, lua_KContext context) {
  * the error inside it turns the hook on again. */
 static int enter_coroutine(lua_State *L) {
     lua_pushvalue(L, lua_upvalueindex(1));
-    lua_pushcfunction(L, qvl_explain);
+    lua_pushcfunction(L, qv__explain_error);
     lua_insert(L, 1);
     lua_insert(L, 2);
     int handler = lua_toboolean(L, lua_upvalueindex(2));
@@ -110,7 +110,7 @@ static int enter_coroutine(lua_State *L) {
 
 /* A new thread's count starts afresh, so its first stride is paid for now. */
 static void protect_body(lua_State *L, bool explained) {
-    qvl_charge(L, FUEL_STRIDE);
+    qv__charge(L, FUEL_STRIDE);
     lua_pushboolean(L, explained);
     lua_pushcclosure(L, enter_coroutine, 2);
 }
@@ -122,10 +122,10 @@ static int guarded_coroutine(lua_State *L) {
     return call_guarded(L);
 }
 
-lua_State *qvl_new_coroutine(lua_State *L) {
+lua_State *qv__new_coroutine(lua_State *L) {
     protect_body(L, true);
     lua_State *thread = lua_newthread(L);
-    qvl_meter(qvl_script(L), thread);
+    qv__meter(qv__script(L), thread);
     lua_insert(L, -2);
     lua_xmove(L, thread, 1);
     return thread;
@@ -150,7 +150,7 @@ static void open_base(lua_State *L) {
     int status = lua_pcall(L, 0, 1, 0);
     lua_insert(L, -2);
     lua_rawseti(L, LUA_REGISTRYINDEX, LUA_RIDX_GLOBALS);
-    if (status != LUA_OK) qvl_throw(L);
+    if (status != LUA_OK) qv__throw(L);
     lua_pop(L, 1);
 }
 
@@ -182,10 +182,10 @@ static void add_restricted(lua_State *L) {
     lua_setfield(L, -2, "utf8");
 }
 
-void qvl_push_library(lua_State *L) {
-    static const luaL_Reg orderly[] = {{"next", qvl_next}, {"pairs", qvl_pairs}, {0}};
-    qvl_push_shelf(L, SHELF_LIBRARY);
-    if (!qvl_script(L)->options.trusted) add_restricted(L);
+void qv__push_library(lua_State *L) {
+    static const luaL_Reg orderly[] = {{"next", qv__next}, {"pairs", qv__pairs}, {0}};
+    qv__push_shelf(L, SHELF_LIBRARY);
+    if (!qv__script(L)->options.trusted) add_restricted(L);
     luaL_setfuncs(L, orderly, 0);
 
     push_fresh(L, luaopen_coroutine);
@@ -195,7 +195,7 @@ void qvl_push_library(lua_State *L) {
 
     push_fresh(L, luaopen_table);
     guard(L, "move", guarded_move);
-    lua_pushcfunction(L, qvl_sort);
+    lua_pushcfunction(L, qv__sort);
     lua_setfield(L, -2, "sort");
     lua_setfield(L, -2, "table");
 }
@@ -207,21 +207,21 @@ static int index_state_globals(lua_State *L) {
     return 1;
 }
 
-void qvl_seed(lua_State *L, int index, uint32_t round) {
+void qv__seed(lua_State *L, int index, uint32_t round) {
     int top = lua_gettop(L);
-    if (qvl_option(L, index, "math") && qvl_option(L, -1, "randomseed") &&
+    if (qv__option(L, index, "math") && qv__option(L, -1, "randomseed") &&
         lua_tocfunction(L, -1) == guarded_randomseed) {
-        lua_pushinteger(L, (lua_Integer)qvl_script(L)->options.seed);
+        lua_pushinteger(L, (lua_Integer)qv__script(L)->options.seed);
         lua_pushinteger(L, round);
         lua_call(L, 2, 0);
     }
     lua_settop(L, top);
 }
 
-void qvl_push_globals(lua_State *L) {
+void qv__push_globals(lua_State *L) {
     lua_newtable(L);
     int globals = lua_gettop(L);
-    qvl_push_shelf(L, SHELF_LIBRARY);
+    qv__push_shelf(L, SHELF_LIBRARY);
     for (lua_pushnil(L); lua_next(L, -2);) {
         lua_pushvalue(L, -2);
         lua_insert(L, -2);
@@ -233,10 +233,10 @@ void qvl_push_globals(lua_State *L) {
     push_fresh(L, luaopen_math);
     guard(L, "randomseed", guarded_randomseed);
     lua_setfield(L, globals, "math");
-    qvl_seed(L, globals, 0);
+    qv__seed(L, globals, 0);
 
-    if (qvl_script(L)->options.trusted) {
-        qvl_set_index(L, index_state_globals);
+    if (qv__script(L)->options.trusted) {
+        qv__set_index(L, index_state_globals);
     } else {
         lua_getfield(L, globals, "load");
         lua_pushvalue(L, globals);

@@ -5,21 +5,21 @@
 #include "lua/script.h"
 
 /* Fills SHELF_LIBRARY, and pushes it. */
-void qvl_push_library(lua_State *L);
+void qv__push_library(lua_State *L);
 
 /* Pushes the globals for one load, which have dice of their own. */
-void qvl_push_globals(lua_State *L);
+void qv__push_globals(lua_State *L);
 
 /* Seeds math.random in the globals at `index`, differently for each `round`. */
-void qvl_seed(lua_State *L, int index, uint32_t round);
+void qv__seed(lua_State *L, int index, uint32_t round);
 
 /* Replaces the function on top of the stack with a coroutine that will run it, and whose errors go
- * through qvl_explain. */
-lua_State *qvl_new_coroutine(lua_State *L);
+ * through qv__explain_error. */
+lua_State *qv__new_coroutine(lua_State *L);
 
 /* These stand in for Lua's own, whose order differs from run to run. */
-int qvl_next(lua_State *L);
-int qvl_pairs(lua_State *L);
-int qvl_sort(lua_State *L);
+int qv__next(lua_State *L);
+int qv__pairs(lua_State *L);
+int qv__sort(lua_State *L);
 
 #endif

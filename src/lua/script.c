@@ -11,55 +11,55 @@
 
 static const char registry_key = 0;
 
-qv_script *qvl_find_script(lua_State *L) {
+qv_script *qv__find_script(lua_State *L) {
     lua_rawgetp(L, LUA_REGISTRYINDEX, &registry_key);
     qv_script *s = lua_touserdata(L, -1);
     lua_pop(L, 1);
     return s;
 }
 
-qv_script *qvl_script(lua_State *L) {
-    qv_script *s = qvl_find_script(L);
-    if (!s || !s->world) qvl_error(L, "the script has been closed");
+qv_script *qv__script(lua_State *L) {
+    qv_script *s = qv__find_script(L);
+    if (!s || !s->world) qv__error(L, "the script has been closed");
     return s;
 }
 
-void qvl_push_shelf(lua_State *L, shelf which) {
-    lua_rawgeti(L, LUA_REGISTRYINDEX, qvl_script(L)->shelves[which]);
+void qv__push_shelf(lua_State *L, shelf which) {
+    lua_rawgeti(L, LUA_REGISTRYINDEX, qv__script(L)->shelves[which]);
 }
 
-void qvl_empty_shelf(lua_State *L, shelf which) {
+void qv__empty_shelf(lua_State *L, shelf which) {
     lua_newtable(L);
-    lua_rawseti(L, LUA_REGISTRYINDEX, qvl_script(L)->shelves[which]);
+    lua_rawseti(L, LUA_REGISTRYINDEX, qv__script(L)->shelves[which]);
 }
 
-bool qvl_check(lua_State *L, qv_status status) {
-    qvl_script(L);
+bool qv__check(lua_State *L, qv_status status) {
+    qv__script(L);
     switch (status) {
-    case QV_MISUSE: qvl_error(L, "the call was refused, for the reason just reported");
+    case QV_MISUSE: qv__error(L, "the call was refused, for the reason just reported");
     case QV_NO_MEMORY:
     case QV_CYCLE:
-    case QV_SYSTEM: qvl_error(L, "%s", qv_status_message(status));
+    case QV_SYSTEM: qv__error(L, "%s", qv_status_message(status));
     default: return status == QV_OK;
     }
 }
 
-int qvl_result(lua_State *L, qv_status status) {
-    lua_pushboolean(L, qvl_check(L, status));
+int qv__result(lua_State *L, qv_status status) {
+    lua_pushboolean(L, qv__check(L, status));
     return 1;
 }
 
-void *qvl_alloc_for_world(lua_State *L, size_t size) {
-    qv_world *w = qvl_world(L);
+void *qv__alloc_for_world(lua_State *L, size_t size) {
+    qv_world *w = qv__world(L);
     void *block = qv_alloc(w, size);
-    if (!block) qvl_error(L, "%s", qv_status_message(QV_NO_MEMORY));
+    if (!block) qv__error(L, "%s", qv_status_message(QV_NO_MEMORY));
     if (qv_cleanup_create(w, (qv_owner){0}, qv_free, block).id) return memset(block, 0, size);
     qv_free(w, block);
-    qvl_error(L, "%s", qv_status_message(qv_last_status(w)));
+    qv__error(L, "%s", qv_status_message(qv_last_status(w)));
 }
 
 static void make_weak(lua_State *L, shelf which, const char *mode) {
-    qvl_push_shelf(L, which);
+    qv__push_shelf(L, which);
     lua_createtable(L, 0, 1);
     lua_pushstring(L, mode);
     lua_setfield(L, -2, "__mode");
@@ -68,20 +68,20 @@ static void make_weak(lua_State *L, shelf which, const char *mode) {
 }
 
 static int no_such_function(lua_State *L) {
-    guess g = qvl_guess(luaL_tolstring(L, 2, NULL));
-    qvl_consider_keys(L, &g, 1);
-    qvl_error(L, "quiver has no \"%s\"%s", g.wrong, qvl_hint(L, &g));
+    guess g = qv__guess(luaL_tolstring(L, 2, NULL));
+    qv__consider_keys(L, &g, 1);
+    qv__error(L, "quiver has no \"%s\"%s", g.wrong, qv__hint(L, &g));
 }
 
 static void push_module(lua_State *L) {
     static void (*const parts[])(lua_State *) = {
-        qvl_open_entities,       qvl_open_types,   qvl_open_views,   qvl_open_writes,
-        qvl_open_events,         qvl_open_handles, qvl_open_owners,  qvl_open_patterns,
-        qvl_open_observers,      qvl_open_hooks,   qvl_open_queries, qvl_open_states,
-        qvl_open_derived_states, qvl_open_signals, qvl_open_timers,  qvl_open_routines,
-        qvl_open_machines,       qvl_open_members, qvl_open_lists,
+        qv__open_entities,       qv__open_types,   qv__open_views,   qv__open_writes,
+        qv__open_events,         qv__open_handles, qv__open_owners,  qv__open_patterns,
+        qv__open_observers,      qv__open_hooks,   qv__open_queries, qv__open_states,
+        qv__open_derived_states, qv__open_signals, qv__open_timers,  qv__open_routines,
+        qv__open_machines,       qv__open_members, qv__open_lists,
     };
-    qvl_push_shelf(L, SHELF_MODULE);
+    qv__push_shelf(L, SHELF_MODULE);
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) parts[i](L);
     lua_pushstring(L, qv_version());
     lua_setfield(L, -2, "version");
@@ -89,7 +89,7 @@ static void push_module(lua_State *L) {
     lua_setfield(L, -2, "kept");
     lua_pushboolean(L, false);
     lua_setfield(L, -2, "reloading");
-    qvl_set_index(L, no_such_function);
+    qv__set_index(L, no_such_function);
 }
 
 static int furnish(lua_State *L) {
@@ -103,10 +103,10 @@ static int furnish(lua_State *L) {
     make_weak(L, SHELF_CURSORS, "k");
     s->thread = lua_newthread(L);
     s->thread_ref = luaL_ref(L, LUA_REGISTRYINDEX);
-    qvl_prepare_thread(s);
+    qv__prepare_thread(s);
 
     if (!s->options.state && s->options.trusted) luaL_openlibs(L);
-    qvl_push_library(L);
+    qv__push_library(L);
     push_module(L);
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
     lua_pushvalue(L, 2);
@@ -125,7 +125,7 @@ static int vacate(lua_State *L) {
     if (s->thread_ref) luaL_unref(L, LUA_REGISTRYINDEX, s->thread_ref);
     lua_pushnil(L);
     lua_setmetatable(L, 1);
-    if (qvl_find_script(L) != s) return 0;
+    if (qv__find_script(L) != s) return 0;
     lua_pushnil(L);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &registry_key);
     if (lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE) != LUA_TTABLE) return 0;
@@ -140,11 +140,11 @@ static int call_on_state(qv_script *s, lua_CFunction function) {
     return lua_pcall(s->state, 1, 0, 0);
 }
 
-void qvl_let_go(qv_script *s) {
+void qv__let_go(qv_script *s) {
     if (--s->holds > 0) return;
     if (s->options.state) {
         if (call_on_state(s, vacate) != LUA_OK) lua_pop(s->state, 1);
-        qvl_unwrap_allocator(s);
+        qv__unwrap_allocator(s);
     } else if (s->state) {
         lua_close(s->state);
     }
@@ -155,17 +155,17 @@ void qvl_let_go(qv_script *s) {
 
 static void shut(qv_world *w, void *user) {
     qv_script *s = user;
-    qvl_stop_watching(s);
+    qv__stop_watching(s);
     s->closing = true;
-    qvl_end_all_handles(s);
-    qvl_disown_rules(s);
+    qv__end_all_handles(s);
+    qv__disown_rules(s);
     s->world = NULL;
-    qvl_let_go(s);
+    qv__let_go(s);
 }
 
 qv_status qv_script_close(qv_script *script) {
     if (!script) return QV_OK;
-    qv_status status = qvl_check_at_rest(script, "qv_script_close");
+    qv_status status = qv__check_at_rest(script, "qv_script_close");
     if (status) return status;
     qv_world *w = script->world;
     qv_cleanup_cancel(w, script->with_world);
@@ -176,7 +176,7 @@ qv_status qv_script_close(qv_script *script) {
 
 static const char *fault_in_state(lua_State *L) {
     if (!lua_checkstack(L, 4)) return "qv_script_open: the state's stack is full";
-    if (qvl_find_script(L)) return "qv_script_open: the state has a script already";
+    if (qv__find_script(L)) return "qv_script_open: the state has a script already";
     lua_pushlightuserdata(L, NULL);
     int taken = lua_getmetatable(L, -1);
     lua_pop(L, 1 + taken);
@@ -194,7 +194,7 @@ static bool read_options(qv_script_desc *options, const qv_script_desc *desc, si
 
 static qv_status start(qv_script *s) {
     qv_world *w = s->world;
-    s->state = qvl_open_state(s);
+    s->state = qv__open_state(s);
     if (!s->state) return qv_report(w, QV_NO_MEMORY, NULL);
     if (call_on_state(s, furnish) != LUA_OK) {
         bool has_text = lua_type(s->state, -1) == LUA_TSTRING;

@@ -115,50 +115,50 @@ struct qv_script {
 };
 
 /* NULL if the state has none. */
-qv_script *qvl_find_script(lua_State *L);
+qv_script *qv__find_script(lua_State *L);
 
 /* Raises an error if it has closed. */
-qv_script *qvl_script(lua_State *L);
+qv_script *qv__script(lua_State *L);
 
-static inline qv_world *qvl_world(lua_State *L) { return qvl_script(L)->world; }
+static inline qv_world *qv__world(lua_State *L) { return qv__script(L)->world; }
 
-void qvl_let_go(qv_script *s);
+void qv__let_go(qv_script *s);
 
-void qvl_push_shelf(lua_State *L, shelf which);
-void qvl_empty_shelf(lua_State *L, shelf which);
+void qv__push_shelf(lua_State *L, shelf which);
+void qv__empty_shelf(lua_State *L, shelf which);
 
 /* Follows any call that can run callbacks. Gives whether the call worked, and raises an error if it
  * was a mistake, or if the script has closed meanwhile. */
-bool qvl_check(lua_State *L, qv_status status);
+bool qv__check(lua_State *L, qv_status status);
 
 /* The same as a Lua function's result. */
-int qvl_result(lua_State *L, qv_status status);
+int qv__result(lua_State *L, qv_status status);
 
 /* As lua_call with all results, in a batch that ends even if the function fails. */
-void qvl_call_in_batch(lua_State *L, int arguments);
+void qv__call_in_batch(lua_State *L, int arguments);
 
 /* Zeroed, for what the core may read until the world ends. */
-void *qvl_alloc_for_world(lua_State *L, size_t size);
+void *qv__alloc_for_world(lua_State *L, size_t size);
 
 /* Each adds its part to the module, which is on top of the stack. */
-void qvl_open_entities(lua_State *L);
-void qvl_open_types(lua_State *L);
-void qvl_open_views(lua_State *L);
-void qvl_open_writes(lua_State *L);
-void qvl_open_events(lua_State *L);
-void qvl_open_handles(lua_State *L);
-void qvl_open_owners(lua_State *L);
-void qvl_open_patterns(lua_State *L);
-void qvl_open_observers(lua_State *L);
-void qvl_open_hooks(lua_State *L);
-void qvl_open_queries(lua_State *L);
-void qvl_open_states(lua_State *L);
-void qvl_open_derived_states(lua_State *L);
-void qvl_open_signals(lua_State *L);
-void qvl_open_lists(lua_State *L);
-void qvl_open_timers(lua_State *L);
-void qvl_open_routines(lua_State *L);
-void qvl_open_machines(lua_State *L);
-void qvl_open_members(lua_State *L);
+void qv__open_entities(lua_State *L);
+void qv__open_types(lua_State *L);
+void qv__open_views(lua_State *L);
+void qv__open_writes(lua_State *L);
+void qv__open_events(lua_State *L);
+void qv__open_handles(lua_State *L);
+void qv__open_owners(lua_State *L);
+void qv__open_patterns(lua_State *L);
+void qv__open_observers(lua_State *L);
+void qv__open_hooks(lua_State *L);
+void qv__open_queries(lua_State *L);
+void qv__open_states(lua_State *L);
+void qv__open_derived_states(lua_State *L);
+void qv__open_signals(lua_State *L);
+void qv__open_lists(lua_State *L);
+void qv__open_timers(lua_State *L);
+void qv__open_routines(lua_State *L);
+void qv__open_machines(lua_State *L);
+void qv__open_members(lua_State *L);
 
 #endif

@@ -54,8 +54,8 @@ static lua_value fingerprint(lua_State *L, int index) {
 /* A view would change, or go stale, with no write to the signal; so it holds a copy. */
 static lua_value hold(lua_State *L, int self, int index) {
     place p;
-    if (qvl_to_place(L, index, &p) && p.home != IN_SCRIPT) {
-        qvl_push_copy_of(L, index);
+    if (qv__to_place(L, index, &p) && p.home != IN_SCRIPT) {
+        qv__push_copy_of(L, index);
         lua_replace(L, index);
     }
     lua_pushvalue(L, index);
@@ -65,7 +65,7 @@ static lua_value hold(lua_State *L, int self, int index) {
 
 /* A computed that reads itself has been reported, and is no fault of the call that came upon it. */
 static void check_write(lua_State *L, qv_status status) {
-    qvl_check(L, status == QV_CYCLE ? QV_OK : status);
+    qv__check(L, status == QV_CYCLE ? QV_OK : status);
 }
 
 static qv_signal signal_of(const handle *h) { return (qv_signal){h->id}; }
@@ -73,15 +73,15 @@ static qv_signal signal_of(const handle *h) { return (qv_signal){h->id}; }
 static void stop_signal(qv_world *w, handle *h) {
     qv_signal ended = signal_of(h);
     qv_cleanup_cancel(w, ((node *)h)->with_owner);
-    qvl_release(w, h);
+    qv__release_handle(w, h);
     qv_signal_dispose(w, ended);
 }
 
 static qv_status start_signal(qv_world *w, handle *h) {
     node *n = (node *)h;
-    n->with_owner = qvl_release_with_owner(w, h);
+    n->with_owner = qv__release_with_owner(w, h);
     qv_signal_desc desc = {{qv_type_of(lua_value), &n->initial}, h->owner, n->name};
-    qv_status status = qvl_started_as(
+    qv_status status = qv__started_as(
         w, h, n->with_owner.id ? qv_signal_create_sized(w, &desc, sizeof desc).id : 0);
     if (status) stop_signal(w, h);
     return status;
@@ -93,19 +93,19 @@ static int compute_in_lua(lua_State *L) {
     lua_rawgeti(L, LUA_REGISTRYINDEX, h->function);
     lua_call(L, 0, 1);
     lua_value result = hold(L, 2, 3);
-    check_write(L, qv_set_result_value(qvl_world(L), qv_type_of(lua_value), &result));
+    check_write(L, qv_set_result_value(qv__world(L), qv_type_of(lua_value), &result));
     return 0;
 }
 
 static void compute(qv_world *w, void *user) {
     const handle *h = user;
-    qvl_run(&(frame){&h->by, .kind = FRAME_READ_ONLY}, compute_in_lua, h);
+    qv__run(&(frame){&h->by, .kind = FRAME_READ_ONLY}, compute_in_lua, h);
 }
 
 static qv_status start_computed(qv_world *w, handle *h) {
     qv_computed_desc desc = {qv_type_of(lua_value), compute,  h,
-                             qvl_release,           h->owner, .name = ((node *)h)->name};
-    return qvl_started_as(w, h, qv_computed_create_sized(w, &desc, sizeof desc).id);
+                             qv__release_handle,    h->owner, .name = ((node *)h)->name};
+    return qv__started_as(w, h, qv_computed_create_sized(w, &desc, sizeof desc).id);
 }
 
 static void stop_computed(qv_world *w, handle *h) { qv_signal_dispose(w, signal_of(h)); }
@@ -115,8 +115,8 @@ static int run_effect_in_lua(lua_State *L) {
     lua_rawgeti(L, LUA_REGISTRYINDEX, h->function);
     lua_call(L, 0, 1);
     if (!lua_isfunction(L, 2)) return 0;
-    qvl_new_cleanup(L, 2)->owner = qv_owned_by_effect(qv_effect_self(qvl_world(L)));
-    qvl_launch_now(L, 3);
+    qv__new_cleanup(L, 2)->owner = qv_owned_by_effect(qv_effect_self(qv__world(L)));
+    qv__launch_now(L, 3);
     return 0;
 }
 
@@ -125,12 +125,12 @@ static void run_effect(qv_world *w, void *user) {
 
     /* One made inside another runs before its id is known, and may cancel itself. */
     h->id = qv_effect_self(w).id;
-    qvl_run(&(frame){.by = &h->by}, run_effect_in_lua, h);
+    qv__run(&(frame){.by = &h->by}, run_effect_in_lua, h);
 }
 
 static qv_status start_effect(qv_world *w, handle *h) {
-    qv_effect_desc desc = {run_effect, h, qvl_release, h->owner, .name = ((node *)h)->name};
-    return qvl_started_as(w, h, qv_effect_create_sized(w, &desc, sizeof desc).id);
+    qv_effect_desc desc = {run_effect, h, qv__release_handle, h->owner, .name = ((node *)h)->name};
+    return qv__started_as(w, h, qv_effect_create_sized(w, &desc, sizeof desc).id);
 }
 
 static void stop_effect(qv_world *w, handle *h) { qv_effect_dispose(w, (qv_effect){h->id}); }
@@ -145,16 +145,16 @@ static const handle_kind foreign_kind = {.class_id = CLASS_SIGNAL};
 enum { FIRST = 1, SETTINGS, SELF, KEEPER };
 
 static node *push_node(lua_State *L, const handle_kind *kind) {
-    qvl_writer(L);
+    qv__writer(L);
     lua_settop(L, SETTINGS);
-    if (kind != &signal_kind) qvl_check_function(L, FIRST, "the first argument");
-    qvl_check_options(L, SETTINGS, OPTIONS("owner", "name"));
-    node *n = qvl_new_handle(L, kind, sizeof *n, kind == &signal_kind ? 0 : FIRST);
-    qvl_read_owner(L, SELF, SETTINGS);
+    if (kind != &signal_kind) qv__check_function(L, FIRST, "the first argument");
+    qv__check_options(L, SETTINGS, OPTIONS("owner", "name"));
+    node *n = qv__new_handle(L, kind, sizeof *n, kind == &signal_kind ? 0 : FIRST);
+    qv__read_owner(L, SELF, SETTINGS);
     n->name = n->h.by.site;
-    if (qvl_option(L, SETTINGS, "name")) {
-        n->name = qvl_check_text(L, -1, "a name");
-        qvl_append(L, KEEPER);
+    if (qv__option(L, SETTINGS, "name")) {
+        n->name = qv__check_text(L, -1, "a name");
+        qv__append(L, KEEPER);
     }
     return n;
 }
@@ -164,36 +164,36 @@ static int new_signal(lua_State *L) {
     node *n = push_node(L, &signal_kind);
     n->initial = hold(L, SELF, FIRST);
     lua_settop(L, SELF);
-    qvl_launch_now(L, SELF);
+    qv__launch_now(L, SELF);
     return 1;
 }
 
 static int new_computed(lua_State *L) {
     push_node(L, &computed_kind);
     lua_settop(L, SELF);
-    qvl_launch_now(L, SELF);
+    qv__launch_now(L, SELF);
     return 1;
 }
 
 static int new_effect(lua_State *L) {
     push_node(L, &effect_kind);
-    return qvl_launch(L, SELF);
+    return qv__launch(L, SELF);
 }
 
 void qv_lua_push_signal(lua_State *state, qv_signal signal) {
-    handle *h = qvl_new_handle(state, &foreign_kind, sizeof *h, 0);
+    handle *h = qv__new_handle(state, &foreign_kind, sizeof *h, 0);
     h->id = signal.id;
     lua_pop(state, 1);
 }
 
 static int read_signal(lua_State *L, unsigned flags) {
-    const handle *h = qvl_check_object(L, 1, CLASS_SIGNAL);
-    qv_world *w = qvl_world(L);
+    const handle *h = qv__check_object(L, 1, CLASS_SIGNAL);
+    qv_world *w = qv__world(L);
     const qv_type *type = qv_signal_type(w, signal_of(h));
     const void *bytes =
         type ? qv_signal_get_value(w, signal_of(h), type, flags | QV_GET_TRY) : NULL;
     if (h->kind == &foreign_kind) {
-        qvl_push_copy(L, type, bytes);
+        qv__push_copy(L, type, bytes);
     } else {
         lua_getiuservalue(L, 1, HANDLE_VALUE);
     }
@@ -204,32 +204,32 @@ static int get_value(lua_State *L) { return read_signal(L, 0); }
 static int peek(lua_State *L) { return read_signal(L, QV_GET_UNTRACKED); }
 
 static int set_value(lua_State *L) {
-    const handle *h = qvl_check_object(L, 1, CLASS_SIGNAL);
-    const qv_script *s = qvl_writer(L);
-    if (h->kind == &computed_kind) qvl_error(L, "a computed cannot be set; set what it reads");
+    const handle *h = qv__check_object(L, 1, CLASS_SIGNAL);
+    const qv_script *s = qv__writer(L);
+    if (h->kind == &computed_kind) qv__error(L, "a computed cannot be set; set what it reads");
     const qv_type *type = qv_signal_type(s->world, signal_of(h));
     if (!type) return 0;
 
     bool is_foreign = h->kind == &foreign_kind;
-    const void *bytes = is_foreign ? qvl_push_value_from(L, type, 2) : NULL;
+    const void *bytes = is_foreign ? qv__push_value_from(L, type, 2) : NULL;
     bool is_own = !is_foreign && s->frame && h->by.generation == s->frame->by->generation;
-    if (!is_own && qvl_put_off(L, set_value, "set", "a signal", QV_NONE)) return 0;
+    if (!is_own && qv__put_off(L, set_value, "set", "a signal", QV_NONE)) return 0;
     lua_value print = is_foreign ? (lua_value){0} : hold(L, 1, 2);
     check_write(L, qv_signal_set_value(s->world, signal_of(h), type, is_foreign ? bytes : &print));
     return 0;
 }
 
 static int untracked(lua_State *L) {
-    qvl_check_function(L, 1, "the first argument");
-    bool was_tracking = qv_set_tracking(qvl_world(L), false);
+    qv__check_function(L, 1, "the first argument");
+    bool was_tracking = qv_set_tracking(qv__world(L), false);
     int failed = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
     bool has_room = lua_checkstack(L, 1);
-    if (has_room) qv_set_tracking(qvl_world(L), was_tracking);
-    if (failed) qvl_throw(L);
+    if (has_room) qv_set_tracking(qv__world(L), was_tracking);
+    if (failed) qv__throw(L);
     return lua_gettop(L);
 }
 
-void qvl_open_signals(lua_State *L) {
+void qv__open_signals(lua_State *L) {
     static const luaL_Reg functions[] = {{"signal", new_signal},
                                          {"computed", new_computed},
                                          {"effect", new_effect},
@@ -238,7 +238,7 @@ void qvl_open_signals(lua_State *L) {
     static const luaL_Reg methods[] = {{"peek", peek}, {0}};
     static const luaL_Reg getters[] = {{"value", get_value}, {0}};
     static const luaL_Reg setters[] = {{"value", set_value}, {0}};
-    qvl_define_handle_class(L, CLASS_SIGNAL,
+    qv__define_handle_class(L, CLASS_SIGNAL,
                             &(class_desc){"signal", methods, getters, .setters = setters});
     luaL_setfuncs(L, functions, 0);
 }

@@ -33,8 +33,8 @@ static ssize_t read_whole(const char *path, char *buffer, size_t size) {
     return got < 0 ? -1 : (ssize_t)done;
 }
 
-const char *qvl_read_file(lua_State *L, const char *name, bool confined) {
-    const char *folder = qvl_script(L)->folder;
+const char *qv__read_file(lua_State *L, const char *name, bool confined) {
+    const char *folder = qv__script(L)->folder;
     char path[PATH_MAX];
     char real[PATH_MAX];
     struct stat about;
@@ -66,17 +66,17 @@ static const char *read_given(lua_State *L, const load *l, const char *name) {
 
 /* Pushes the text, or false. A file that is missing is listed too, so that making it reloads. */
 static const char *fetch(lua_State *L, const char *name, bool confined) {
-    const load *l = qvl_script(L)->load;
-    const char *fault = l->given ? read_given(L, l, name) : qvl_read_file(L, name, confined);
+    const load *l = qv__script(L)->load;
+    const char *fault = l->given ? read_given(L, l, name) : qv__read_file(L, name, confined);
     if (fault) lua_pushboolean(L, false);
-    qvl_push_shelf(L, SHELF_SOURCES);
+    qv__push_shelf(L, SHELF_SOURCES);
     int list = lua_gettop(L);
     if (lua_rawlen(L, list) / 2 >= MOST_FILES)
-        qvl_error(L, "a script has over %d files", MOST_FILES);
+        qv__error(L, "a script has over %d files", MOST_FILES);
     lua_pushstring(L, name);
-    qvl_append(L, list);
+    qv__append(L, list);
     lua_pushvalue(L, -2);
-    qvl_append(L, list);
+    qv__append(L, list);
     lua_pop(L, 1);
     return fault;
 }
@@ -90,13 +90,13 @@ static void compile(lua_State *L, const char *name, int globals) {
     const char *text = lua_tostring(L, -1);
     const char *end = text + lua_rawlen(L, -1);
     if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF")) {
-        qvl_error(L, "%s is saved as UTF-16; save it as UTF-8", name);
+        qv__error(L, "%s is saved as UTF-16; save it as UTF-8", name);
     }
     if (starts_with(text, "\xEF\xBB\xBF")) text += 3;
     if (*text == '#') text += strcspn(text, "\r\n");
-    if (starts_with(text, LUA_SIGNATURE)) qvl_error(L, "%s is compiled; give its source", name);
+    if (starts_with(text, LUA_SIGNATURE)) qv__error(L, "%s is compiled; give its source", name);
     const char *chunk_name = lua_pushfstring(L, "@%s", name);
-    if (luaL_loadbufferx(L, text, (size_t)(end - text), chunk_name, "t") != LUA_OK) qvl_throw(L);
+    if (luaL_loadbufferx(L, text, (size_t)(end - text), chunk_name, "t") != LUA_OK) qv__throw(L);
     lua_pushvalue(L, globals);
     lua_setupvalue(L, -2, 1);
     lua_replace(L, -3);
@@ -109,7 +109,7 @@ static const char *push_stem(lua_State *L, const char *module) {
     size_t length = strlen(stem);
     if (!length || *stem == '/' || stem[length - 1] == '/' || strstr(stem, "//") ||
         strchr(stem, '\\')) {
-        qvl_error(
+        qv__error(
             L, "cannot require \"%s\": name a file in the script's folder, as in \"traps.spikes\"",
             module);
     }
@@ -120,7 +120,7 @@ enum { GLOBALS = 1, LOADED, GENERATION };
 
 /* Pushes the module's function, or gives why not. */
 static const char *find_module(lua_State *L, const char *module) {
-    const load *l = qvl_script(L)->load;
+    const load *l = qv__script(L)->load;
     if (!l || l->by.generation != lua_tointeger(L, lua_upvalueindex(GENERATION))) {
         return "the script has finished loading; require it at the top of a file";
     }
@@ -138,17 +138,17 @@ static const char *find_module(lua_State *L, const char *module) {
 
 static int require(lua_State *L) {
     const int loaded = lua_upvalueindex(LOADED);
-    const char *module = qvl_check_text(L, 1, "a module's name");
+    const char *module = qv__check_text(L, 1, "a module's name");
     lua_settop(L, 1);
     if (lua_getfield(L, loaded, module) != LUA_TNIL) {
         if (lua_rawequal(L, -1, loaded))
-            qvl_error(L, "\"%s\" requires itself, or has failed", module);
+            qv__error(L, "\"%s\" requires itself, or has failed", module);
         return 1;
     }
     const char *fault = find_module(L, module);
     if (fault &&
-        !(qvl_script(L)->options.trusted && lua_getglobal(L, "require") == LUA_TFUNCTION)) {
-        qvl_error(L, "cannot require \"%s\": %s", module, fault);
+        !(qv__script(L)->options.trusted && lua_getglobal(L, "require") == LUA_TFUNCTION)) {
+        qv__error(L, "cannot require \"%s\": %s", module, fault);
     }
     if (!fault) {
         lua_pushvalue(L, loaded);
@@ -162,12 +162,12 @@ static int require(lua_State *L) {
     return 1;
 }
 
-void qvl_run_main(lua_State *L) {
-    qv_script *s = qvl_script(L);
+void qv__run_main(lua_State *L) {
+    qv_script *s = qv__script(L);
     int globals = lua_gettop(L);
     lua_pushvalue(L, globals);
     lua_createtable(L, 0, 1);
-    qvl_push_shelf(L, SHELF_MODULE);
+    qv__push_shelf(L, SHELF_MODULE);
     lua_setfield(L, -2, "quiver");
     lua_pushinteger(L, s->load->by.generation);
     lua_pushcclosure(L, require, 3);
@@ -175,7 +175,7 @@ void qvl_run_main(lua_State *L) {
 
     const char *name = s->load->by.site;
     const char *fault = fetch(L, name, false);
-    if (fault) qvl_error(L, "cannot read it: %s", fault);
+    if (fault) qv__error(L, "cannot read it: %s", fault);
     compile(L, name, globals);
     s->has_run = true;
     lua_call(L, 0, 0);

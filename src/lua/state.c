@@ -18,71 +18,71 @@ typedef struct patching {
 static int apply_patch(lua_State *L) {
     const patching *p = lua_touserdata(L, 1);
     const qv_type *type = p->patch->type;
-    qvl_push_callback(L, p->patch);
+    qv__push_callback(L, p->patch);
     if (lua_isfunction(L, 2)) {
-        qvl_push_copy(L, type, p->value);
+        qv__push_copy(L, type, p->value);
         lua_pushvalue(L, 2);
         lua_pushvalue(L, 3);
         lua_call(L, 1, 1);
-        qvl_push_value_from(L, type, lua_isnil(L, 4) ? 3 : 4);
+        qv__push_value_from(L, type, lua_isnil(L, 4) ? 3 : 4);
     }
-    const char *from = qvl_to_value(L, -1).data;
+    const char *from = qv__to_value(L, -1).data;
     const qv_field *part = &p->patch->part;
-    qvl_check(L, qvl_assign(qvl_world(L), part, p->value + part->offset, from + part->offset));
+    qv__check(L, qv__assign(qv__world(L), part, p->value + part->offset, from + part->offset));
     return 0;
 }
 
 static void run_patch(qv_world *w, void *value, void *user) {
     const patch *p = user;
-    qvl_run(&(frame){&p->by, .kind = FRAME_READ_ONLY}, apply_patch, &(patching){p, value});
+    qv__run(&(frame){&p->by, .kind = FRAME_READ_ONLY}, apply_patch, &(patching){p, value});
 }
 
 /* The core does not say when it has done with a patch, but that is by the end of its tree. */
 static int request_patch(lua_State *L) {
-    qv_script *s = qvl_script(L);
+    qv_script *s = qv__script(L);
     patch *p = lua_touserdata(L, 2);
-    if (s->patch_tree != qv_current_tree(s->world)) qvl_empty_shelf(L, SHELF_PATCHES);
+    if (s->patch_tree != qv_current_tree(s->world)) qv__empty_shelf(L, SHELF_PATCHES);
     s->patch_tree = qv_current_tree(s->world);
-    qvl_push_shelf(L, SHELF_PATCHES);
+    qv__push_shelf(L, SHELF_PATCHES);
     lua_pushvalue(L, 2);
-    qvl_append(L, 3);
-    return qvl_result(L, qv_patch_value(s->world, qvl_to_entity(L, 1), p->type, run_patch, p));
+    qv__append(L, 3);
+    return qv__result(L, qv_patch_value(s->world, qv__to_entity(L, 1), p->type, run_patch, p));
 }
 
 /* Takes an entity and a patch. */
 static int submit_patch(lua_State *L) {
     const patch *p = lua_touserdata(L, 2);
-    if (qvl_put_off(L, submit_patch, "patch", p->type->name, qvl_to_entity(L, 1))) return 1;
+    if (qv__put_off(L, submit_patch, "patch", p->type->name, qv__to_entity(L, 1))) return 1;
     lua_pushcfunction(L, request_patch);
     lua_insert(L, 1);
-    qvl_call_in_batch(L, 2);
+    qv__call_in_batch(L, 2);
     return 1;
 }
 
 /* Of the function or value on top of the stack. Pushes the result. */
 static void patch_with(lua_State *L, qv_entity e, const qv_type *type, const qv_field *part) {
     lua_pushcfunction(L, submit_patch);
-    qvl_push_entity(L, e);
-    patch *p = qvl_new_callback(L, -3, sizeof *p);
+    qv__push_entity(L, e);
+    patch *p = qv__new_callback(L, -3, sizeof *p);
     p->type = type;
     p->part = *part;
     lua_call(L, 2, 1);
 }
 
-bool qvl_patch_part(lua_State *L, qv_entity e, const qv_type *type, const qv_field *part,
+bool qv__patch_part(lua_State *L, qv_entity e, const qv_type *type, const qv_field *part,
                     const char *bytes) {
-    qvl_push_value(L, type, bytes);
+    qv__push_value(L, type, bytes);
     patch_with(L, e, type, part);
     return lua_toboolean(L, -1);
 }
 
 /* Takes an entity, a value, and a table whose keys say which of its fields to use. */
 static int patch_fields(lua_State *L) {
-    qv_value value = qvl_to_value(L, 2);
+    qv_value value = qv__to_value(L, 2);
     bool worked = true;
     for (const qv_field *f = value.type->fields; f && f->name; f++, lua_settop(L, 3)) {
-        if (qvl_option(L, 3, f->name))
-            worked &= qvl_patch_part(L, qvl_to_entity(L, 1), value.type, f, value.data);
+        if (qv__option(L, 3, f->name))
+            worked &= qv__patch_part(L, qv__to_entity(L, 1), value.type, f, value.data);
     }
     lua_pushboolean(L, worked);
     return 1;
@@ -92,45 +92,45 @@ static int patch_fields(lua_State *L) {
  * works out the new value when the transition runs. */
 static int update(lua_State *L) {
     qv_entity e = qv_lua_check_entity(L, 1);
-    const qv_type *type = qvl_check_type(L, 2, A_COMPONENT);
-    qv_field whole = qvl_whole(type);
+    const qv_type *type = qv__check_type(L, 2, A_COMPONENT);
+    qv_field whole = qv__whole(type);
     bool is_state = type->role == QV_ROLE_STATE;
     lua_settop(L, 3);
     if (is_state && lua_isfunction(L, 3)) {
         patch_with(L, e, type, &whole);
         return 1;
     }
-    const void *current = qvl_get(L, e, type);
+    const void *current = qv__get(L, e, type);
     draft room;
-    char *bytes = qvl_draft(L, &room, type, current);
-    qvl_store_fields(L, 3, &whole, bytes, &(field_path){.name = type->name});
+    char *bytes = qv__draft(L, &room, type, current);
+    qv__store_fields(L, 3, &whole, bytes, &(field_path){.name = type->name});
     if (!is_state) {
-        lua_pushboolean(L, current && qvl_set(L, e, type, bytes));
+        lua_pushboolean(L, current && qv__set(L, e, type, bytes));
         return 1;
     }
-    qvl_push_value(L, type, bytes);
+    qv__push_value(L, type, bytes);
     int value = lua_gettop(L);
     lua_pushcfunction(L, patch_fields);
-    qvl_push_entity(L, e);
+    qv__push_entity(L, e);
     lua_pushvalue(L, value);
     lua_pushvalue(L, 3);
-    qvl_call_in_batch(L, 3);
+    qv__call_in_batch(L, 3);
     return 1;
 }
 
 static int request(lua_State *L, lua_CFunction self, const char *verb,
                    qv_status (*call)(qv_world *, qv_entity, const qv_type *)) {
     qv_entity e = qv_lua_check_entity(L, 1);
-    const qv_type *type = qvl_check_type(L, 2, A_STATE);
-    if (qvl_put_off(L, self, verb, type->name, e)) return 1;
-    return qvl_result(L, call(qvl_world(L), e, type));
+    const qv_type *type = qv__check_type(L, 2, A_STATE);
+    if (qv__put_off(L, self, verb, type->name, e)) return 1;
+    return qv__result(L, call(qv__world(L), e, type));
 }
 
 static int keep(lua_State *L) { return request(L, keep, "keep", qv_keep_value); }
 static int reenter(lua_State *L) { return request(L, reenter, "reenter", qv_reenter_value); }
 
-void qvl_open_states(lua_State *L) {
+void qv__open_states(lua_State *L) {
     static const luaL_Reg methods[] = {
         {"update", update}, {"keep", keep}, {"reenter", reenter}, {0}};
-    qvl_add_methods(L, CLASS_ENTITY, methods);
+    qv__add_methods(L, CLASS_ENTITY, methods);
 }

@@ -24,8 +24,8 @@ typedef struct binding {
 /* A binding's user values. */
 enum { BINDING_DERIVATION = 1, BINDING_COMPUTE, BINDING_RESULT, BINDING_VALUES = BINDING_RESULT };
 
-binding *qvl_push_binding(lua_State *L, const qv_type *type);
-binding *qvl_binding(lua_State *L, const qv_type *type);
+binding *qv__push_binding(lua_State *L, const qv_type *type);
+binding *qv__binding(lua_State *L, const qv_type *type);
 
 enum {
     AN_EVENT = 1 << QV_ROLE_EVENT,
@@ -33,34 +33,34 @@ enum {
     A_COMPONENT = 1 << QV_ROLE_COMPONENT | A_STATE,
 };
 
-const qv_type *qvl_check_type(lua_State *L, int index, unsigned roles);
+const qv_type *qv__check_type(lua_State *L, int index, unsigned roles);
 
 /* One component or a list of them, as an array that ends in NULL and lasts as `keeper` does. */
-const qv_type **qvl_check_types(lua_State *L, int index, int keeper);
+const qv_type **qv__check_types(lua_State *L, int index, int keeper);
 
 /* The same for { A, B, without = C }, as matches and live lists take. */
-void qvl_check_filter(lua_State *L, int index, int keeper, const qv_type *const **with,
+void qv__check_filter(lua_State *L, int index, int keeper, const qv_type *const **with,
                       const qv_type *const **without);
 
 /* Pushes the entities that have the component, as an array that ends in QV_NONE. */
-const qv_entity *qvl_push_holders(lua_State *L, const qv_type *type);
+const qv_entity *qv__push_holders(lua_State *L, const qv_type *type);
 
-const char *qvl_role_name(const qv_type *type);
+const char *qv__role_name(const qv_type *type);
 
 /* Fills in the kind, size and fields from the declaration at `index`, which may be absent. */
-void qvl_lay_out(lua_State *L, int index, int keeper, qv_type *desc);
+void qv__lay_out(lua_State *L, int index, int keeper, qv_type *desc);
 
 /* Pushes the type that fits the description, made the first time that it is asked for. `extra`
  * tells apart those that differ in nothing else. */
-binding *qvl_intern_type(lua_State *L, const qv_type *desc, const char *extra);
+binding *qv__intern_type(lua_State *L, const qv_type *desc, const char *extra);
 
 /* Pushes the type, which now has that name; in a reload, once that succeeds. */
-binding *qvl_declare(lua_State *L, const qv_type *desc, const char *extra);
+binding *qv__declare(lua_State *L, const qv_type *desc, const char *extra);
 
 /* Tells the world how to derive the state at `index`, if it is a derived one. */
-void qvl_derive(lua_State *L, int index);
+void qv__derive(lua_State *L, int index);
 
 /* The world may go on asking for computed states after the script has closed. */
-void qvl_disown_rules(qv_script *s);
+void qv__disown_rules(qv_script *s);
 
 #endif

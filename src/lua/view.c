@@ -8,44 +8,44 @@ enum { KEEPS = 1, LONGEST_SHOWN = 32 };
 static char *align_up(char *at, size_t align) { return at + (-(uintptr_t)at & (align - 1)); }
 
 static const frame *lender_of(lua_State *L, uint64_t loan) {
-    const frame *f = qvl_script(L)->frame;
+    const frame *f = qv__script(L)->frame;
     while (f && f->serial != loan >> 1) f = f->outer;
     if (f) return f;
-    qvl_error(L, "this value was lent to a callback that has returned; keep a copy with qv.copy");
+    qv__error(L, "this value was lent to a callback that has returned; keep a copy with qv.copy");
 }
 
-bool qvl_to_place(lua_State *L, int index, place *p) {
-    uint64_t loan = qvl_untag(L, index, LOAN_TAG);
+bool qv__to_place(lua_State *L, int index, place *p) {
+    uint64_t loan = qv__untag(L, index, LOAN_TAG);
     if (loan) {
         const qv_type *type = lender_of(L, loan)->type;
-        *p = (place){ON_LOAN, type, qvl_whole(type), .id = loan};
+        *p = (place){ON_LOAN, type, qv__whole(type), .id = loan};
         return true;
     }
-    const place *view = qvl_test(L, index, CLASS_VIEW);
+    const place *view = qv__test(L, index, CLASS_VIEW);
     if (view) *p = *view;
     return view != NULL;
 }
 
 static place check_place(lua_State *L, int index) {
     place p;
-    if (!qvl_to_place(L, index, &p)) qvl_wrong(L, index, "this", "a component or an event");
+    if (!qv__to_place(L, index, &p)) qv__wrong(L, index, "this", "a component or an event");
     return p;
 }
 
-const char *qvl_place_name(const place *p) { return p->shape.name ? p->shape.name : p->type->name; }
+const char *qv__place_name(const place *p) { return p->shape.name ? p->shape.name : p->type->name; }
 
 static bool is_whole(const place *p) { return !p->shape.name; }
 
-const char *qvl_bytes_of(lua_State *L, const place *p) {
+const char *qv__bytes_of(lua_State *L, const place *p) {
     if (p->home == IN_SCRIPT) return p->bytes;
     if (p->home == ON_LOAN) return lender_of(L, p->id)->values[p->id & 1];
-    const char *bytes = qvl_get(L, p->id, p->type);
+    const char *bytes = qv__get(L, p->id, p->type);
     if (bytes) return bytes;
-    bool alive = qv_alive(qvl_world(L), p->id);
-    qvl_error(L, "this %s %s", p->type->name, alive ? "has been removed" : "went with its entity");
+    bool alive = qv_alive(qv__world(L), p->id);
+    qv__error(L, "this %s %s", p->type->name, alive ? "has been removed" : "went with its entity");
 }
 
-char *qvl_draft(lua_State *L, draft *d, const qv_type *type, const void *from) {
+char *qv__draft(lua_State *L, draft *d, const qv_type *type, const void *from) {
     char *bytes = d->room;
     if (type->size > sizeof d->room || type->align > _Alignof(draft)) {
         bytes = align_up(lua_newuserdatauv(L, type->size + type->align, 0), type->align);
@@ -83,41 +83,41 @@ static void adopt_strings(lua_State *L, const qv_field *shape, char *at) {
             lua_remove(L, -2);
         }
         text = lua_pushstring(L, text);
-        qvl_append(L, lua_gettop(L) - 1);
+        qv__append(L, lua_gettop(L) - 1);
         memcpy(at, &text, sizeof text);
     }
 }
 
 static void keep_strings(lua_State *L, int value, const qv_type *type, char *bytes) {
     value = lua_absindex(L, value);
-    qv_field whole = qvl_whole(type);
+    qv_field whole = qv__whole(type);
     lua_pushnil(L);
     adopt_strings(L, &whole, bytes);
     lua_setiuservalue(L, value, KEEPS);
 }
 
-char *qvl_push_value(lua_State *L, const qv_type *type, const void *bytes) {
+char *qv__push_value(lua_State *L, const qv_type *type, const void *bytes) {
     luaL_checkstack(L, 8, NULL);
-    place *p = qvl_new_object(L, CLASS_VIEW, sizeof *p + type->size + type->align, KEEPS);
-    *p = (place){IN_SCRIPT, type, qvl_whole(type), 0, align_up((char *)(p + 1), type->align)};
+    place *p = qv__new_object(L, CLASS_VIEW, sizeof *p + type->size + type->align, KEEPS);
+    *p = (place){IN_SCRIPT, type, qv__whole(type), 0, align_up((char *)(p + 1), type->align)};
     if (bytes) keep_strings(L, -1, type, memcpy(p->bytes, bytes, type->size));
     return p->bytes;
 }
 
-char *qvl_push_value_from(lua_State *L, const qv_type *type, int index) {
+char *qv__push_value_from(lua_State *L, const qv_type *type, int index) {
     index = lua_absindex(L, index);
-    char *bytes = qvl_push_value(L, type, NULL);
+    char *bytes = qv__push_value(L, type, NULL);
     if (lua_isnil(L, index)) return bytes;
-    qv_field whole = qvl_whole(type);
-    qvl_store(L, index, &whole, bytes, &(field_path){.name = type->name});
+    qv_field whole = qv__whole(type);
+    qv__store(L, index, &whole, bytes, &(field_path){.name = type->name});
     keep_strings(L, -1, type, bytes);
     return bytes;
 }
 
-qv_value qvl_to_value(lua_State *L, int index) {
+qv_value qv__to_value(lua_State *L, int index) {
     place p;
-    if (qvl_to_place(L, index, &p) && is_whole(&p)) return (qv_value){p.type, qvl_bytes_of(L, &p)};
-    const binding *b = qvl_test(L, index, CLASS_TYPE);
+    if (qv__to_place(L, index, &p) && is_whole(&p)) return (qv_value){p.type, qv__bytes_of(L, &p)};
+    const binding *b = qv__test(L, index, CLASS_TYPE);
     return (qv_value){b ? b->type : NULL, NULL};
 }
 
@@ -126,28 +126,28 @@ static bool push_if_plain(lua_State *L, const qv_type *type, const void *bytes) 
         lua_pushnil(L);
     } else if (type->size == 0) {
         lua_pushboolean(L, true);
-    } else if (!qvl_has_fields(type)) {
-        qv_field whole = qvl_whole(type);
-        qvl_push_scalar(L, &whole, bytes);
+    } else if (!qv__has_fields(type)) {
+        qv_field whole = qv__whole(type);
+        qv__push_scalar(L, &whole, bytes);
     } else {
         return false;
     }
     return true;
 }
 
-void qvl_push_loan(lua_State *L, const frame *f, unsigned which) {
+void qv__push_loan(lua_State *L, const frame *f, unsigned which) {
     if (!push_if_plain(L, f->type, f->values[which]))
-        qvl_push_tagged(L, LOAN_TAG, f->serial << 1 | which);
+        qv__push_tagged(L, LOAN_TAG, f->serial << 1 | which);
 }
 
-void qvl_push_stored(lua_State *L, qv_entity e, const qv_type *type, const void *bytes) {
+void qv__push_stored(lua_State *L, qv_entity e, const qv_type *type, const void *bytes) {
     if (push_if_plain(L, type, bytes)) return;
-    place *p = qvl_new_object(L, CLASS_VIEW, sizeof *p, 0);
-    *p = (place){IN_STORE, type, qvl_whole(type), .id = e};
+    place *p = qv__new_object(L, CLASS_VIEW, sizeof *p, 0);
+    *p = (place){IN_STORE, type, qv__whole(type), .id = e};
 }
 
-void qvl_push_copy(lua_State *L, const qv_type *type, const void *bytes) {
-    if (!push_if_plain(L, type, bytes)) qvl_push_value(L, type, bytes);
+void qv__push_copy(lua_State *L, const qv_type *type, const void *bytes) {
+    if (!push_if_plain(L, type, bytes)) qv__push_value(L, type, bytes);
 }
 
 /* Pushes the script's own value that the view at `index` is, or is a part of. */
@@ -161,12 +161,12 @@ static void push_whole(lua_State *L, int index, const place *p) {
 
 /* Pushes a part of the view at index 1. */
 static void push_part(lua_State *L, const place *p, const qv_field *part) {
-    if (!qvl_is_compound(part)) {
-        qvl_push_scalar(L, part, qvl_bytes_of(L, p) + part->offset);
+    if (!qv__is_compound(part)) {
+        qv__push_scalar(L, part, qv__bytes_of(L, p) + part->offset);
         return;
     }
-    qvl_bytes_of(L, p);
-    place *inner = qvl_new_object(L, CLASS_VIEW, sizeof *inner, KEEPS);
+    qv__bytes_of(L, p);
+    place *inner = qv__new_object(L, CLASS_VIEW, sizeof *inner, KEEPS);
     *inner = *p;
     inner->shape = *part;
     if (p->home != IN_SCRIPT) return;
@@ -182,12 +182,12 @@ static qv_field field_part(const place *p, const qv_field *f) {
 
 /* The part that the key at index 2 names. */
 static qv_field check_part(lua_State *L, const place *p) {
-    if (!p->shape.count) return field_part(p, qvl_check_field(L, 2, &p->shape));
-    lua_Integer i = qvl_check_integer(L, 2, "the index", 1, p->shape.count);
-    return qvl_element_of(&p->shape, (uint32_t)i - 1);
+    if (!p->shape.count) return field_part(p, qv__check_field(L, 2, &p->shape));
+    lua_Integer i = qv__check_integer(L, 2, "the index", 1, p->shape.count);
+    return qv__element_of(&p->shape, (uint32_t)i - 1);
 }
 
-int qvl_read_member(lua_State *L, const place *p) {
+int qv__read_member(lua_State *L, const place *p) {
     bool ends_ipairs = p->shape.count && lua_tointeger(L, 2) == (lua_Integer)p->shape.count + 1;
     if (ends_ipairs) return 0;
     qv_field part = check_part(L, p);
@@ -198,20 +198,20 @@ int qvl_read_member(lua_State *L, const place *p) {
 static void amend(lua_State *L, const place *p, const qv_field *part, const char *bytes) {
     const qv_notice *n = lender_of(L, p->id)->notice;
     if (!n || n->kind != QV_EMIT) {
-        qvl_error(L, "this %s only tells what happened; change entity[%s] instead", p->type->name,
+        qv__error(L, "this %s only tells what happened; change entity[%s] instead", p->type->name,
                   p->type->name);
     }
-    qv_world *w = qvl_writer(L)->world;
+    qv_world *w = qv__writer(L)->world;
     char *payload = qv_amend_value(n, p->type);
-    qvl_check(L, qvl_assign(w, part, payload + part->offset, bytes + part->offset));
+    qv__check(L, qv__assign(w, part, payload + part->offset, bytes + part->offset));
 }
 
-int qvl_write_member(lua_State *L, const place *p) {
+int qv__write_member(lua_State *L, const place *p) {
     qv_field part = check_part(L, p);
     draft room;
-    char *bytes = qvl_draft(L, &room, p->type, qvl_bytes_of(L, p));
+    char *bytes = qv__draft(L, &room, p->type, qv__bytes_of(L, p));
     field_path whole = {.name = p->type->name};
-    qvl_store(L, 3, &part, bytes + part.offset, &(field_path){&whole, .name = part.name});
+    qv__store(L, 3, &part, bytes + part.offset, &(field_path){&whole, .name = part.name});
 
     if (p->home == ON_LOAN) {
         amend(L, p, &part, bytes);
@@ -220,9 +220,9 @@ int qvl_write_member(lua_State *L, const place *p) {
         keep_strings(L, -1, p->type, bytes);
         memcpy(p->bytes, bytes, p->type->size);
     } else if (p->type->role == QV_ROLE_STATE) {
-        qvl_patch_part(L, p->id, p->type, &part, bytes);
+        qv__patch_part(L, p->id, p->type, &part, bytes);
     } else {
-        qvl_set(L, p->id, p->type, bytes);
+        qv__set(L, p->id, p->type, bytes);
     }
     return 0;
 }
@@ -230,7 +230,7 @@ int qvl_write_member(lua_State *L, const place *p) {
 /* Gives false past the last. */
 static bool nth_part(const place *p, uint32_t n, qv_field *part) {
     if (p->shape.count) {
-        *part = qvl_element_of(&p->shape, n);
+        *part = qv__element_of(&p->shape, n);
         return n < p->shape.count;
     }
     const qv_field *fields = p->shape.kind == QV_KIND_STRUCT ? p->shape.type->fields : NULL;
@@ -253,7 +253,7 @@ static int next_part(lua_State *L) {
     return 2;
 }
 
-int qvl_view_pairs(lua_State *L) {
+int qv__view_pairs(lua_State *L) {
     check_place(L, 1);
     lua_settop(L, 1);
     lua_pushinteger(L, 0);
@@ -261,7 +261,7 @@ int qvl_view_pairs(lua_State *L) {
     return 1;
 }
 
-int qvl_length(lua_State *L) {
+int qv__length(lua_State *L) {
     lua_pushinteger(L, check_place(L, 1).shape.count);
     return 1;
 }
@@ -274,10 +274,10 @@ static void push_text_of(lua_State *L, const place *p, const qv_field *part) {
     lua_pop(L, 1);
 }
 
-int qvl_view_text(lua_State *L) {
+int qv__view_text(lua_State *L) {
     place p = check_place(L, 1);
     lua_settop(L, 1);
-    if (!qvl_is_compound(&p.shape)) {
+    if (!qv__is_compound(&p.shape)) {
         lua_pushfstring(L, "%s(", p.type->name);
         push_text_of(L, &p, &p.shape);
         lua_pushliteral(L, ")");
@@ -298,36 +298,36 @@ int qvl_view_text(lua_State *L) {
 }
 
 static int read_view(lua_State *L) {
-    return qvl_read_member(L, qvl_check_object(L, 1, CLASS_VIEW));
+    return qv__read_member(L, qv__check_object(L, 1, CLASS_VIEW));
 }
 
 static int write_view(lua_State *L) {
-    return qvl_write_member(L, qvl_check_object(L, 1, CLASS_VIEW));
+    return qv__write_member(L, qv__check_object(L, 1, CLASS_VIEW));
 }
 
 static int copy(lua_State *L) {
     place p;
     lua_settop(L, 1);
-    if (!qvl_to_place(L, 1, &p)) return 1;
-    qvl_push_value(L, p.type, qvl_bytes_of(L, &p));
+    if (!qv__to_place(L, 1, &p)) return 1;
+    qv__push_value(L, p.type, qv__bytes_of(L, &p));
     if (is_whole(&p)) return 1;
     lua_replace(L, 1);
     push_part(L, lua_touserdata(L, 1), &p.shape);
     return 1;
 }
 
-void qvl_push_copy_of(lua_State *L, int index) {
+void qv__push_copy_of(lua_State *L, int index) {
     lua_pushvalue(L, index);
     lua_pushcfunction(L, copy);
     lua_insert(L, -2);
     lua_call(L, 1, 1);
 }
 
-void qvl_open_views(lua_State *L) {
+void qv__open_views(lua_State *L) {
     static const luaL_Reg metamethods[] = {
-        {"__index", read_view},      {"__newindex", write_view},    {"__len", qvl_length},
-        {"__pairs", qvl_view_pairs}, {"__tostring", qvl_view_text}, {0}};
-    qvl_define_class(L, CLASS_VIEW, &(class_desc){"value", .metamethods = metamethods});
+        {"__index", read_view},      {"__newindex", write_view},    {"__len", qv__length},
+        {"__pairs", qv__view_pairs}, {"__tostring", qv__view_text}, {0}};
+    qv__define_class(L, CLASS_VIEW, &(class_desc){"value", .metamethods = metamethods});
     lua_pushcfunction(L, copy);
     lua_setfield(L, -2, "copy");
 }

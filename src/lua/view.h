@@ -12,26 +12,26 @@ _Static_assert(sizeof(void *) == sizeof(uint64_t), "an entity must fit in a ligh
 enum { TAG_SHIFT = 53, ENTITY_TAG = 0x711, LOAN_TAG = 0x712 };
 #define UNDER_THE_TAG ((UINT64_C(1) << TAG_SHIFT) - 1)
 
-static inline void qvl_push_tagged(lua_State *L, uint64_t tag, uint64_t bits) {
+static inline void qv__push_tagged(lua_State *L, uint64_t tag, uint64_t bits) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     lua_pushlightuserdata(L, (void *)(uintptr_t)(tag << TAG_SHIFT | bits));
 }
 
 /* Gives 0 for a value with another tag. */
-static inline uint64_t qvl_untag(lua_State *L, int index, uint64_t tag) {
+static inline uint64_t qv__untag(lua_State *L, int index, uint64_t tag) {
     uint64_t bits = (uintptr_t)lua_touserdata(L, index);
     return bits >> TAG_SHIFT == tag ? bits & UNDER_THE_TAG : 0;
 }
 
-static inline qv_entity qvl_to_entity(lua_State *L, int index) {
-    return qvl_untag(L, index, ENTITY_TAG);
+static inline qv_entity qv__to_entity(lua_State *L, int index) {
+    return qv__untag(L, index, ENTITY_TAG);
 }
 
-static inline void qvl_push_entity(lua_State *L, qv_entity e) {
+static inline void qv__push_entity(lua_State *L, qv_entity e) {
     if (e == QV_NONE) {
         lua_pushnil(L);
     } else {
-        qvl_push_tagged(L, ENTITY_TAG, e & UNDER_THE_TAG);
+        qv__push_tagged(L, ENTITY_TAG, e & UNDER_THE_TAG);
     }
 }
 
@@ -50,50 +50,50 @@ typedef struct place {
     char *bytes;         /* IN_SCRIPT */
 } place;
 
-bool qvl_to_place(lua_State *L, int index, place *p);
-const char *qvl_place_name(const place *p);
+bool qv__to_place(lua_State *L, int index, place *p);
+const char *qv__place_name(const place *p);
 
 /* The whole value. It is good until the world is next changed. */
-const char *qvl_bytes_of(lua_State *L, const place *p);
+const char *qv__bytes_of(lua_State *L, const place *p);
 
 /* A whole value is told from a part of one by having no name. */
-static inline qv_field qvl_whole(const qv_type *type) {
+static inline qv_field qv__whole(const qv_type *type) {
     qv_field whole = qv_whole_field(type);
     whole.name = NULL;
     return whole;
 }
 
-static inline bool qvl_is_compound(const qv_field *shape) {
+static inline bool qv__is_compound(const qv_field *shape) {
     return shape->count || shape->kind == QV_KIND_STRUCT;
 }
 
-static inline bool qvl_has_fields(const qv_type *type) {
+static inline bool qv__has_fields(const qv_type *type) {
     return type->kind == QV_KIND_STRUCT && type->size > 0;
 }
 
 /* Pushes one of a frame's two values. This takes memory only for a type that has no fields. */
-void qvl_push_loan(lua_State *L, const frame *f, unsigned which);
+void qv__push_loan(lua_State *L, const frame *f, unsigned which);
 
 /* Each pushes nil for NULL, true for a tag, and a plain value for a type that has no fields. */
-void qvl_push_stored(lua_State *L, qv_entity e, const qv_type *type, const void *bytes);
-void qvl_push_copy(lua_State *L, const qv_type *type, const void *bytes);
+void qv__push_stored(lua_State *L, qv_entity e, const qv_type *type, const void *bytes);
+void qv__push_copy(lua_State *L, const qv_type *type, const void *bytes);
 
 /* The same for the value at `index`, as qv.copy gives it. */
-void qvl_push_copy_of(lua_State *L, int index);
+void qv__push_copy_of(lua_State *L, int index);
 
 /* These push a value that the script owns, whatever its type, and give its bytes. */
-char *qvl_push_value(lua_State *L, const qv_type *type, const void *bytes);
-char *qvl_push_value_from(lua_State *L, const qv_type *type, int index);
+char *qv__push_value(lua_State *L, const qv_type *type, const void *bytes);
+char *qv__push_value_from(lua_State *L, const qv_type *type, int index);
 
 /* The value at `index`, where a type stands for its zero value. Its type is NULL if it is none. */
-qv_value qvl_to_value(lua_State *L, int index);
+qv_value qv__to_value(lua_State *L, int index);
 
 /* __index and __newindex, for any value with fields. */
-int qvl_read_member(lua_State *L, const place *p);
-int qvl_write_member(lua_State *L, const place *p);
-int qvl_length(lua_State *L);
-int qvl_view_pairs(lua_State *L);
-int qvl_view_text(lua_State *L);
+int qv__read_member(lua_State *L, const place *p);
+int qv__write_member(lua_State *L, const place *p);
+int qv__length(lua_State *L);
+int qv__view_pairs(lua_State *L);
+int qv__view_text(lua_State *L);
 
 /* Room to put a value together. A large one is pushed on the stack. */
 typedef struct draft {
@@ -101,7 +101,7 @@ typedef struct draft {
 } draft;
 
 /* Starts as the bytes of `from`, or zeros. Its strings are borrowed. */
-char *qvl_draft(lua_State *L, draft *d, const qv_type *type, const void *from);
+char *qv__draft(lua_State *L, draft *d, const qv_type *type, const void *from);
 
 /* How an error names a field: `outer`, then `name` or else `element`. */
 typedef struct field_path {
@@ -110,24 +110,24 @@ typedef struct field_path {
     lua_Integer element;
 } field_path;
 
-const char *qvl_push_path(lua_State *L, const field_path *p);
+const char *qv__push_path(lua_State *L, const field_path *p);
 
 /* In these, `at` is the address of what `shape` describes. */
-void qvl_push_scalar(lua_State *L, const qv_field *shape, const char *at);
+void qv__push_scalar(lua_State *L, const qv_field *shape, const char *at);
 
 /* Strings are borrowed from the Lua value. The first gives false where the second raises an error.
  */
-bool qvl_try_store(lua_State *L, int index, const qv_field *shape, char *at);
-void qvl_store(lua_State *L, int index, const qv_field *shape, char *at, const field_path *name);
+bool qv__try_store(lua_State *L, int index, const qv_field *shape, char *at);
+void qv__store(lua_State *L, int index, const qv_field *shape, char *at, const field_path *name);
 
 /* Stores the named fields of the table at `index`, and leaves the rest. */
-void qvl_store_fields(lua_State *L, int index, const qv_field *shape, char *at,
+void qv__store_fields(lua_State *L, int index, const qv_field *shape, char *at,
                       const field_path *name);
 
 /* Copies into a value that the world owns. It raises no error. */
-qv_status qvl_assign(qv_world *w, const qv_field *shape, char *to, const char *from);
+qv_status qv__assign(qv_world *w, const qv_field *shape, char *to, const char *from);
 
-static inline qv_field qvl_element_of(const qv_field *array, uint32_t i) {
+static inline qv_field qv__element_of(const qv_field *array, uint32_t i) {
     qv_field element = *array;
     element.count = 0;
     element.offset += i * array->size;
@@ -135,26 +135,26 @@ static inline qv_field qvl_element_of(const qv_field *array, uint32_t i) {
 }
 
 /* Checks the key at `index`. */
-const qv_field *qvl_check_field(lua_State *L, int index, const qv_field *shape);
-_Noreturn void qvl_no_such_field(lua_State *L, const qv_field *shape, const char *name);
+const qv_field *qv__check_field(lua_State *L, int index, const qv_field *shape);
+_Noreturn void qv__no_such_field(lua_State *L, const qv_field *shape, const char *name);
 
 /* What the caller sees of a component, which during a reload includes what start-up code will set.
  */
-const void *qvl_get(lua_State *L, qv_entity e, const qv_type *type);
+const void *qv__get(lua_State *L, qv_entity e, const qv_type *type);
 
 /* Each gives false where the entity is gone. */
-bool qvl_set(lua_State *L, qv_entity e, const qv_type *type, const void *bytes);
+bool qv__set(lua_State *L, qv_entity e, const qv_type *type, const void *bytes);
 
 /* Changes just that part of a state, when its transition runs. */
-bool qvl_patch_part(lua_State *L, qv_entity e, const qv_type *type, const qv_field *part,
+bool qv__patch_part(lua_State *L, qv_entity e, const qv_type *type, const qv_field *part,
                     const char *bytes);
 
 /* entity[key] = value, for a key that is a type or a machine. */
-int qvl_write_component(lua_State *L);
-int qvl_read_machine(lua_State *L);
-int qvl_write_machine(lua_State *L);
+int qv__write_component(lua_State *L);
+int qv__read_machine(lua_State *L);
+int qv__write_machine(lua_State *L);
 
 /* entity:tie(owner) */
-int qvl_tie(lua_State *L);
+int qv__entity_tie(lua_State *L);
 
 #endif

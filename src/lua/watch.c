@@ -28,7 +28,7 @@ typedef struct watcher {
 
 static void free_handle(uv_handle_t *handle) { free(handle); }
 
-void qvl_stop_watching(qv_script *s) {
+void qv__stop_watching(qv_script *s) {
     if (!s->watcher) return;
     for (folder *f = s->watcher->folders; f; f = f->next) uv_close((uv_handle_t *)f, free_handle);
     uv_close((uv_handle_t *)s->watcher, free_handle);
@@ -36,7 +36,7 @@ void qvl_stop_watching(qv_script *s) {
 }
 
 static const char *push_full_path(lua_State *L, const char *name) {
-    return lua_pushfstring(L, "%s/%s", qvl_script(L)->folder, name);
+    return lua_pushfstring(L, "%s/%s", qv__script(L)->folder, name);
 }
 
 /* Linux refuses a read lease on a file that is open for writing. If a writer comes in the moment
@@ -62,12 +62,12 @@ typedef struct survey {
 static int survey_files(lua_State *L) {
     enum { SOURCES = 2, NAME, BEFORE, NOW };
     survey *found = lua_touserdata(L, 1);
-    qvl_push_shelf(L, SHELF_SOURCES);
+    qv__push_shelf(L, SHELF_SOURCES);
     for (lua_Integer i = 1; lua_rawgeti(L, SOURCES, i) != LUA_TNIL;
          i += 2, lua_settop(L, SOURCES)) {
         const char *name = lua_tostring(L, NAME);
         lua_rawgeti(L, SOURCES, i + 1);
-        if (qvl_read_file(L, name, i > 1)) lua_pushboolean(L, false);
+        if (qv__read_file(L, name, i > 1)) lua_pushboolean(L, false);
         if (lua_rawequal(L, BEFORE, NOW)) continue;
 
         /* A file that has vanished, or been emptied, is on its way to being saved. */
@@ -81,11 +81,11 @@ static void on_quiet(uv_timer_t *timer) {
     qv_script *s = ((watcher *)timer)->script;
     survey found = {0};
     callback by = {s, s->main_name, 0};
-    qvl_run(&(frame){&by, .kind = FRAME_SERVICE}, survey_files, &found);
+    qv__run(&(frame){&by, .kind = FRAME_SERVICE}, survey_files, &found);
     if (found.busy || qv_current_tree(s->world)) {
         uv_timer_start(timer, on_quiet, QUIET_MS, 0);
     } else if (found.changed) {
-        qvl_load_files(s);
+        qv__load_files(s);
     }
 }
 
@@ -120,10 +120,10 @@ static int watch_folder_of(watcher *self, const char *file) {
     return 0;
 }
 
-void qvl_watch_sources(lua_State *L) {
-    watcher *self = qvl_script(L)->watcher;
+void qv__watch_sources(lua_State *L) {
+    watcher *self = qv__script(L)->watcher;
     if (!self) return;
-    qvl_push_shelf(L, SHELF_SOURCES);
+    qv__push_shelf(L, SHELF_SOURCES);
     int sources = lua_gettop(L);
     for (lua_Integer i = 1; lua_rawgeti(L, sources, i) != LUA_TNIL;
          i += 2, lua_settop(L, sources)) {
@@ -132,7 +132,7 @@ void qvl_watch_sources(lua_State *L) {
         int error = watch_folder_of(self, path);
         if (!error && realpath(path, real)) error = watch_folder_of(self, real);
         if (error && error != UV_ENOENT && error != UV_ENOTDIR) {
-            qvl_error(L, "cannot watch %s: %s", path, uv_strerror(error));
+            qv__error(L, "cannot watch %s: %s", path, uv_strerror(error));
         }
     }
 
@@ -141,13 +141,13 @@ void qvl_watch_sources(lua_State *L) {
 }
 
 static int watch_sources(lua_State *L) {
-    qvl_watch_sources(L);
+    qv__watch_sources(L);
     return 0;
 }
 
 qv_status qv_script_watch(qv_script *script, bool watch) {
     if (!script) return QV_STALE;
-    if (!watch) qvl_stop_watching(script);
+    if (!watch) qv__stop_watching(script);
     if (!watch || script->watcher) return QV_OK;
     if (!script->folder) {
         return qv_report(script->world, QV_MISUSE, "qv_script_watch: call qv_script_load first");
@@ -160,7 +160,7 @@ qv_status qv_script_watch(qv_script *script, bool watch) {
     uv_timer_init(loop, &script->watcher->quiet);
 
     callback by = {.script = script};
-    if (qvl_run(&(frame){&by, .kind = FRAME_SERVICE}, watch_sources, NULL)) return QV_OK;
-    qvl_stop_watching(script);
+    if (qv__run(&(frame){&by, .kind = FRAME_SERVICE}, watch_sources, NULL)) return QV_OK;
+    qv__stop_watching(script);
     return QV_SYSTEM;
 }
