@@ -55,11 +55,60 @@ pkgconfig = import('pkgconfig')
 pkgconfig.generate(core, description: 'A reactive runtime: entities, observers and states')
 subdir('cmake')
 
-subdir('glib')
-subdir('json')
-subdir('net')
-subdir('lua')
+# Each optional library's folder describes it in `part`:
+#   lack         why it cannot be built, or ''
+#   public       dependencies that its users need too; `private` are the rest
+#   uses_json    whether it builds on libquiver-json
+libraries = [core]
+foreach name : ['glib', 'json', 'net', 'lua', 'nats']
+  subdir(name)
+  set_variable('has_' + name, part['lack'] == '')
+  if part['lack'] != ''
+    get_option(name).require(false, error_message: part['lack'])
+    why = get_option(name).disabled() ? f'-D@name@=disabled' : part['lack']
+    message(f'libquiver-@name@ is off: @why@')
+    continue
+  endif
+
+  public = part.get('public', [])
+  private = part.get('private', [])
+  uses_json = part.get('uses_json', false)
+  base_dep = uses_json ? quiver_json_dep : quiver_dep
+  base_static_dep = uses_json ? quiver_json_static_dep : quiver_static_dep
+
+  built = library(
+    'quiver-' + name,
+    part['sources'],
+    c_args: [strict_args, '-DQV_BUILDING_', part.get('c_args', [])],
+    include_directories: private_include,
+    dependencies: [base_dep, public, private],
+    gnu_symbol_visibility: 'hidden',
+    version: meson.project_version(),
+    install: true,
+  )
+  set_variable(name + '_library', built)
+  libraries += built
+
+  # The installed archive would bring in the shared core, beside the static one.
+  objects = static_library(name + '-objects', objects: built.extract_all_objects(recursive: true))
+  set_variable(
+    f'quiver_@name@_static_dep',
+    declare_dependency(link_with: objects, dependencies: [base_static_dep, public, private]),
+  )
+
+  built_dep = declare_dependency(link_with: built, dependencies: [base_dep, public])
+  set_variable(f'quiver_@name@_dep', built_dep)
+  meson.override_dependency('quiver-' + name, built_dep)
+
+  pkgconfig.generate(
+    built,
+    description: 'Quiver: ' + part['description'],
+    requires: uses_json ? [core, json_library] : core,
+    libraries: public,
+  )
+endforeach
+
 if has_lua
   subdir('cli')
+  subdir('lua/module')
 endif
-subdir('nats')

@@ -5,6 +5,5 @@ if not has_all or get_option('default_library') == 'static' or host_machine.syst
 endif
 
 abi_check = find_program('./check.py')
-abi_libraries = [core, glib_library, json_library, lua_library, nats_library, net_library]
-test('abi', abi_check, args: abi_libraries, suite: 'abi', protocol: 'tap', timeout: 120)
-run_target('record-abi', command: [abi_check, '--record', abi_libraries])
+test('abi', abi_check, args: libraries, suite: 'abi', protocol: 'tap', timeout: 120)
+run_target('record-abi', command: [abi_check, '--record', libraries])

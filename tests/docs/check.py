@@ -12,21 +12,20 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from headers import ROOT, read_headers
+
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Wno-unused-parameter"]
 SECONDS_ALLOWED = 60
+REFERENCE = ROOT / "docs" / "reference"  # its blocks are declarations and fragments
 
-# The pkg-config module of each header whose name does not give it.
+# The pkg-config module of each header.
 MODULES = {
     "uv.h": "libuv",
     "jansson.h": "jansson",
-    "quiver/inspector.h": "quiver-net",
-    "quiver/journal.h": "quiver-json",
-    "quiver/snapshot.h": "quiver-json",
     "lua.h": "lua5.4",
     "lauxlib.h": "lua5.4",
     "glib-object.h": "gobject-2.0",
-}
+} | {f"quiver/{header.name}": header.library for header in read_headers()}
 
 FENCE = re.compile(r"^( *)```(\w*)[^\n]*\n(.*?)^ *```[ \t]*$", re.MULTILINE | re.DOTALL)
 
@@ -75,11 +74,9 @@ def output_of(command: list[str], folder: Path, **variables: str) -> str:
 def flags_for(code: str, build: Path) -> list[str]:
     ours = build / "meson-uninstalled"
     headers = re.findall(r"#include <(.+?)>", code)
-    parts = [f"quiver-{Path(header).stem}" for header in headers if header.startswith("quiver/")]
-    modules = [part for part in parts if (ours / f"{part}-uninstalled.pc").exists()]
-    modules += ["quiver", *(MODULES[header] for header in headers if header in MODULES)]
+    modules = [MODULES[header] for header in headers if header in MODULES]
     path = f"{ours}:{os.environ.get('PKG_CONFIG_PATH', '')}"
-    flags = output_of(["pkg-config", "--cflags", "--libs", *modules], build,
+    flags = output_of(["pkg-config", "--cflags", "--libs", *modules, "quiver"], build,
                       PKG_CONFIG_PATH=path).split()
     return [*flags, "-lm", *(f"-Wl,-rpath,{flag[2:]}" for flag in flags if flag.startswith("-L"))]
 
@@ -109,14 +106,15 @@ def fault_in(block: Block, options: argparse.Namespace) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pages", nargs="*", type=Path, help="README.md and docs/*.md by default")
+    parser.add_argument("pages", nargs="*", type=Path, help="README.md and docs by default")
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--cc", default="cc")
     parser.add_argument("--run", nargs=2, action="append", default=[],
                         metavar=("LANGUAGE", "PROGRAM"))
     options = parser.parse_args()
 
-    pages = options.pages or [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
+    pages = options.pages or [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/**/*.md"))]
+    pages = [page for page in pages if page.resolve().parent != REFERENCE]
     languages = {"c", *dict(options.run)}
     blocks = [block for page in pages for block in read_blocks(page) if block.language in languages]
     if not blocks:

@@ -1,23 +1,10 @@
-# An optional library adds itself to `docs_depends`. A block that includes <quiver/NAME.h> is then
-# linked with quiver-NAME. Another language adds ['--run', LANGUAGE, program] to `docs_args`, and
-# the program is given each of its blocks as a file.
-docs_depends = [core]
+# A block that includes a header is linked with that header's library. Another language adds
+# ['--run', LANGUAGE, program] to `docs_args`, and the program is given each of its blocks as a file.
+docs_depends = libraries
 docs_args = []
-if has_json
-  docs_depends += json_library
-endif
-if has_net
-  docs_depends += net_library
-endif
-if has_glib
-  docs_depends += glib_library
-endif
-if has_nats
-  docs_depends += nats_library
-endif
 docs_env = {}
 if has_lua
-  docs_depends += [lua_library, cli]
+  docs_depends += cli
   docs_args += ['--run', 'lua', files('run-lua')]
   docs_env += {'QUIVER': cli.full_path()}
 endif
@@ -37,3 +24,4 @@ test(
   protocol: 'tap',
   timeout: 300,
 )
+test('pages', find_program('check_pages.py'), args: libraries, suite: 'docs', protocol: 'tap')
