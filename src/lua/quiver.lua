@@ -10,8 +10,8 @@
 ---@field name string
 ---@overload fun(fields?: any): quiver.Value
 
----A kind such as "int" or "string[4]", a list of names, a table of fields, or { kind, count }.
----@alias quiver.Fields string|table|quiver.Type
+---A kind such as "int" or "string[4]", a list of names, a table of fields, { kind, count } or a type.
+---@alias quiver.Fields string|table
 
 ---@class quiver.Pattern
 ---@alias quiver.Matcher quiver.Pattern|string|number|boolean|table|fun(value: any): boolean?
@@ -19,7 +19,7 @@
 ---@alias quiver.Filter quiver.Type|{ [integer]: quiver.Type, without: quiver.Types? }
 
 ---An entity, or { entity, Component }, or { entity, State, matcher }. The entity is qv.world if left out.
----@alias quiver.Owner quiver.Entity|table
+---@alias quiver.Owner table
 
 ---@alias quiver.Reaction fun(e: quiver.Entity, value: any, other: any)
 ---@alias quiver.Hook fun(e: quiver.Entity, value: any, despawning: boolean)
