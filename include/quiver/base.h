@@ -2,16 +2,21 @@
  *
  * Conventions of the whole API:
  * - A lower-case macro is sugar over the function declared beside it. That has the macro's name and
- *   `_sized` if it takes a descriptor, or else `_value`, `_values`, `_type` or `_types`.
+ *   `_sized` if it takes a struct's size, or else `_value`, `_values`, `_type` or `_types`.
  * - A descriptor's zero value is its default. It is passed with its size, so that it can grow.
+ * - The values, lists and patterns that macros make last until the end of the enclosing block.
  * - The library copies what it is given, with its strings and lists, unless a comment says "not
- *   copied". A `user` pointer stays the caller's; where there is a `release`, that ends it.
+ *   copied". A qv_type is never copied. A `user` pointer stays the caller's; where there is a
+ *   `release`, that ends it.
  * - What is created or opened as a pointer is destroyed, released or closed by the caller, once.
- *   A struct with an `id` is a handle: it needs no freeing, zero is null, and a stale one is safe.
- * - A call that returns a status may give QV_NO_MEMORY, QV_CLOSED, or QV_MISUSE with a report to
- *   the error handler, besides what its comment names. At the root it also gives the first limit
- *   that its tree tripped.
- * - A call that returns a handle or an entity gives zero on failure; qv_last_status says why.
+ *   If it also ends with its world, the pointer is no good after that.
+ * - A struct with an `id` is a handle: it needs no freeing, and zero is null. One whose object has
+ *   ended is safe to use, and gives QV_STALE. An entity that is gone gives QV_GONE.
+ * - Any call that can fail may give QV_NO_MEMORY, QV_CLOSED, QV_RESTORING, the status of a limit
+ *   that has tripped, or QV_MISUSE with a report to the error handler. Its comment names the rest.
+ *   A root call gives the first limit that its tree tripped, though it did its own work.
+ * - A call that makes a handle or an entity gives zero on failure; qv_last_status says why. It
+ *   also gives zero if one of its callbacks destroyed the world.
  * - Any call may be made from any callback, unless its comment or the callback's says otherwise.
  * - A qv_time is nanoseconds. A time that is a double is seconds.
  * - Names that end in an underscore are not for programs to use. */
@@ -26,6 +31,7 @@
 #define QV_VERSION_MINOR 1
 #define QV_VERSION_PATCH 0
 
+/* Marks what the libraries export. */
 #if defined(_WIN32) && defined(QV_BUILDING_)
 #define QV_API __declspec(dllexport)
 #elif defined(__GNUC__) && !defined(_WIN32)
@@ -59,6 +65,7 @@
 
 QV_BEGIN_DECLS_
 
+/* Gives each qv_status, with its message, to the macro X. */
 #define QV_STATUS_MAP(X)                                                                           \
     X(QV_OK, "success")                                                                            \
     X(QV_GONE, "the entity is gone, or is being torn down")                                        \
@@ -81,7 +88,7 @@ QV_BEGIN_DECLS_
 #define QV_STATUS_NAME_(name, message) name,
 typedef enum qv_status { QV_STATUS_MAP(QV_STATUS_NAME_) } qv_status;
 
-/* "QV_GONE" and its sentence. Both are static strings. */
+/* A name such as "QV_GONE", and its sentence. Both are static strings. */
 QV_API const char *qv_status_name(qv_status status);
 QV_API const char *qv_status_message(qv_status status);
 
@@ -104,10 +111,12 @@ typedef uint64_t qv_entity;
 /* The world's own entity. Its components are the resources and the global states. */
 #define QV_WORLD ((qv_entity)1)
 
-/* Translates a reference between two worlds' ids. It is not asked about QV_NONE. */
+/* Translates a reference between two worlds' ids. It is not asked about QV_NONE, and must not
+ * change the world. */
 typedef qv_entity qv_remap_fn(qv_entity entity, void *user);
 
-/* Frees, or otherwise ends, a `user` pointer. */
+/* Frees, or otherwise ends, a `user` pointer. While the world is being destroyed, calls that would
+ * change it give QV_CLOSED, but handles can still be cancelled. */
 typedef void qv_release_fn(qv_world *world, void *user);
 
 QV_END_DECLS_

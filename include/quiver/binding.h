@@ -12,8 +12,7 @@ typedef struct qv_binding {
 } qv_binding;
 
 /* Fills in `to`, or returns false to refuse. `to` starts zeroed and is destroyed afterwards, so
- * give it text with qv_assign_string. It may not change the world, and its reads are not tracked.
- */
+ * give it text with qv_assign_string. It may not change the world; its reads are not tracked. */
 typedef bool qv_convert_fn(qv_world *world, const void *from, void *to, void *user);
 
 /* `value` is good during the call. */

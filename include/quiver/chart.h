@@ -15,11 +15,13 @@
 
 QV_BEGIN_DECLS_
 
+/* The last two are in bytes. */
 #define QV_MAX_STATES 255
 #define QV_MAX_STATE_DEPTH 16
 #define QV_MAX_STATE_NAME 255
 #define QV_MAX_MACHINE_DATA 65536
 
+/* The index of no state. */
 #define QV_NO_STATE (-1)
 
 typedef struct qv_chart qv_chart;
@@ -41,7 +43,6 @@ typedef struct qv_members {
 
 typedef void qv_members_fn(const qv_members *members, void *user);
 
-/* What a state does. Every member is optional. */
 #define QV_PART_MEMBERS_                                                                           \
     qv_state_fn *create;        /* once, when the machine is made */                               \
     qv_state_fn *enter;         /* on each entry */                                                \
@@ -53,6 +54,7 @@ typedef void qv_members_fn(const qv_members *members, void *user);
     size_t data_size;           /* kept per machine: see qv_machine_state_data */                  \
     void *user
 
+/* What a state does. Every member is optional. */
 typedef struct qv_state_part {
     QV_PART_MEMBERS_;
 } qv_state_part;
@@ -106,6 +108,7 @@ typedef struct qv_chart_desc {
     qv_release_fn *release; /* called once, with a NULL world, when the chart is freed or fails */
 } qv_chart_desc;
 
+/* Each lists descriptors in braces, or pointers to parts, as a member of a descriptor. */
 #define QV_STATES(...) QV_COUNTED_(states, state_count, qv_state_desc, __VA_ARGS__)
 #define QV_TRANSITIONS(...)                                                                        \
     QV_COUNTED_(transitions, transition_count, qv_transition_desc, __VA_ARGS__)
@@ -118,9 +121,9 @@ typedef struct qv_chart_desc {
 #define qv_chart_create(...) qv_chart_finish(qv_chart_begin(__VA_ARGS__))
 
 /* The same, step by step: begin, add more in any order, and finish. The first fault is reported,
- * and makes the later calls fail too, so it is enough to test what qv_chart_finish gives. */
+ * and makes the later calls fail too, even on a NULL builder, so it is enough to test what
+ * qv_chart_finish gives. */
 typedef struct qv_chart_builder qv_chart_builder;
-
 #define qv_chart_begin(...)                                                                        \
     qv_chart_begin_sized(&(qv_chart_desc){__VA_ARGS__}, sizeof(qv_chart_desc),                     \
                          sizeof(qv_state_desc), sizeof(qv_state_part), sizeof(qv_transition_desc))

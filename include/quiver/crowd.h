@@ -10,6 +10,7 @@
 
 QV_BEGIN_DECLS_
 
+/* Past this, joining fails. */
 #define QV_MAX_MEMBERS 16000000
 
 typedef struct qv_crowd qv_crowd;
@@ -41,7 +42,8 @@ typedef struct qv_crowd_desc {
     qv_state_fn *restored;
 } qv_crowd_desc;
 
-/* qv_crowd_create(chart, .data_size = sizeof(Critter)). Gives NULL, having reported why. */
+/* qv_crowd_create(chart, .data_size = sizeof(Critter)) makes one with no members. Gives NULL,
+ * having reported why, on failure. */
 #define qv_crowd_create(...)                                                                       \
     qv_crowd_create_sized(&(qv_crowd_desc){.chart = __VA_ARGS__}, sizeof(qv_crowd_desc))
 QV_API qv_crowd *qv_crowd_create_sized(const qv_crowd_desc *desc, size_t desc_size);
@@ -58,7 +60,7 @@ QV_API qv_status qv_crowd_step(qv_crowd *crowd, double dt);
  * reported why, on failure. */
 QV_API qv_member qv_crowd_join(qv_crowd *crowd, const void *data);
 
-/* qv_machine_destroy of the member. */
+/* qv_machine_destroy of the member. Gives QV_STALE if it has left. */
 QV_API qv_status qv_crowd_leave(qv_crowd *crowd, qv_member member);
 
 /* The member as a machine, for every call in machine.h except update; NULL if it has left.
@@ -78,6 +80,7 @@ QV_API qv_status qv_crowd_send_value(qv_crowd *crowd, const qv_type *event, cons
 /* How many members are in the state or its descendants; with NULL, how many there are. */
 QV_API size_t qv_crowd_count(const qv_crowd *crowd, const char *state);
 
+/* As for a machine. */
 QV_API const qv_chart *qv_crowd_chart(const qv_crowd *crowd);
 QV_API qv_timing qv_crowd_timing(const qv_crowd *crowd, const char *state);
 
@@ -106,6 +109,8 @@ QV_API qv_status qv_crowd_restore(qv_crowd *crowd, qv_entity entity, const char 
 
 /* A world's crowds, oldest first: NULL gives the first, and the last gives NULL. */
 QV_API qv_crowd *qv_next_crowd(qv_world *world, const qv_crowd *after);
+
+/* The oldest crowd of this name, or NULL. A name lasts as long as its crowd. */
 QV_API qv_crowd *qv_find_crowd(qv_world *world, const char *name);
 QV_API const char *qv_crowd_name(const qv_crowd *crowd);
 

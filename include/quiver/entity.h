@@ -6,7 +6,7 @@
 
 QV_BEGIN_DECLS_
 
-/* Gives QV_NONE on failure. */
+/* Makes an entity with no components. Gives QV_NONE on failure. */
 QV_API qv_entity qv_spawn(qv_world *world);
 
 /* Takes qv_value_of(...) arguments, and stores them all before any hook or observer hears of one.
@@ -14,7 +14,8 @@ QV_API qv_entity qv_spawn(qv_world *world);
 #define qv_spawn_with(w, ...) qv_spawn_with_values(w, (const qv_value[]){__VA_ARGS__, {NULL, NULL}})
 QV_API qv_entity qv_spawn_with_values(qv_world *world, const qv_value *values);
 
-/* Asks for the entity and its descendants to be torn down. Asking again does nothing. */
+/* Asks for the entity and its descendants to be torn down. Asking again meanwhile does nothing.
+ * QV_WORLD cannot be despawned: see qv_world_clear. */
 QV_API qv_status qv_despawn(qv_world *world, qv_entity entity);
 
 /* An entity is alive until the end of its teardown, and dying from the first despawn request. */
@@ -38,6 +39,7 @@ QV_API qv_status qv_remove_value(qv_world *world, qv_entity entity, const qv_typ
 #define qv_has(w, e, T) (qv_get_value(w, e, qv_type_of(T)) != NULL)
 QV_API const void *qv_get_value(qv_world *world, qv_entity entity, const qv_type *type);
 
+/* Flags for qv_edit_value. */
 enum {
     QV_EDIT_TRY = 1,   /* give NULL when refused */
     QV_EDIT_QUIET = 2, /* tell no observer and run no hook */
@@ -64,7 +66,8 @@ QV_API qv_entity qv_parent_of(qv_world *world, qv_entity entity);
 QV_API qv_entity qv_first_child(qv_world *world, qv_entity parent);
 QV_API qv_entity qv_next_sibling(qv_world *world, qv_entity child);
 
-/* Puts a child just before its sibling `next`, or last if that is QV_NONE. Makes no notice. */
+/* Puts a child just before its sibling `next`, or last if that is QV_NONE. Makes no notice.
+ * Gives QV_ABSENT if it has no parent. */
 QV_API qv_status qv_reorder(qv_world *world, qv_entity child, qv_entity next);
 
 /* A name for reports and for qv_find. Names need not be unique. */

@@ -16,6 +16,7 @@ QV_API qv_status qv_emit_value(qv_world *world, qv_entity target, const qv_type 
 #define qv_broadcast(w, ...) qv_broadcast_value(w, QV_TYPED_(__VA_ARGS__, ))
 QV_API qv_status qv_broadcast_value(qv_world *world, const qv_type *type, const void *payload);
 
+/* The most components that one event can be aimed at. */
 #define QV_MAX_AIMED 16
 
 typedef struct qv_send_desc {

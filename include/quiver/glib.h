@@ -1,5 +1,5 @@
-/* libquiver-glib: signals as GObject properties, lists as GListModels, and the world's loop as a
- * GSource. The objects must be used on the world's thread. */
+/* Signals as GObject properties, lists as GListModels, and the world's loop as a GSource. This is
+ * libquiver-glib. The objects must be used on the world's thread. */
 #ifndef QUIVER_GLIB_H
 #define QUIVER_GLIB_H
 
@@ -40,7 +40,8 @@ typedef struct qv_glib_bind_desc {
 QV_API qv_binding qv_glib_bind_sized(qv_world *world, const qv_glib_bind_desc *desc,
                                      size_t desc_size);
 
-/* An owner that ends when the object is disposed. Each call spawns an entity to stand for it. */
+/* An owner that ends when the object is disposed. Each call spawns an entity to stand for it.
+ * On failure the owner is one that is gone, so whatever is given it fails too. */
 QV_API qv_owner qv_glib_owned_by(qv_world *world, void *object);
 
 /* A new model, which the caller unrefs, or NULL on failure. It follows the list as a watcher does,

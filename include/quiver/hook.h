@@ -38,7 +38,7 @@ typedef struct qv_hook_desc {
                   sizeof(qv_hook_desc))
 QV_API qv_status qv_hook_sized(qv_world *world, const qv_hook_desc *desc, size_t desc_size);
 
-/* The hook's value, or NULL with a report if it is not a T. */
+/* The value that the hook was handed, good until it returns; NULL, with a report, if not a T. */
 #define qv_hooked(call, T) ((const T *)qv_hooked_value(call, qv_type_of(T)))
 QV_API const void *qv_hooked_value(const qv_hook_call *call, const qv_type *type);
 

@@ -27,12 +27,16 @@ typedef enum qv_fact_kind {
      * qv_parent) or its namesakes (qv_name); or that state goes last among the entity's. */
     QV_FACT_PLACE,
 
-    QV_FACT_TIE,    /* `entity` is despawned with `owner` */
-    QV_FACT_MEMBER, /* `entity`'s member of `crowd` has been in `state` for `time`; `jump`, `paused`
-                     */
-    QV_FACT_TICK,  /* a tick of `rate` began at `time`, has run `number` times and `dropped` more */
-    QV_FACT_TIMER, /* `value` is sent to `entity` at `time`, and `every` after, while `owner` lasts
-                    */
+    QV_FACT_TIE, /* `entity` is despawned with `owner` */
+
+    /* `entity`'s member of `crowd` has been in `state` for `time`, with its `jump` and `paused`. */
+    QV_FACT_MEMBER,
+
+    /* A tick of `rate` began at `time`, has run `number` times and `dropped` more. */
+    QV_FACT_TICK,
+
+    /* `value` is sent to `entity` at `time`, and `every` after, while `owner` lasts. */
+    QV_FACT_TIMER,
 } qv_fact_kind;
 
 typedef struct qv_fact {
@@ -71,10 +75,10 @@ typedef struct qv_image qv_image;
 QV_API qv_image *qv_image_capture(qv_world *world, qv_entity top, const qv_type *const *skip);
 QV_API qv_image *qv_image_create(qv_world *world);
 
-/* NULL is ignored. */
+/* Frees it. NULL is ignored. */
 QV_API void qv_image_destroy(qv_image *image);
 
-/* Copies the fact. Only the order within a kind matters. */
+/* Copies the fact, or gives QV_INVALID. Only the order within a kind matters. */
 #define qv_image_add(image, fact, fault) qv_image_add_sized(image, fact, sizeof(qv_fact), fault)
 QV_API qv_status qv_image_add_sized(qv_image *image, const qv_fact *fact, size_t fact_size,
                                     qv_fault *fault);

@@ -36,15 +36,15 @@ typedef struct qv_input {
 } qv_input;
 
 /* Hears each input just before it takes effect, with the world at rest, and must not change the
- * world. A failure refuses a QV_INPUT_SEND, whose call returns it. */
+ * world. `input` is good during the call. A failure refuses a QV_INPUT_SEND, and is its result. */
 typedef qv_status qv_input_fn(qv_world *world, const qv_input *input, void *user);
 
 /* Stops the clock, keeps new work from the pool and ends any listening. Setting a world up after
  * this gives the same deadlines every time. Do not run the loop until qv_input_resume. */
 QV_API qv_status qv_input_hold(qv_world *world);
 
-/* Applies one input to a world that is held. Gives QV_INVALID if its time is past, and otherwise
- * what qv_loop_step would. Not from a callback or a batch. */
+/* qv_input_feed(w, &input) applies it to a world that is held. Gives QV_INVALID if its time is
+ * past, and otherwise what qv_loop_step would. Not from a callback or a batch. */
 #define qv_input_feed(w, ...) qv_input_feed_sized(w, (__VA_ARGS__), sizeof(qv_input))
 QV_API qv_status qv_input_feed_sized(qv_world *world, const qv_input *input, size_t input_size);
 
@@ -52,8 +52,7 @@ QV_API qv_status qv_input_feed_sized(qv_world *world, const qv_input *input, siz
  * `listen`, which may be NULL, takes the place of any listener. */
 QV_API qv_status qv_input_resume(qv_world *world, qv_input_fn *listen, void *user);
 
-/* Counts work from 1 again, and calls what has started already 0. For input that follows an image.
- */
+/* For input that follows an image: counts work from 1 again, and calls what has started 0. */
 QV_API void qv_input_renumber(qv_world *world);
 
 QV_END_DECLS_

@@ -21,7 +21,7 @@ typedef struct qv_inspector_desc {
     char lead_;
     bool read_only;
     int port;              /* any free one by default */
-    qv_inspector *started; /* receives it; without this the URL is printed to stderr */
+    qv_inspector *started; /* receives the handle; without this the URL is printed to stderr */
     qv_owner owner;
     qv_fault *fault;
 } qv_inspector_desc;

@@ -4,8 +4,7 @@
  *     qv_journal *journal = qv_journal_open(w, "game.journal", QV_RESUME, .seed = 7);
  *     set_up_game(w, qv_journal_seed(journal));
  *     qv_journal_start(journal);
- *     qv_loop_run(w);
- */
+ *     qv_loop_run(w); */
 #ifndef QUIVER_JOURNAL_H
 #define QUIVER_JOURNAL_H
 
@@ -13,7 +12,7 @@
 
 QV_BEGIN_DECLS_
 
-/* Of the format. Every earlier one still replays. */
+/* The format's version. Every earlier one still replays. */
 #define QV_JOURNAL_VERSION 1
 
 typedef struct qv_journal qv_journal;
@@ -53,7 +52,7 @@ typedef struct qv_journal_desc {
 
 /* Call it first, on a new world: the clock then stands still until qv_journal_start, so setting up
  * gives the same deadlines on every run. A world has one journal at a time, which ends with it at
- * the latest. Gives NULL on failure, as when another process is writing the file. */
+ * the latest. Gives NULL on failure, as when another process is writing the file; see `.fault`. */
 #define qv_journal_open(w, ...)                                                                    \
     qv_journal_open_sized(w, &(qv_journal_desc){.path = __VA_ARGS__}, sizeof(qv_journal_desc))
 QV_API qv_journal *qv_journal_open_sized(qv_world *world, const qv_journal_desc *desc,
@@ -70,7 +69,7 @@ QV_API uint64_t qv_journal_seed(const qv_journal *journal);
  * From now on a root call's event that cannot be recorded is not sent, and gives the reason. */
 QV_API qv_status qv_journal_start(qv_journal *journal, qv_fault *fault);
 
-/* How many have been replayed or recorded since the journal's start or its snapshot. */
+/* How many steps have been replayed or recorded since the journal's start or its snapshot. */
 QV_API uint64_t qv_journal_steps(const qv_journal *journal);
 
 /* Around any other change from outside, such as a script's reload, and not from a callback or a
@@ -82,7 +81,8 @@ QV_API qv_status qv_journal_note(qv_journal *journal, const struct json_t *note,
 
 /* Atomically replaces the file with one that begins with a snapshot of now, so that it stops
  * growing. Do so only while nothing is live that a snapshot leaves out. Call it at the root: from a
- * libuv callback, say, but not from a timer or a system, whose turn is not over. */
+ * libuv callback, say, but not from a timer or a system, whose turn is not over. The journal must
+ * be recording. */
 QV_API qv_status qv_journal_compact(qv_journal *journal, qv_fault *fault);
 
 /* Records a last checksum if the world is at rest, syncs the file and frees the journal. NULL is

@@ -13,6 +13,7 @@ QV_BEGIN_DECLS_
 struct json_t; /* Jansson's */
 struct qv_trace;
 
+/* The most bytes in one string. */
 #define QV_MAX_JSON_TEXT (16 << 20)
 
 typedef struct qv_to_json_desc {
@@ -23,13 +24,15 @@ typedef struct qv_to_json_desc {
 } qv_to_json_desc;
 
 /* qv_to_json(w, qv_value_of(Health, {30})) or qv_to_json(w, {type, data}, .remap = f) gives a new
- * reference. It gives NULL if there is no memory, a text is too long or a struct lists no field. */
+ * reference, for json_decref. It gives NULL, and the fault, if there is no memory, a text is too
+ * long or a struct lists no field. */
 #define qv_to_json(w, ...)                                                                         \
     qv_to_json_sized(w, &(qv_to_json_desc){.value = __VA_ARGS__}, sizeof(qv_to_json_desc))
 QV_API struct json_t *qv_to_json_sized(qv_world *world, const qv_to_json_desc *desc,
                                        size_t desc_size);
 
-/* Hears of data that the type has no place for, by a path such as Hero.bag[2].weight. */
+/* Hears of data that the type has no place for, by a path such as `Hero.bag[2].weight`, which is
+ * good during the call. It must not change the world. */
 typedef void qv_unknown_fn(const char *path, void *user);
 
 typedef struct qv_from_json_desc {
@@ -50,8 +53,8 @@ typedef struct qv_from_json_desc {
 QV_API qv_status qv_from_json_sized(qv_world *world, const struct json_t *json, void *value,
                                     const qv_from_json_desc *desc, size_t desc_size);
 
-/* Reads a file that was written as QV_TRACE_CHROME; see <quiver/trace.h>. On failure it gives NULL,
- * and fills in `fault` unless that is NULL. */
+/* Reads a file that was written as QV_TRACE_CHROME; see <quiver/trace.h>. The caller destroys the
+ * trace. On failure it gives NULL, and fills in `fault` unless that is NULL. */
 QV_API struct qv_trace *qv_trace_load(const char *file, qv_fault *fault);
 
 QV_END_DECLS_

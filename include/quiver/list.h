@@ -9,6 +9,7 @@
 
 QV_BEGIN_DECLS_
 
+/* Past this, a write gives QV_FULL. */
 #define QV_MAX_ROWS 100000000
 
 /* The index after the last row; and that of a key that is not there. */
@@ -29,7 +30,7 @@ typedef struct qv_list_desc {
     const char *name; /* for reports */
 } qv_list_desc;
 
-/* qv_list_create(w, Song, .key = "id") */
+/* qv_list_create(w, Song, .key = "id") lasts until it is disposed or its owner ends. */
 #define qv_list_create(w, ...) QV_LIST_CREATE_(w, __VA_ARGS__, )
 #define QV_LIST_CREATE_(w, T, ...)                                                                 \
     qv_list_create_sized(w, &(qv_list_desc){.type = qv_type_of(T), __VA_ARGS__},                   \
@@ -62,7 +63,8 @@ QV_API qv_list qv_live_list_create_sized(qv_world *world, const qv_live_list_des
 /* Ends it, its rows and its watchers. It then reads as empty, and writes give QV_STALE. */
 QV_API qv_status qv_list_dispose(qv_world *world, qv_list list);
 
-/* A reader of these two depends on which rows there are and on their order, not on their items. */
+/* A reader of this or of qv_list_find depends on which rows there are and on their order, not on
+ * their items. */
 QV_API size_t qv_list_count(qv_world *world, qv_list list);
 
 /* qv_list_find(w, songs, Song, {.id = 7}) gives the index of the item with that key, or
@@ -79,7 +81,7 @@ QV_API qv_signal qv_list_row(qv_world *world, qv_list list, size_t index);
 /* The writes copy their items, and change nothing if they fail. A duplicate key, an index past the
  * end, or a live list is a mistake. */
 
-/* qv_list_insert(w, songs, QV_LIST_END, Song, {.id = 7, .title = "Blue"}) */
+/* qv_list_insert(w, songs, QV_LIST_END, Song, {.id = 7, .title = "Blue"}) adds a row there. */
 #define qv_list_insert(w, list, index, ...)                                                        \
     qv_list_insert_value(w, list, index, QV_TYPED_(__VA_ARGS__, ))
 QV_API qv_status qv_list_insert_value(qv_world *world, qv_list list, size_t index,
@@ -90,7 +92,7 @@ QV_API qv_status qv_list_insert_value(qv_world *world, qv_list list, size_t inde
 QV_API qv_status qv_list_update_value(qv_world *world, qv_list list, const qv_type *type,
                                       const void *item);
 
-/* QV_LIST_END, which a failed find gives, is QV_ABSENT here and is not reported. */
+/* Removes the row. QV_LIST_END, which a failed find gives, is QV_ABSENT and is not reported. */
 QV_API qv_status qv_list_remove(qv_world *world, qv_list list, size_t index);
 
 /* `to` is the row's index afterwards; QV_LIST_END makes it the last. `from` is as for a remove. */
@@ -117,8 +119,8 @@ typedef struct qv_diff {
     qv_signal row;
 } qv_diff;
 
-/* Removes come first, from the back; then inserts and moves; then updates. It may make any call,
- * and its reads are not tracked. */
+/* Removes come first, from the back; then inserts and moves; then updates. They are good during
+ * the call. It may make any call, and its reads are not tracked. */
 typedef void qv_diffs_fn(qv_world *world, const qv_diff *diffs, size_t count, void *user);
 
 typedef struct qv_list_watch_desc {
@@ -131,7 +133,8 @@ typedef struct qv_list_watch_desc {
 } qv_list_watch_desc;
 
 /* qv_list_watch(w, songs, .run = patch_rows) first hears an insert for each row, and then the net
- * changes. A list's watchers run in turn, in the place of an effect as old as the list. */
+ * changes. A list's watchers run in turn, in the place of an effect as old as the list.
+ * qv_effect_dispose ends one. */
 #define qv_list_watch(w, list_, ...)                                                               \
     qv_list_watch_sized(                                                                           \
         w, &(qv_list_watch_desc){.list = list_, .site = QV_HERE_ #__VA_ARGS__, __VA_ARGS__},       \

@@ -1,7 +1,8 @@
 /* The event loop and the world's clock. A world gets a libuv loop of its own, and the real clock,
  * when it first needs them; qv_loop_open chooses otherwise.
  *
- * Each timer, system, post and result of work runs as a tree of its own. */
+ * Each timer, system, post and result of work runs as a tree of its own. Any call that needs the
+ * loop gives QV_SYSTEM if it cannot be made. */
 #ifndef QUIVER_LOOP_H
 #define QUIVER_LOOP_H
 
@@ -14,6 +15,7 @@ struct uv_loop_s; /* libuv's uv_loop_t */
 /* Nanoseconds. */
 typedef int64_t qv_time;
 
+/* `n` may be a fraction. */
 #define QV_MS(n) ((qv_time)((n) * (qv_time)1000000))
 #define QV_SECONDS(n) ((qv_time)((n) * (qv_time)1000000000))
 #define QV_NEVER INT64_MAX
@@ -60,7 +62,8 @@ QV_API int qv_loop_fd(qv_world *world);
  * timer or a tick the time for which that was due, unless it has already shown a later one. */
 QV_API qv_time qv_now(qv_world *world);
 
-/* Lets time pass on a manual clock. The next step sees it, paused and scaled as real time is. */
+/* Lets time pass on a manual clock. The next step sees it, paused and scaled as real time is.
+ * On the real clock it is a mistake. */
 QV_API qv_status qv_clock_advance(qv_world *world, qv_time elapsed);
 
 /* While the clock is paused, posts, work, I/O and ticks with no rate carry on. */

@@ -1,4 +1,4 @@
-/* Game rules in Lua 5.4, from libquiver-lua. docs/scripting.md describes what scripts can do.
+/* Game rules in Lua 5.4. This is libquiver-lua; docs/scripting.md describes what scripts can do.
  *
  *     qv_register(w, Health, Damage);
  *     qv_script *rules = qv_script_open(w, .seed = 7);
@@ -74,9 +74,10 @@ QV_API qv_status qv_script_load(qv_script *script, const char *path);
 QV_API qv_status qv_script_load_sources(qv_script *script, const qv_source *sources, size_t count);
 
 /* Reloads, on the world's loop, whenever a file that the latest qv_script_load read is saved with
- * other contents. Watching keeps the loop alive. */
+ * other contents. Watching keeps the loop alive. Gives QV_SYSTEM if they cannot be watched. */
 QV_API qv_status qv_script_watch(qv_script *script, bool watch);
 
+/* The state that it runs in. Do not close it while the script is open. */
 QV_API struct lua_State *qv_script_state(const qv_script *script);
 
 /* For the host's Lua functions. Like Lua's own API, these may raise Lua errors. QV_NONE is nil. */

@@ -11,6 +11,7 @@
 
 QV_BEGIN_DECLS_
 
+/* The most for `.history`. */
 #define QV_MAX_HISTORY 255
 
 /* Hears the name of a state whose update is about to run, or has just run. */
@@ -88,7 +89,8 @@ QV_API qv_status qv_machine_resume(qv_machine *machine);
 QV_API qv_status qv_machine_enable(qv_machine *machine);
 QV_API qv_status qv_machine_disable(qv_machine *machine);
 
-/* The innermost active state, and the one before it: NULL, or QV_NO_STATE, if there is none. */
+/* The innermost active state, and the one before it: NULL, or QV_NO_STATE, if there is none.
+ * The names last as long as the chart. */
 QV_API const char *qv_machine_current(const qv_machine *machine);
 QV_API const char *qv_machine_previous(const qv_machine *machine);
 QV_API int qv_machine_state(const qv_machine *machine);
@@ -108,6 +110,7 @@ QV_API double qv_machine_dt(const qv_machine *machine);
 /* How often following has hit its cap. For a member this covers its whole crowd. */
 QV_API uint64_t qv_machine_capped(const qv_machine *machine);
 
+/* What it was made with. A crowd's member has its own data: see qv_crowd_desc. */
 QV_API const qv_chart *qv_machine_chart(const qv_machine *machine);
 QV_API qv_world *qv_machine_world(const qv_machine *machine);
 QV_API void *qv_machine_data(const qv_machine *machine);
@@ -117,7 +120,8 @@ QV_API const void *qv_machine_shared(const qv_machine *machine);
  * are aligned as malloc's blocks are. NULL elsewhere. Good until the callback returns. */
 QV_API void *qv_machine_state_data(const qv_machine *machine);
 
-/* The payload of the event being handled, or NULL if it is not a T. */
+/* The payload of the event being handled, or NULL if it is not a T. Good until the callback
+ * returns. */
 #define qv_machine_event(m, T) ((const T *)qv_machine_event_value(m, qv_type_of(T)))
 QV_API const void *qv_machine_event_value(const qv_machine *machine, const qv_type *event);
 
@@ -132,9 +136,9 @@ QV_API qv_timing qv_machine_timing(const qv_machine *machine, const char *state)
 /* For update_many: one member as a machine, good until the next such call. NULL past the end. */
 QV_API qv_machine *qv_members_machine(const qv_members *members, size_t i);
 
-/* qv_machine_jump for one member, by the state's index. */
+/* qv_machine_jump for one member, by the state's index. Both report a member or a state that is not
+ * there; the inline one is faster, and gives no status. */
 QV_API qv_status qv_members_jump_checked(const qv_members *members, size_t i, int state);
-
 static inline void qv_members_jump(const qv_members *members, size_t i, int state) {
     if (i < members->count && state >= 0 && state < members->state_count_) {
         members->jumps_[i] = (uint8_t)(state + 1);

@@ -150,7 +150,7 @@ QV_API QV_EXTERN(qv_nats_passport);
 
 /* Has the broker keep the subtree, as it is once the world is at rest. If this process ends, that
  * copy arrives in the next of the same name. Call it again to bring the copy up to date.
- * With no broker it does nothing. */
+ * With no broker it does nothing. This and qv_nats_move need a bridge that has `.moves`. */
 QV_API qv_status qv_nats_keep(qv_nats *nats, qv_entity entity);
 
 typedef struct qv_nats_move_desc {

@@ -13,6 +13,7 @@
 
 QV_BEGIN_DECLS_
 
+/* The WebSocket subprotocol; see docs/protocol.md. */
 #define QV_NET_PROTOCOL "quiver.v1"
 
 /* Each client is an entity with this component: observe its add, change and remove to hear of
@@ -77,12 +78,12 @@ typedef struct qv_server_desc {
     qv_time heartbeat;    /* in real time; a client that misses three is dropped: 5 s */
     qv_time grace;        /* on the world's clock, for resuming; negative for none: 30 s */
 
-    qv_server *started; /* receives it */
+    qv_server *started; /* receives the handle and the port */
     qv_fault *fault;
 } qv_server_desc;
 
-/* Starts to listen, on the world's loop. A port in use, or a folder or
- * certificate that cannot be read, gives QV_SYSTEM and the reason. */
+/* Starts to listen, on the world's loop, until it is stopped or its owner or tick ends. A port in
+ * use, or a folder or certificate that cannot be read, gives QV_SYSTEM and the reason. */
 #define qv_serve(w, ...) qv_serve_sized(w, &(qv_server_desc){__VA_ARGS__}, sizeof(qv_server_desc))
 QV_API qv_status qv_serve_sized(qv_world *world, const qv_server_desc *desc, size_t desc_size);
 

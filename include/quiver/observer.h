@@ -36,11 +36,13 @@ typedef struct qv_notice {
     uint64_t origin;     /* see qv_set_origin */
 } qv_notice;
 
-/* Checked access. Asking for the wrong type is reported, and gives zeros. */
+/* Checked access, good as long as the notice. Asking for the wrong type is reported, and gives
+ * zeros. */
 #define qv_before(n, T) ((const T *)qv_notice_value_(n, qv_type_of(T), (n)->before))
 #define qv_after(n, T) ((const T *)qv_notice_value_(n, qv_type_of(T), (n)->after))
 #define qv_payload(n, T) qv_after(n, T)
 
+/* The failing half of those macros: it makes the report, and gives the zeros. */
 QV_API QV_COLD_ const void *qv_notice_mismatch(const qv_notice *notice, const qv_type *asked);
 
 static inline const void *qv_notice_value_(const qv_notice *n, const qv_type *type, const void *v) {
@@ -52,7 +54,7 @@ static inline const void *qv_notice_value_(const qv_notice *n, const qv_type *ty
 #define qv_amend(n, T) ((T *)qv_amend_value(n, qv_type_of(T)))
 QV_API void *qv_amend_value(const qv_notice *notice, const qv_type *type);
 
-/* No further observer hears this event; or none of an ancestor does. */
+/* No further observer hears this event; or none of an ancestor does. For events only. */
 QV_API qv_status qv_stop(const qv_notice *notice);
 QV_API qv_status qv_stop_bubbling(const qv_notice *notice);
 
@@ -76,6 +78,7 @@ typedef struct qv_trigger {
     const qv_pattern *from, *to;                 /* for exit, transition and enter */
 } qv_trigger;
 
+/* Triggers, for `.on`. States have theirs in state.h, and signals in signal.h. */
 #define qv_on_add(T) QV_TRIGGER_(QV_ADD, T, )
 #define qv_on_change(T) QV_TRIGGER_(QV_CHANGE, T, )
 #define qv_on_remove(T) QV_TRIGGER_(QV_REMOVE, T, )
@@ -107,6 +110,7 @@ typedef struct qv_observer {
 
 typedef void qv_observer_fn(qv_world *world, const qv_notice *notice, void *user);
 
+/* The most in `.on`. */
 #define QV_MAX_TRIGGERS 4
 
 typedef struct qv_observer_desc {
@@ -130,17 +134,16 @@ typedef struct qv_observer_desc {
     const char *site; /* QV_SITE; not copied */
 } qv_observer_desc;
 
-/* It hears only notices made from now on. It ends when revoked, after one run if `.once`, with its
- * owner, or when a despawn takes its last trigger. Watching an entity that is gone gives QV_GONE.
- */
+/* qv_observe(w, .on = {qv_on_event(Damage)}, .run = hurt) hears only notices made from now on. It
+ * ends when revoked, after one run if `.once`, with its owner, or when a despawn takes its last
+ * trigger. Watching an entity that is gone gives QV_GONE. */
 #define qv_observe(w, ...)                                                                         \
     qv_observe_sized(w, &(qv_observer_desc){.site = QV_HERE_ #__VA_ARGS__, __VA_ARGS__},           \
                      sizeof(qv_observer_desc))
 QV_API qv_observer qv_observe_sized(qv_world *world, const qv_observer_desc *desc,
                                     size_t desc_size);
 
-/* These take effect at once, even in the middle of a delivery, and give QV_STALE if it has ended.
- */
+/* These take effect at once, even in the middle of a delivery. QV_STALE if it has ended. */
 QV_API qv_status qv_observer_revoke(qv_world *world, qv_observer observer);
 QV_API qv_status qv_observer_pause(qv_world *world, qv_observer observer);
 QV_API qv_status qv_observer_resume(qv_world *world, qv_observer observer);

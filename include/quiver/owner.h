@@ -18,6 +18,7 @@ typedef enum qv_owner_kind {
     QV_OWNER_EFFECT,
 } qv_owner_kind;
 
+/* Made by qv_owned_by and its kin. Zero is the world. */
 typedef struct qv_owner {
     qv_owner_kind kind;
     uint64_t id;
@@ -47,12 +48,11 @@ typedef struct qv_cleanup {
     uint64_t id;
 } qv_cleanup;
 
-/* Calls `run` once, when the owner ends or the world is destroyed. If this call fails it does not.
- */
+/* Calls `run` once, when the owner ends or the world is destroyed; never, if this call fails. */
 QV_API qv_cleanup qv_cleanup_create(qv_world *world, qv_owner owner, qv_release_fn *run,
                                     void *user);
 
-/* Forgets the cleanup without running it. */
+/* Forgets the cleanup without running it. Gives QV_STALE if it has run or been cancelled. */
 QV_API qv_status qv_cleanup_cancel(qv_world *world, qv_cleanup cleanup);
 
 QV_END_DECLS_

@@ -1,4 +1,5 @@
-/* Signals that follow another more slowly, by the world's clock. */
+/* Signals that follow another more slowly, by the world's clock. Each is read-only, starts with the
+ * source's value, and ends when disposed, with its owner or with the source. */
 #ifndef QUIVER_PACE_H
 #define QUIVER_PACE_H
 
@@ -13,8 +14,6 @@ typedef struct qv_pace_desc {
     qv_owner owner;
     const char *name; /* for reports */
 } qv_pace_desc;
-
-/* Each gives a read-only signal, which starts with the source's value and ends with the source. */
 
 /* qv_debounce(w, query, QV_MS(300)) takes the source's value once that has kept still so long. */
 #define qv_debounce(w, source_, ...)                                                               \

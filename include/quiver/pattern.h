@@ -64,6 +64,7 @@ typedef struct qv_pattern {
 } qv_pattern;
 
 /* clang-format off */
+/* Fits every value. */
 #define QV_ANY {.op = QV_OP_ANY}
 
 /* The whole value, for a type that is an enum, a number or a string. */
@@ -98,6 +99,7 @@ typedef struct qv_pattern {
 #define QV_MATCHER(name, ...) const qv_pattern name[] = {__VA_ARGS__, {.op = QV_OP_END}}
 #define QV_USE(matcher) {.op = QV_OP_USE, .parts = (matcher)}
 
+/* A list of patterns, for a member such as `.patterns`. */
 #define QV_PATTERNS(...) QV_LIST_(__VA_ARGS__, )
 
 #define QV_LIST_(...) ((const qv_pattern[]){__VA_ARGS__{.op = QV_OP_END}})
@@ -123,11 +125,11 @@ typedef struct qv_condition {
     const qv_pattern *patterns; /* none: any value */
 } qv_condition;
 
-/* qv_in(QV_WORLD, App, QV_EQ(App, screen, IN_GAME)) */
+/* qv_in(QV_WORLD, App, QV_EQ(App, screen, IN_GAME)) makes a condition. */
 #define qv_in(e, ...) QV_CONDITION_(e, __VA_ARGS__, )
 #define QV_CONDITION_(e, T, ...) ((qv_condition){e, qv_type_of(T), QV_LIST_(__VA_ARGS__)})
 
-/* Whether the value is there now and fits one of the patterns. */
+/* Whether the value is there now and fits one of the patterns. A faulty one is reported. */
 QV_API bool qv_holds(qv_world *world, qv_condition condition);
 
 QV_END_DECLS_

@@ -17,6 +17,7 @@
 
 QV_BEGIN_DECLS_
 
+/* The most in `.terms`. */
 #define QV_MAX_TERMS 12
 
 typedef enum qv_access {
@@ -32,7 +33,7 @@ typedef struct qv_term {
     bool optional; /* the column is NULL for rows that lack it */
 } qv_term;
 
-/* Each may be followed by `.optional = true`. */
+/* Terms. In the first three, `.optional = true` may follow the type. */
 #define qv_reads(...) QV_TERM_(QV_ACCESS_READ, __VA_ARGS__, )
 #define qv_edits(...) QV_TERM_(QV_ACCESS_EDIT, __VA_ARGS__, )
 #define qv_quiet_edits(...) QV_TERM_(QV_ACCESS_QUIET_EDIT, __VA_ARGS__, )
@@ -52,6 +53,7 @@ typedef struct qv_query_desc {
     void *user;
 } qv_query_desc;
 
+/* Calls `run` for each run of rows. At the root, their reactions have finished when it returns. */
 #define qv_query(w, ...) qv_query_sized(w, &(qv_query_desc){__VA_ARGS__}, sizeof(qv_query_desc))
 QV_API qv_status qv_query_sized(qv_world *world, const qv_query_desc *desc, size_t desc_size);
 
@@ -61,7 +63,7 @@ QV_API qv_status qv_query_sized(qv_world *world, const qv_query_desc *desc, size
 QV_API const void *qv_column_values(const qv_rows *rows, const qv_type *type);
 QV_API void *qv_edit_column_values(const qv_rows *rows, const qv_type *type);
 
-/* QV_NONE past the last row. */
+/* Whose the row is; QV_NONE past the last. */
 QV_API qv_entity qv_row_entity(const qv_rows *rows, size_t row);
 
 /* How many entities have the component stored. */

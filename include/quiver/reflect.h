@@ -16,7 +16,7 @@ QV_API qv_status qv_register_types(qv_world *world, const qv_type *const *types)
  * the result. */
 QV_API const qv_type *qv_find_type(qv_world *world, const char *name);
 
-/* Each gives the one that follows `after`: the first for NULL or QV_NONE, and that at the end.
+/* Each gives the one that follows `after`: NULL or QV_NONE gives the first, and ends the series.
  * Types come in the order in which the world met them. Entities start with QV_WORLD, and `after`
  * may have died. Components, states among them, come in the order of their types' first writes. */
 QV_API const qv_type *qv_next_type(qv_world *world, const qv_type *after);

@@ -32,6 +32,7 @@ typedef struct qv_routine qv_routine;
 
 typedef void qv_routine_fn(qv_routine *routine, void *locals, void *user);
 
+/* The most for `.locals_size`. */
 #define QV_MAX_LOCALS 65536
 
 /* What to run: {.run = blink, QV_LOCALS(Blink, {.blinks = 3})}. */
@@ -46,15 +47,16 @@ typedef struct qv_body {
     void *user;
 } qv_body;
 
-/* The value is braces or a variable. */
+/* Sets a body's locals. The value is braces or a variable. */
 #define QV_LOCALS(T, ...) .locals_size = sizeof(T), .locals = ((const T[1]){__VA_ARGS__})
 
-/* Every wait yields at least once. Times are seconds, rounded up to whole microseconds. */
+/* These enclose the body of a routine's function. */
 #define QV_BEGIN(r)                                                                                \
     switch (*qv_routine_line(r)) {                                                                 \
     default:
 #define QV_END(r) }
 
+/* Every wait yields at least once. Times are seconds, rounded up to whole microseconds. */
 #define QV_YIELD(r) QV_SUSPEND_(r, qv_routine_yield(r))
 #define QV_WAIT(r, seconds) QV_SUSPEND_(r, qv_routine_wait(r, seconds))
 

@@ -24,6 +24,8 @@ QV_API QV_EXTERN(int64_t);
 QV_API QV_EXTERN(double);
 QV_API QV_EXTERN(qv_string);
 QV_API QV_EXTERN(qv_entity);
+
+/* For where the preprocessor turns `bool` into `_Bool`. */
 #define qv_type_of__Bool qv_type_of_bool
 
 /* A signal or a computed. */
@@ -37,17 +39,20 @@ typedef struct qv_signal_desc {
     const char *name; /* for reports */
 } qv_signal_desc;
 
-/* qv_signal_create(w, qv_value_of(int, 3), .owner = qv_owned_by(window)) */
+/* qv_signal_create(w, qv_value_of(int, 3), .owner = qv_owned_by(window)) lasts until it is disposed
+ * or its owner ends. */
 #define qv_signal_create(w, ...)                                                                   \
     qv_signal_create_sized(w, &(qv_signal_desc){.initial = __VA_ARGS__}, sizeof(qv_signal_desc))
 QV_API qv_signal qv_signal_create_sized(qv_world *world, const qv_signal_desc *desc,
                                         size_t desc_size);
 
-/* qv_signal_set(w, count, int, 4) copies the value in, at once. An equal one changes nothing. */
+/* qv_signal_set(w, count, int, 4) copies the value in, at once. An equal one changes nothing.
+ * Setting a computed or a read-only signal, or giving the wrong type, is a mistake. */
 #define qv_signal_set(w, signal, ...) qv_signal_set_value(w, signal, QV_TYPED_(__VA_ARGS__, ))
 QV_API qv_status qv_signal_set_value(qv_world *world, qv_signal signal, const qv_type *type,
                                      const void *value);
 
+/* Flags for qv_signal_get_value. */
 enum {
     QV_GET_TRY = 1,       /* give NULL where there is no current value */
     QV_GET_UNTRACKED = 2, /* do not depend on it */
@@ -63,7 +68,7 @@ enum {
 QV_API const void *qv_signal_get_value(qv_world *world, qv_signal signal, const qv_type *type,
                                        unsigned flags);
 
-/* NULL if it has ended. */
+/* The type of its value; NULL if it has ended. */
 QV_API const qv_type *qv_signal_type(qv_world *world, qv_signal signal);
 
 /* Ends it, and wakes its readers. Gives QV_STALE if it has ended already. */
@@ -72,7 +77,7 @@ QV_API qv_status qv_signal_dispose(qv_world *world, qv_signal signal);
 /* qv_observe(w, .on = {qv_on_signal(w, count)}, ...) hears a QV_CHANGE for each change of a signal,
  * in order; of a computed, among the effects, once it has settled. The notice's entity stands for
  * the signal, and despawns with it. Triggers on any entity or any type do not hear these changes.
- */
+ * If this call fails, the trigger is for an entity that is gone. */
 QV_API qv_trigger qv_on_signal(qv_world *world, qv_signal signal);
 
 typedef void qv_tracked_fn(qv_world *world, void *user);

@@ -3,7 +3,8 @@
  *     qv_save(w, "game.json");
  *     qv_load(w, "game.json");
  *
- * Types are matched by name, so register those that the world may not have met before loading. */
+ * Types are matched by name, so register those that the world may not have met before loading.
+ * Saving and loading need the world at rest, as <quiver/image.h> describes. */
 #ifndef QUIVER_SNAPSHOT_H
 #define QUIVER_SNAPSHOT_H
 
@@ -12,7 +13,7 @@
 
 QV_BEGIN_DECLS_
 
-/* Of the format. Every earlier one still loads. */
+/* The format's version. Every earlier one still loads. */
 #define QV_SNAPSHOT_VERSION 1
 
 /* `fault` is empty on success, and is good until this returns. */
@@ -33,7 +34,8 @@ typedef struct qv_save_desc {
 } qv_save_desc;
 
 /* Writes PATH.tmp, syncs it and renames it, so a crash or a failure leaves the old file whole.
- * Gives QV_FULL while another save to the same path is under way. */
+ * Gives QV_SYSTEM if it cannot, QV_INVALID for a char array with no terminator, and QV_FULL past a
+ * limit or while another save to the same path is under way. */
 #define qv_save(w, ...) qv_save_sized(w, &(qv_save_desc){.path = __VA_ARGS__}, sizeof(qv_save_desc))
 QV_API qv_status qv_save_sized(qv_world *world, const qv_save_desc *desc, size_t desc_size);
 
@@ -56,7 +58,7 @@ typedef struct qv_migration {
     struct json_t *added;    /* an object to fill with more components for the entity, by name */
 } qv_migration;
 
-/* Returns false to refuse the file. */
+/* Returns false to refuse the file. It must not change the world. */
 typedef bool qv_migrate_fn(qv_migration *migration, void *user);
 
 typedef struct qv_load_desc {
@@ -87,7 +89,7 @@ typedef struct qv_load_desc {
 QV_API qv_status qv_load_sized(qv_world *world, const qv_load_desc *desc, size_t desc_size);
 
 /* qv_image_load(w, "orc.json") or qv_image_load(w, NULL, .text = text) reads and checks a snapshot
- * for qv_image_spawn or qv_image_restore. Gives NULL on failure. */
+ * for qv_image_spawn or qv_image_restore. The caller destroys it. Gives NULL on failure. */
 #define qv_image_load(w, ...)                                                                      \
     qv_image_load_sized(w, &(qv_load_desc){.path = __VA_ARGS__}, sizeof(qv_load_desc))
 QV_API qv_image *qv_image_load_sized(qv_world *world, const qv_load_desc *desc, size_t desc_size);

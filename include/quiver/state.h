@@ -24,7 +24,7 @@ QV_BEGIN_DECLS_
  * may not change it. It is not called if the state is absent by then. */
 typedef void qv_patch_fn(qv_world *world, void *value, void *user);
 
-/* `user` must stay good until the root call returns. */
+/* Asks for `patch` to change the state. `user` must stay good until the root call returns. */
 #define qv_patch(w, e, T, patch, user) qv_patch_value(w, e, qv_type_of(T), patch, user)
 QV_API qv_status qv_patch_value(qv_world *world, qv_entity entity, const qv_type *type,
                                 qv_patch_fn *patch, void *user);
@@ -45,12 +45,13 @@ typedef struct qv_substate_desc {
 } qv_substate_desc;
 
 /* qv_substate(w, qv_value_of(Pause, RUNNING), .parent = qv_type_of(Screen), .patterns = ...)
- * On every entity, it exists just while that entity's parent state matches, and can be set
+ * makes it exist on each entity just while that entity's parent state matches. It can be set
  * meanwhile. Declare it once, before any entity has it. Gives QV_CYCLE if it depends on itself. */
 #define qv_substate(w, ...)                                                                        \
     qv_substate_sized(w, &(qv_substate_desc){.initial = __VA_ARGS__}, sizeof(qv_substate_desc))
 QV_API qv_status qv_substate_sized(qv_world *world, const qv_substate_desc *desc, size_t desc_size);
 
+/* The most in a computed state's `.sources`. */
 #define QV_MAX_SOURCES 8
 
 /* Fills in `value`, which starts zeroed, and returns true; or returns false for absent. `sources`

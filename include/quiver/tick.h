@@ -1,8 +1,7 @@
 /* Ticks come at a fixed rate, and systems are the functions that run in them.
  *
  *     qv_tick physics = qv_tick_start(w, .rate = 60);
- *     qv_system_add(w, .tick = physics, .run = move);
- */
+ *     qv_system_add(w, .tick = physics, .run = move); */
 #ifndef QUIVER_TICK_H
 #define QUIVER_TICK_H
 
@@ -30,7 +29,7 @@ typedef struct qv_tick_desc {
     qv_tick_start_sized(w, &(qv_tick_desc){__VA_ARGS__}, sizeof(qv_tick_desc))
 QV_API qv_tick qv_tick_start_sized(qv_world *world, const qv_tick_desc *desc, size_t desc_size);
 
-/* Gives QV_STALE if it has ended. */
+/* Ends it and its systems. Gives QV_STALE if it has ended. */
 QV_API qv_status qv_tick_cancel(qv_world *world, qv_tick tick);
 
 /* How many have been dropped after stalls; 0 if it has ended. */

@@ -14,6 +14,7 @@
 
 QV_BEGIN_DECLS_
 
+/* The most entries in a record or a copy. */
 #define QV_MAX_TRACE_CAPACITY (1 << 24)
 
 typedef struct qv_trace_desc {
@@ -27,7 +28,7 @@ typedef struct qv_trace_desc {
     qv_trace_start_sized(w, &(qv_trace_desc){.lead_ = 0, __VA_ARGS__}, sizeof(qv_trace_desc))
 QV_API qv_status qv_trace_start_sized(qv_world *world, const qv_trace_desc *desc, size_t desc_size);
 
-/* The record can still be taken afterwards. */
+/* The record can still be taken after a stop. */
 QV_API void qv_trace_stop(qv_world *world);
 QV_API bool qv_tracing(const qv_world *world);
 
@@ -58,8 +59,9 @@ typedef struct qv_trace_entry {
     int64_t start, duration;    /* in nanoseconds, from the start of the recording */
 } qv_trace_entry;
 
-/* A copy of some entries, in order. It belongs to the caller, and may outlive its world.
- * The calls that make one give NULL if there is no memory; the rest take NULL as an empty one. */
+/* A copy of some entries, in order. It belongs to the caller, and may outlive its world, but not
+ * that world's allocator. The calls that make one give NULL if there is no memory; the rest take
+ * NULL as an empty one. */
 typedef struct qv_trace qv_trace;
 
 /* The recorded entries whose ids are above `after`; 0 gives them all. */
@@ -74,10 +76,11 @@ QV_API qv_trace *qv_trace_create(void);
 QV_API qv_status qv_trace_add_sized(qv_trace *trace, const qv_trace_entry *entry,
                                     size_t entry_size);
 
-/* One tree's entries. */
+/* A new copy, of one tree's entries. */
 QV_API qv_trace *qv_trace_tree(const qv_trace *trace, uint64_t tree);
 
-/* The latest add, change or removal of the component, or the entity's death, and its causes. */
+/* A new copy: the latest add, change or removal of the component, or the entity's death, and its
+ * causes. */
 QV_API qv_trace *qv_trace_why(const qv_trace *trace, qv_entity entity, const char *type);
 
 QV_API void qv_trace_destroy(qv_trace *trace);

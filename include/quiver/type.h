@@ -47,6 +47,7 @@ typedef struct qv_constant {
     int64_t value;
 } qv_constant;
 
+/* A declared one must not change once a world has used it, and must outlive every such world. */
 struct qv_type {
     uint32_t number_;
     void *home_;
@@ -59,7 +60,8 @@ struct qv_type {
     const qv_constant *constants; /* an enum's names */
 
     /* For a type that owns memory other than its listed strings: give both, or neither.
-     * `to` starts as a copy of the bytes of `from`. A failed copy is not destroyed. */
+     * `to` starts as a copy of the bytes of `from`. A failed copy is not destroyed. `copy` may
+     * allocate, and may not change the world. */
     qv_status (*copy)(qv_world *world, void *to, const void *from);
     void (*destroy)(qv_world *world, void *value);
 
@@ -89,14 +91,16 @@ struct qv_type {
     QV_EXTERN(T);                                                                                  \
     typedef qv_tag T
 
+/* The qv_type of a declared type, by its name. */
 #define qv_type_of(T) (&qv_type_of_##T)
 
 /* A list of up to eight types by name. Functions take any NULL-terminated array. */
 #define QV_TYPES(...) ((const qv_type *const[]){QV_EACH_TYPE_(__VA_ARGS__), NULL})
 
+/* Lists the fields that are compared, shown, saved and sent, each by one of the macros below. */
 #define QV_FIELDS(...) .fields = ((const qv_field[]){__VA_ARGS__, {0}})
 
-/* A boolean, an integer, a float or a string. */
+/* QV_FIELD is for a boolean, an integer, a float or a string. `E` and `S` are declared types. */
 #define QV_FIELD(T, f) QV_FIELD_(T, f, QV_KIND_OF_(QV_MEMBER_(T, f)), NULL)
 #define QV_ENTITY_FIELD(T, f) QV_FIELD_(T, f, QV_KIND_ENTITY, NULL)
 #define QV_CHARS_FIELD(T, f) QV_FIELD_(T, f, QV_KIND_CHARS, NULL)
@@ -109,6 +113,7 @@ struct qv_type {
 #define QV_ENUM_ARRAY(T, f, E) QV_ARRAY_(T, f, QV_KIND_ENUM, qv_type_of(E))
 #define QV_STRUCT_ARRAY(T, f, S) QV_ARRAY_(T, f, QV_KIND_STRUCT, qv_type_of(S))
 
+/* Names an enum's values: QV_STATE(Door, QV_CONSTANTS(QV_CONSTANT(SHUT), QV_CONSTANT(OPEN))). */
 #define QV_CONSTANTS(...) .constants = ((const qv_constant[]){__VA_ARGS__, {0}})
 #define QV_CONSTANT(c)                                                                             \
     { #c, (c) }
@@ -119,17 +124,21 @@ typedef struct qv_value {
     const void *data; /* NULL for all zeros */
 } qv_value;
 
-/* The value is braces, a variable or an enum constant; without one it is zero. */
+/* qv_value_of(Health, {30}). The value is braces, a variable or an enum constant; without one it
+ * is zero. */
 #define qv_value_of(...) ((qv_value){QV_TYPED_(__VA_ARGS__, )})
 
-/* Makes a type for this world alone, which lasts as long as the world. Names, fields and constants
- * are copied; the types that fields refer to must outlive the world or be made in it. */
+/* qv_type_create(w, &desc) makes a type for this world alone, which lasts as long as the world.
+ * Names, fields and constants are copied; the types that fields refer to must outlive the world or
+ * be made in it. On failure it gives NULL; see qv_last_status. */
 #define qv_type_create(w, ...) qv_type_create_sized(w, (__VA_ARGS__), sizeof(qv_type))
 QV_API const qv_type *qv_type_create_sized(qv_world *world, const qv_type *desc, size_t desc_size);
 
-/* Replaces a listed string in a value being edited. `text` is copied, and may be NULL. */
+/* Replaces a listed string in a value being edited, and frees the old one. `text` is copied, and
+ * may be NULL. On failure the field is unchanged. */
 QV_API qv_status qv_assign_string(qv_world *world, const char **field, const char *text);
 
+/* The C type of every tag. */
 typedef struct qv_tag {
     char unused_;
 } qv_tag;

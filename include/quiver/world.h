@@ -6,7 +6,7 @@
 
 QV_BEGIN_DECLS_
 
-/* Works as realloc does, and frees `block` when `size` is 0. */
+/* Works as realloc does, and frees `block` when `size` is 0. It must not use the world. */
 typedef void *qv_resize_fn(void *block, size_t size, void *user);
 
 /* Hears mistakes in use and limits that trip. `message` is one line, good during the call.
@@ -25,7 +25,8 @@ typedef struct qv_world_desc {
     size_t value_limit;      /* bytes in one component or event: 64 KiB */
 } qv_world_desc;
 
-/* `desc` may be NULL. Returns NULL if there is no memory. */
+/* Takes a pointer to a descriptor, or NULL. Gives NULL if there is no memory, or if the descriptor
+ * uses an option that this version lacks. */
 #define qv_world_create(...) qv_world_create_sized((__VA_ARGS__), sizeof(qv_world_desc))
 QV_API qv_world *qv_world_create_sized(const qv_world_desc *desc, size_t desc_size);
 
@@ -37,9 +38,10 @@ QV_API void qv_world_destroy(qv_world *world);
 /* Despawns every entity and then removes every resource, with observers hearing it. */
 QV_API qv_status qv_world_clear(qv_world *world);
 
+/* The descriptor's `user`. */
 QV_API void *qv_world_user(const qv_world *world);
 
-/* The status of the latest call that returned a handle or an entity. */
+/* The status of the latest call that made a handle or an entity, or whose comment points here. */
 QV_API qv_status qv_last_status(const qv_world *world);
 
 /* Calls between these two make one tree, which runs when the outermost batch ends.
@@ -51,7 +53,7 @@ QV_API qv_status qv_batch_end(qv_world *world);
  * It holds until the callback or batch ends, or at the root until it is set again. */
 QV_API uint64_t qv_set_origin(qv_world *world, uint64_t origin);
 
-/* The world's allocator, for values that own memory. qv_alloc gives NULL if there is none. */
+/* The world's allocator, for values that own memory. qv_alloc gives NULL when that runs out. */
 QV_API void *qv_alloc(qv_world *world, size_t size);
 QV_API void qv_free(qv_world *world, void *block);
 
