@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
-"""Compares the libraries with promised.txt. Whatever would break a compiled program fails."""
+"""Compares the libraries with promised.txt. Whatever would break a compiled program fails.
+So does a function that breaks the rule for naming those that take a struct's size."""
 
 import argparse
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +11,7 @@ from pathlib import Path
 from interface import Facts, read_interface
 
 HERE = Path(__file__).resolve().parent
+INCLUDE = HERE.parents[1] / "include"
 PROMISED = HERE / "promised.txt"
 HOW_TO_RECORD = "ninja -C build/test record-abi"
 KINDS = ["symbol", "typedef", "constant", "size", "member"]
@@ -34,6 +37,16 @@ TRIALS: list[tuple[str, dict[str, str | None], bool]] = [
     ("a new symbol or struct", {"symbol qv_g": "", "size qv_c": "4", "member qv_c.x": ""}, False),
 ]
 
+# Headers that each break the naming rule.
+MISNAMED = {
+    "a size with no _sized": "QV_API int qv_f(const qv_a *a, size_t a_size);",
+    "a descriptor with no _sized": "QV_API int qv_f(const qv_b_desc *desc, size_t n);",
+    "_sized with no size": "QV_API int qv_f_sized(int x);",
+    "_sized with no macro": "QV_API int qv_f_sized(const qv_a *a, size_t a_size);",
+    "a macro that passes no size": "#define qv_f(a) qv_f_sized(a, 8)\n"
+                                   "QV_API int qv_f_sized(const qv_a *a, size_t a_size);",
+}
+
 
 def may_grow(struct: str) -> bool:
     return struct.endswith("_desc") or struct in PASSED_WITH_THEIR_SIZE | MADE_ONLY_BY_THE_LIBRARY
@@ -58,6 +71,25 @@ def breaks(promised: Facts, now: Facts) -> Iterator[str]:
         if key.startswith("member ") and size and struct not in MADE_ONLY_BY_THE_LIBRARY:
             if int(now[key].removeprefix("at ").split(",")[0]) < int(size):
                 yield f"{key} is new, within the {size} bytes that compiled programs already fill"
+
+
+def misnamed(headers: str) -> Iterator[str]:
+    code = re.sub(r"(?s)/\*.*?\*/", "", headers).replace("\\\n", "")
+    for name, parameters in re.findall(r"QV_API [^;(#]*?(\w+)\(([^;]*)\);", code):
+        takes_size = bool(re.search(r"size_t \w+_size\b|_desc \*\w+,\s+size_t", parameters))
+        macro = name.removesuffix("_sized")
+        if takes_size != (macro != name):
+            yield f"{name} should end in _sized if, and only if, it takes a struct's size"
+        elif takes_size and not (f"#define {macro}(" in code
+                                 and re.search(rf"#define .*\b{name}\(.*sizeof", code)):
+            yield f"{name} has no macro {macro} that passes it a sizeof"
+
+
+def naming_verdicts() -> Iterator[tuple[str, list[str]]]:
+    headers = "".join(path.read_text(encoding="utf-8-sig") for path in INCLUDE.glob("quiver/*.h"))
+    yield "what takes a struct's size ends in _sized, and has its macro", list(misnamed(headers))
+    for name, header in MISNAMED.items():
+        yield f"{name} fails", [] if any(misnamed(header)) else [f"misjudged {name}"]
 
 
 def record(facts: Facts) -> None:
@@ -93,17 +125,18 @@ def main() -> None:
     parser.add_argument("--record", action="store_true", help="rewrite promised.txt")
     options = parser.parse_args()
 
-    now = read_interface(HERE.parents[1] / "include", options.libraries)
+    now = read_interface(INCLUDE, options.libraries)
     if options.record:
         record(now)
         return
 
-    results = list(verdicts(read_promised(), now))
+    promises = list(verdicts(read_promised(), now))
+    results = [*promises, *naming_verdicts()]
     print(f"1..{len(results)}")
     for number, (name, faults) in enumerate(results, 1):
         print(f"{'not ok' if faults else 'ok'} {number} - {name}")
         sys.stderr.writelines(f"{fault}\n" for fault in faults)
-    if any(faults for _, faults in results):
+    if any(faults for _, faults in promises):
         sys.exit(f"If the break is meant, record it: {HOW_TO_RECORD}")
 
 
