@@ -87,7 +87,7 @@ static inline trigger *qv__watching(const channel *c, uint32_t slot) {
 static ALWAYS_INLINE bool qv__sole_list(const qv_world *w, const subject *s, qv_notice_kind kind,
                                         qv_entity e, trigger **first) {
     const channel *c = &s->channels[kind];
-    trigger *own = e == QV_NONE ? NULL : qv__watching(c, qv__slot(e));
+    trigger *own = qv__watching(c, qv__slot(e));
     *first = own ? own : c->any_entity;
     return !(own && c->any_entity) && !(w->any.heard & KIND_BIT(kind));
 }

@@ -65,8 +65,11 @@ qv_status qv__trigger_check(qv_world *w, const qv_trigger *spec, label who, cons
     return is_match_kind(spec->kind) ? qv__filter_for(w, spec->with, spec->without, out) : QV_OK;
 }
 
-static trigger **list_of(channel *c, uint32_t slot) {
-    return slot ? TABLE_AT(&c->by_entity, trigger *, slot) : &c->any_entity;
+/* Those that want only broadcasts watch slot 0, so that no targeted event has to pass them. */
+static trigger **list_of(channel *c, const trigger *t) {
+    bool watches = t->slot || (t->is_extra && CONTAINER_OF(t, extra_trigger, trigger)->delivery ==
+                                                  QV_BROADCAST_ONLY);
+    return watches ? TABLE_AT(&c->by_entity, trigger *, t->slot) : &c->any_entity;
 }
 
 static bool has_conditions(const qv_trigger *spec) {
@@ -104,8 +107,9 @@ qv_status qv__trigger_add(qv_world *w, observer *o, const qv_trigger *spec, subj
                           bool is_first) {
     channel *c = &s->channels[spec->kind];
     uint32_t slot = qv__slot(spec->entity);
-    if (slot && (!TABLE_ENSURE(&c->by_entity, qv__allocator(w), trigger *, slot) ||
-                 !TABLE_ENSURE(&w->watchers, qv__allocator(w), chain *, slot))) {
+    bool watches = slot || spec->delivery == QV_BROADCAST_ONLY;
+    if (watches && (!TABLE_ENSURE(&c->by_entity, qv__allocator(w), trigger *, slot) ||
+                    !TABLE_ENSURE(&w->watchers, qv__allocator(w), chain *, slot))) {
         return QV_NO_MEMORY;
     }
 
@@ -116,7 +120,7 @@ qv_status qv__trigger_add(qv_world *w, observer *o, const qv_trigger *spec, subj
     t->kind = spec->kind & 0xFU;
     t->live = true;
 
-    qv__lineup_insert(w, list_of(c, slot), t);
+    qv__lineup_insert(w, list_of(c, t), t);
     qv__forget_callee(w, t);
     c->count++;
     s->heard |= KIND_BIT(spec->kind);
@@ -131,7 +135,7 @@ qv_status qv__trigger_add(qv_world *w, observer *o, const qv_trigger *spec, subj
 void qv__trigger_drop(qv_world *w, trigger *t) {
     subject *s = w->subjects[t->subject];
     channel *c = &s->channels[t->kind];
-    qv__lineup_remove(w, list_of(c, t->slot), t);
+    qv__lineup_remove(w, list_of(c, t), t);
     qv__forget_callee(w, t);
     if (--c->count == 0) s->heard &= ~KIND_BIT(t->kind);
     qv__update_heard_anyway(w);
@@ -161,7 +165,8 @@ trigger *qv__next_trigger(observer *o, trigger *after) {
 bool qv__triggers_drop_like(qv_world *w, observer *o, const qv_trigger *spec, const subject *s) {
     const channel *c = &s->channels[spec->kind];
     uint32_t slot = qv__slot(spec->entity);
-    bool by_observer = !o->extras || o->extras->trigger_count <= FEW_TRIGGERS;
+    bool in_two_lists = !slot && qv__watching(c, 0);
+    bool by_observer = !o->extras || o->extras->trigger_count <= FEW_TRIGGERS || in_two_lists;
     trigger *t = by_observer ? qv__next_trigger(o, NULL)
                  : slot      ? qv__watching(c, slot)
                              : c->any_entity;
