@@ -86,3 +86,20 @@ void qv__map_free(map *m, const allocator *a) {
     qv__free(a, m->entries);
     *m = (map){0};
 }
+
+bool qv__map_join_ring(map *m, const allocator *a, map_key key, list *member) {
+    map_value *first = qv__map_ensure(m, a, key);
+    if (!first) return false;
+    list *ring = first->pointer;
+    qv__ring_append(&ring, member);
+    first->pointer = ring;
+    return true;
+}
+
+void qv__map_leave_ring(map *m, map_key key, list *member) {
+    map_value *first = qv__map_find(m, key);
+    list *ring = first->pointer;
+    qv__ring_remove(&ring, member);
+    first->pointer = ring;
+    if (!ring) qv__map_remove(m, key);
+}

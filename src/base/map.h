@@ -2,6 +2,7 @@
 #ifndef QV_BASE_MAP_H
 #define QV_BASE_MAP_H
 
+#include "base/list.h"
 #include "base/memory.h"
 
 /* `a` is never 0. */
@@ -35,5 +36,9 @@ bool qv__map_reserve(map *m, const allocator *a, size_t extra);
 void qv__map_remove(map *m, map_key key);
 void qv__map_clear(map *m, const allocator *a);
 void qv__map_free(map *m, const allocator *a);
+
+/* For a map whose values are rings, oldest first. A key goes with its ring's last member. */
+bool qv__map_join_ring(map *m, const allocator *a, map_key key, list *member);
+void qv__map_leave_ring(map *m, map_key key, list *member);
 
 #endif

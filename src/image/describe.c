@@ -1,5 +1,6 @@
 /* Telling the facts of a live world. */
 #include "image/parts.h"
+#include "react/leash.h"
 #include "react/report.h"
 #include "store/hierarchy.h"
 #include "store/names.h"

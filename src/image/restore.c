@@ -2,6 +2,7 @@
 #include "image/parts.h"
 #include "loop/loop.h"
 #include "react/hooks.h"
+#include "react/leash.h"
 #include "react/teardown.h"
 #include "react/write.h"
 
@@ -69,7 +70,7 @@ static void empty_pools(const survey *v, const qv_image *image) {
 static void clear(const survey *v, const qv_image *image) {
     qv_world *w = v->world;
     qv__dismiss_members(v);
-    EACH_SLOT(slot, v) qv__unleash(w, slot, NULL);
+    EACH_SLOT(slot, v) qv__unleash(w, slot);
     EACH_SLOT(slot, v) {
         refuel(w);
         if (!lives_on(image, slot)) qv__end_what_it_owns(w, slot);

@@ -219,9 +219,9 @@ qv_status qv_crowd_step(qv_crowd *crowd, double dt) {
     return qv__crowd_close(crowd);
 }
 
-static bool has_edge_on(edges list, const qv_type *event) {
-    for (uint32_t i = 0; i < list.count; i++) {
-        if (list.first[i].event == event) return true;
+static bool has_edge_on(edges some, const qv_type *event) {
+    for (uint32_t i = 0; i < some.count; i++) {
+        if (some.first[i].event == event) return true;
     }
     return false;
 }

@@ -30,12 +30,7 @@ static inline chain **qv__entity_ties(qv_world *w, uint32_t slot) {
     return TABLE_FIND(&w->ties, chain *, slot);
 }
 
-/* spawn.c: the entity that qv_tie made this tie for, or QV_NONE; and freeing one from its owners.
- */
-qv_entity qv__tied_entity(const tie *t);
-bool qv__unleash(qv_world *w, uint32_t slot, const qv_owner *owner); /* NULL for all */
-
-/* Runs the cleanups that have no owner. */
+/* cleanup.c: runs the cleanups that have no owner. */
 void qv__end_cleanups(qv_world *w);
 
 typedef struct cleanup {

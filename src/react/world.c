@@ -48,6 +48,7 @@ static void free_memory(qv_world *w) {
     qv__map_free(&w->bookmarks, &a);
     qv__table_free(&w->watchers, &a);
     qv__table_free(&w->ties, &a);
+    qv__map_free(&w->leashes, &a);
     qv__map_free(&w->settled_by_target, &a);
     qv__map_free(&w->guard.tallies, &a);
     qv__arena_free(&w->arena, &a);

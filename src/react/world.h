@@ -173,6 +173,7 @@ struct qv_world {
     bool releasing;
     table watchers, ties;
     map bookmarks; /* lineup.c */
+    map leashes;   /* leash.c */
 
     subject **subjects;
     uint32_t subject_count, subject_capacity;

@@ -27,26 +27,12 @@ static qv_status reserve(store *s, uint32_t slot, const void *value) {
     return room ? QV_OK : QV_NO_MEMORY;
 }
 
-static void forget(store *s, namesake *entry, map_key key) {
-    map_value *first = qv__map_find(&s->first_named, key);
-    list *ring = first->pointer;
-    qv__ring_remove(&ring, &entry->link);
-    first->pointer = ring;
-    if (!ring) qv__map_remove(&s->first_named, key);
-}
-
-static void remember(store *s, namesake *entry, map_key key) {
-    map_value *first = qv__map_ensure(&s->first_named, &s->allocator, key);
-    list *ring = first->pointer;
-    qv__ring_append(&ring, &entry->link);
-    first->pointer = ring;
-}
-
 static void update(store *s, uint32_t slot, const void *before, const void *after) {
     namesake *entry = TABLE_AT(&s->namesakes, namesake, slot);
     entry->slot = slot;
-    if (text_of(before)) forget(s, entry, key_of(text_of(before)));
-    if (text_of(after)) remember(s, entry, key_of(text_of(after)));
+    if (text_of(before)) qv__map_leave_ring(&s->first_named, key_of(text_of(before)), &entry->link);
+    if (text_of(after))
+        qv__map_join_ring(&s->first_named, &s->allocator, key_of(text_of(after)), &entry->link);
 }
 
 const pool_index qv__name_index = {reserve, update};
