@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-uint64_t qv__hash_bytes(uint64_t hash, const char *bytes, size_t size) {
+uint64_t qv__hash_bytes(uint64_t hash, const void *bytes, size_t size) {
     for (size_t i = 0; i < size; i++)
-        hash = (hash ^ (unsigned char)bytes[i]) * UINT64_C(0x100000001B3);
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001B3);
     return hash;
 }
 

@@ -8,7 +8,7 @@
 #define HASH_START UINT64_C(0xCBF29CE484222325)
 
 /* FNV-1a, going on from `hash`. Journals' checksums rest on it, so it cannot change. */
-uint64_t qv__hash_bytes(uint64_t hash, const char *bytes, size_t size);
+uint64_t qv__hash_bytes(uint64_t hash, const void *bytes, size_t size);
 uint64_t qv__hash_text(const char *text);
 
 /* Copies as much as fits, with each byte that is a control character or is not UTF-8 written as

@@ -1,7 +1,9 @@
 #include "image/parts.h"
 #include "state/board.h"
 
-bool qv__is_computed(const subject *s) { return s->traits & TRAIT_DERIVED && qv__rule(s)->compute; }
+bool qv__is_computed(const subject *s) {
+    return s->traits & TRAIT_DERIVED && qv__rule(s)->from.compute;
+}
 
 qv_status qv__survey_scopes(const survey *v, qv_entity e, tie_fn *visit, void *user) {
     const board *b = qv__board_of(v->world, e);
@@ -49,7 +51,7 @@ void qv__forget_idle_states(qv_world *w, qv_entity e) {
         if (qv__stored(b, st) || !qv__list_empty(&st->scopes)) {
             b->states[kept++] = st;
         } else {
-            qv__free(qv__allocator(w), st);
+            qv__state_free(w, b, st);
         }
     }
     b->count = kept;

@@ -3,8 +3,14 @@
 #include "react/agenda.h"
 
 static void free_part(qv_world *w, part *self) {
-    qv__table_free(&CONTAINER_OF(self, state_part, part)->boards, qv__allocator(w));
-    qv__free(qv__allocator(w), self);
+    const allocator *a = qv__allocator(w);
+    for (uint32_t i = 0; i < w->subject_count; i++) {
+        const subject *s = w->subjects[i];
+        if (s->traits & TRAIT_GATED && qv__rule(s)) qv__table_free(&qv__rule(s)->states, a);
+    }
+    qv__table_free(&qv__states(w)->boards, a);
+    qv__map_free(&qv__states(w)->scopes, a);
+    qv__free(a, self);
 }
 
 static void close_part(qv_world *w, part *self) { qv__free_rules(w); }
@@ -32,21 +38,25 @@ board *qv__board_of(const qv_world *w, qv_entity e) {
 }
 
 state *qv__board_find(const board *b, const subject *s) {
-    for (uint32_t i = 0; b && i < b->count; i++) {
-        if (b->states[i]->subject == s) return b->states[i];
-    }
-    return NULL;
+    state **entry = b ? TABLE_FIND(&qv__rule(s)->states, state *, qv__slot(b->entity)) : NULL;
+    return entry ? *entry : NULL;
 }
 
 state *qv__board_ensure(qv_world *w, board *b, subject *s) {
-    state *st = qv__board_find(b, s);
-    if (st || !RESERVE(qv__allocator(w), b->states, b->capacity, b->count + 1)) return st;
-    st = qv__alloc_zeroed(qv__allocator(w), sizeof *st);
+    const allocator *a = qv__allocator(w);
+    state **entry = TABLE_ENSURE(&qv__rule(s)->states, a, state *, qv__slot(b->entity));
+    if (!entry || *entry) return entry ? *entry : NULL;
+    state *st =
+        RESERVE(a, b->states, b->capacity, b->count + 1) ? qv__alloc_zeroed(a, sizeof *st) : NULL;
     if (!st) return NULL;
     st->subject = s;
     qv__list_init(&st->scopes);
-    b->states[b->count++] = st;
-    return st;
+    return *entry = b->states[b->count++] = st;
+}
+
+void qv__state_free(qv_world *w, const board *b, state *st) {
+    *TABLE_AT(&qv__rule(st->subject)->states, state *, qv__slot(b->entity)) = NULL;
+    qv__free(qv__allocator(w), st);
 }
 
 static void free_board(qv_world *w, tie *t) {
@@ -54,7 +64,7 @@ static void free_board(qv_world *w, tie *t) {
     *TABLE_AT(&qv__states(w)->boards, board *, qv__slot(b->entity)) = NULL;
     for (uint32_t i = 0; i < b->count; i++) {
         qv__end_scopes(w, b->states[i], true);
-        qv__free(qv__allocator(w), b->states[i]);
+        qv__state_free(w, b, b->states[i]);
     }
     qv__free(qv__allocator(w), b->states);
     qv__free(qv__allocator(w), b);

@@ -8,9 +8,8 @@
 #include "react/tie.h"
 #include "react/witness.h"
 
-/* How a state type is derived, and what is derived from it. It is its subject's `details`. */
-typedef struct state_rule {
-    uint32_t depth; /* greater than that of each source */
+/* How a state type is derived. It has no sources if it is not. */
+typedef struct derivation {
     subject *sources[QV_MAX_SOURCES];
     uint32_t source_count;
 
@@ -20,14 +19,22 @@ typedef struct state_rule {
     qv_pattern *patterns;
     void *initial;
     bool strict;
+} derivation;
 
+/* A state type's place among the others. It is its subject's `details`. */
+typedef struct state_rule {
+    derivation from;
     subject **dependents;
     uint32_t dependent_count, dependent_capacity;
+    uint32_t depth, height; /* of the longest line of sources, and of dependents */
+    uint64_t searched_in;
+    table states; /* each entity's */
 } state_rule;
 
 typedef struct scope {
     list link;
     qv_pattern *patterns;
+    map_key key;
     chain *ties;
 } scope;
 
@@ -65,6 +72,7 @@ typedef struct state_part {
     part part;
     table boards;
     list pending;
+    map scopes; /* by state and matcher */
 } state_part;
 
 static inline state_part *qv__states(const qv_world *w) {
@@ -83,6 +91,9 @@ board *qv__board_of(const qv_world *w, qv_entity e);
 board *qv__board_create(qv_world *w, qv_entity e);
 state *qv__board_find(const board *b, const subject *s);
 state *qv__board_ensure(qv_world *w, board *b, subject *s);
+
+/* Its scopes must have ended, and the caller takes it out of the board's list. */
+void qv__state_free(qv_world *w, const board *b, state *st);
 
 /* Gives the board a transition, when the earlier tiers have run out. */
 void qv__board_schedule(qv_world *w, board *b);

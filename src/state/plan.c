@@ -71,8 +71,7 @@ static qv_status apply_requests(qv_world *w, const board *b, state *st) {
     return status;
 }
 
-static qv_status compute(qv_world *w, const board *b, state *st) {
-    const state_rule *rule = qv__rule(st->subject);
+static qv_status compute(qv_world *w, const board *b, state *st, const derivation *rule) {
     const void *sources[QV_MAX_SOURCES];
     bool any_present = false;
     bool any_changing = !st->worked_out;
@@ -94,8 +93,7 @@ static qv_status compute(qv_world *w, const board *b, state *st) {
     return exists ? copy_as_next(w, b, st, value) : QV_OK;
 }
 
-static qv_status follow_parent(qv_world *w, const board *b, state *st) {
-    const state_rule *rule = qv__rule(st->subject);
+static qv_status follow_parent(qv_world *w, const board *b, state *st, const derivation *rule) {
     const state *parent = qv__board_find(b, rule->sources[0]);
     if (!parent || !qv__value_fits(w, rule->patterns, coming_value(b, parent))) {
         st->next = NULL;
@@ -112,12 +110,12 @@ static void abandon(qv_world *w, state *st) {
 }
 
 static qv_status work_out(qv_world *w, const board *b, state *st) {
-    const state_rule *rule = qv__rule(st->subject);
+    const derivation *rule = &qv__rule(st->subject)->from;
     const void *now = qv__stored(b, st);
     st->next = now;
     st->stored = false;
-    qv_status status = rule->compute        ? compute(w, b, st)
-                       : rule->source_count ? follow_parent(w, b, st)
+    qv_status status = rule->compute        ? compute(w, b, st, rule)
+                       : rule->source_count ? follow_parent(w, b, st, rule)
                                             : apply_requests(w, b, st);
     qv__state_drop_requests(w, st);
     if (status) return status;

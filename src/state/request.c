@@ -7,7 +7,7 @@
 static qv_status reserve(qv_world *w, subject *s, qv_entity e, bool removing) {
     qv_status status = qv__state_subject(w, s->type, "a state request", &s);
     if (status) return status;
-    if (qv__rule(s)->compute)
+    if (qv__rule(s)->from.compute)
         return qv__mistake(w, "%s is computed; change its sources instead", s->name);
     if (removing && s->traits & TRAIT_DERIVED) {
         return qv__mistake(w, "%s is a sub-state, and goes when its parent changes", s->name);

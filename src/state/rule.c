@@ -8,12 +8,13 @@
 enum { DEEPEST_DERIVATION = 64 };
 
 /* Depths fall along every path, so the search skips what cannot lead to `sought`. */
-static bool derives_from(const subject *s, const subject *sought) {
-    const state_rule *rule = qv__rule(s);
+static bool derives_from(const subject *s, const subject *sought, uint64_t search) {
+    state_rule *rule = qv__rule(s);
     if (s == sought) return true;
-    if (!qv__rule(sought)->dependent_count || rule->depth <= qv__rule(sought)->depth) return false;
-    for (uint32_t i = 0; i < rule->source_count; i++) {
-        if (derives_from(rule->sources[i], sought)) return true;
+    if (rule->searched_in == search || rule->depth <= qv__rule(sought)->depth) return false;
+    rule->searched_in = search;
+    for (uint32_t i = 0; i < rule->from.source_count; i++) {
+        if (derives_from(rule->from.sources[i], sought, search)) return true;
     }
     return false;
 }
@@ -25,17 +26,15 @@ static void deepen(subject *s, uint32_t depth) {
     for (uint32_t i = 0; i < rule->dependent_count; i++) deepen(rule->dependents[i], depth + 1);
 }
 
-static uint32_t height_above(const subject *s) {
-    const state_rule *rule = qv__rule(s);
-    uint32_t height = 0;
-    for (uint32_t i = 0; i < rule->dependent_count; i++) {
-        uint32_t through = 1 + height_above(rule->dependents[i]);
-        if (through > height) height = through;
-    }
-    return height;
+static void heighten(subject *s, uint32_t height) {
+    state_rule *rule = qv__rule(s);
+    if (rule->height >= height) return;
+    rule->height = height;
+    for (uint32_t i = 0; i < rule->from.source_count; i++)
+        heighten(rule->from.sources[i], height + 1);
 }
 
-static qv_status add_source(qv_world *w, subject *s, state_rule *draft, const qv_type *type,
+static qv_status add_source(qv_world *w, subject *s, derivation *draft, const qv_type *type,
                             const char *call) {
     subject *source;
     if (draft->source_count == QV_MAX_SOURCES) {
@@ -43,14 +42,14 @@ static qv_status add_source(qv_world *w, subject *s, state_rule *draft, const qv
     }
     qv_status status = qv__state_subject(w, type, call, &source);
     if (status) return status;
-    if (derives_from(source, s)) {
+    if (source == s || (qv__rule(s)->height && derives_from(source, s, ++w->guard.serial))) {
         message m = {0};
         qv__message_add(&m, "%s: %s would depend on itself, through %s", call, s->name,
                         source->name);
         return qv__report(w, QV_CYCLE, &m);
     }
     state_rule *rule = qv__rule(source);
-    if (rule->depth + 1 + height_above(s) > DEEPEST_DERIVATION) {
+    if (rule->depth + 1 + qv__rule(s)->height > DEEPEST_DERIVATION) {
         return qv__mistake(w, "%s: states derive more than %d deep", call, DEEPEST_DERIVATION);
     }
     draft->sources[draft->source_count++] = source;
@@ -71,19 +70,16 @@ static qv_status begin_declaring(qv_world *w, const qv_type *type, const char *c
 }
 
 /* Entities that have a source already get the new state in this tree. */
-static void adopt(qv_world *w, subject *s, state_rule *draft) {
+static void adopt(qv_world *w, subject *s, const derivation *draft) {
     state_rule *rule = qv__rule(s);
-    draft->depth = rule->depth;
-    draft->dependents = rule->dependents;
-    draft->dependent_count = rule->dependent_count;
-    draft->dependent_capacity = rule->dependent_capacity;
-    *rule = *draft;
+    rule->from = *draft;
     s->traits |= TRAIT_DERIVED;
 
-    for (uint32_t i = 0; i < rule->source_count; i++) {
-        const subject *source = rule->sources[i];
+    for (uint32_t i = 0; i < rule->from.source_count; i++) {
+        subject *source = rule->from.sources[i];
         qv__rule(source)->dependents[qv__rule(source)->dependent_count++] = s;
         deepen(s, qv__rule(source)->depth + 1);
+        heighten(source, rule->height + 1);
         for (uint32_t row = 0; row < source->pool.count; row++) {
             qv_entity e = qv__entity_at(qv__entities(w), source->pool.slots[row]);
             if (qv__entity_writable(qv__entities(w), e)) qv__board_schedule(w, qv__board_of(w, e));
@@ -95,7 +91,7 @@ static qv_status declare_substate(qv_world *w, const qv_substate_desc *desc) {
     const allocator *a = qv__allocator(w);
     subject *s;
     subject *parent;
-    state_rule draft = {.strict = desc->strict};
+    derivation draft = {.strict = desc->strict};
     qv_condition condition = {.type = desc->parent, .patterns = desc->patterns};
     qv_status status = begin_declaring(w, desc->initial.type, "qv_substate", &s);
     if (!status) status = add_source(w, s, &draft, desc->parent, "qv_substate");
@@ -121,7 +117,7 @@ static qv_status declare_computed(qv_world *w, const qv_computed_state_desc *des
         return qv__mistake(w, "qv_computed_state: it needs .compute and .sources");
     }
     subject *s;
-    state_rule draft = {.compute = desc->compute, .user = desc->user};
+    derivation draft = {.compute = desc->compute, .user = desc->user};
     qv_status status = begin_declaring(w, desc->type, "qv_computed_state", &s);
     for (size_t i = 0; !status && desc->sources[i]; i++) {
         status = add_source(w, s, &draft, desc->sources[i], "qv_computed_state");
@@ -152,9 +148,9 @@ void qv__free_rules(qv_world *w) {
         subject *s = w->subjects[i];
         state_rule *rule = s->traits & TRAIT_GATED ? qv__rule(s) : NULL;
         if (!rule) continue;
-        if (rule->initial) qv__destroy_value(w, s, rule->initial);
-        qv__free_aligned(qv__allocator(w), rule->initial);
-        qv__free(qv__allocator(w), rule->patterns);
+        if (rule->from.initial) qv__destroy_value(w, s, rule->from.initial);
+        qv__free_aligned(qv__allocator(w), rule->from.initial);
+        qv__free(qv__allocator(w), rule->from.patterns);
         qv__free(qv__allocator(w), rule->dependents);
     }
 }

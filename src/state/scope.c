@@ -23,6 +23,8 @@ void qv__end_scopes(qv_world *w, state *st, bool all) {
         next = link->next;
         const scope *sc = CONTAINER_OF(link, scope, link);
         if (!all && sc->ties && !is_ending(w, st, sc->patterns)) continue;
+        const map_value *shared = qv__map_find(&qv__states(w)->scopes, sc->key);
+        if (shared && shared->pointer == sc) qv__map_remove(&qv__states(w)->scopes, sc->key);
         qv__list_remove(link);
         qv__list_insert_before(&ending, link);
     }
@@ -32,17 +34,22 @@ void qv__end_scopes(qv_world *w, state *st, bool all) {
     }
 }
 
+/* Of two matchers that hash alike, only the latest is shared. */
 static scope *scope_for(qv_world *w, state *st, const qv_pattern *patterns) {
-    for (list *link = st->scopes.next; link != &st->scopes; link = link->next) {
-        scope *sc = CONTAINER_OF(link, scope, link);
-        if (qv__matcher_same(sc->patterns, patterns)) return sc;
-    }
-    scope *sc = qv__alloc_zeroed(qv__allocator(w), sizeof *sc);
-    if (sc) sc->patterns = qv__matcher_copy(patterns, qv__allocator(w));
+    const allocator *a = qv__allocator(w);
+    map *scopes = &qv__states(w)->scopes;
+    map_key key = qv__key(st, qv__matcher_hash(patterns));
+    const map_value *found = qv__map_find(scopes, key);
+    scope *sc = found ? found->pointer : NULL;
+    if (sc && qv__matcher_same(sc->patterns, patterns)) return sc;
+
+    sc = qv__map_reserve(scopes, a, 1) ? qv__alloc(a, sizeof *sc) : NULL;
+    if (sc) *sc = (scope){.patterns = qv__matcher_copy(patterns, a), .key = key};
     if (!sc || !sc->patterns) {
-        qv__free(qv__allocator(w), sc);
+        qv__free(a, sc);
         return NULL;
     }
+    qv__map_ensure(scopes, a, key)->pointer = sc;
     qv__list_insert_before(&st->scopes, &sc->link);
     return sc;
 }

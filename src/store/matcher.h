@@ -13,6 +13,7 @@ const char *qv__matcher_fault(const qv_pattern *patterns, const qv_type *type);
 qv_pattern *qv__matcher_copy(const qv_pattern *patterns, const allocator *a);
 
 bool qv__matcher_same(const qv_pattern *x, const qv_pattern *y);
+uint64_t qv__matcher_hash(const qv_pattern *patterns);
 
 /* Either value may be NULL for absent. */
 bool qv__matcher_fires(const qv_pattern *patterns, const void *main_value, const void *secondary);

@@ -1,4 +1,5 @@
 /* The shape of pattern lists: checking, copying and comparing them. matcher.c tries them. */
+#include "base/text.h"
 #include "store/matcher.h"
 #include "store/type.h"
 
@@ -114,4 +115,19 @@ bool qv__matcher_same(const qv_pattern *x, const qv_pattern *y) {
     if (!y) y = &no_patterns;
     while (x->op && same_pattern(x, y)) x++, y++;
     return !x->op && !y->op;
+}
+
+static uint64_t hash_list(uint64_t hash, const qv_pattern *p) {
+    for (; p->op; p++) {
+        const uint64_t words[] = {p->op, p->offset, (uint64_t)p->integer, (uintptr_t)p->user};
+        hash = qv__hash_bytes(hash, words, sizeof words);
+        if (p->real != 0) hash = qv__hash_bytes(hash, &p->real, sizeof p->real);
+        hash = qv__hash_bytes(qv__hash_bytes(hash, p->text, text_size(p)), p->set, set_size(p));
+        if (has_parts(p)) hash = hash_list(hash, p->parts);
+    }
+    return hash;
+}
+
+uint64_t qv__matcher_hash(const qv_pattern *patterns) {
+    return hash_list(HASH_START, patterns ? patterns : &no_patterns);
 }
