@@ -142,7 +142,9 @@ static qv_status visit(qv_world *w, query *q, const qv_query_desc *desc) {
     qv_status status = QV_OK;
     uint32_t runs = 0;
     uint32_t rows = 0;
-    for (uint32_t length; !status && (length = qv__selection_find_run(&q->selection)); runs++) {
+    uint32_t longest = UINT32_MAX;
+    for (uint32_t length; !status && (length = qv__selection_find_run(&q->selection, longest));
+         runs++) {
         aside saved = qv__aside_begin(w, QV_OK);
         status = open_run(q, length);
         w->on_read = saved.on_read; /* the body reads for its caller */
@@ -150,6 +152,9 @@ static qv_status visit(qv_world *w, query *q, const qv_query_desc *desc) {
         qv__aside_end(w, saved);
         q->selection.position += (uint32_t)q->rows.count;
         rows += (uint32_t)q->rows.count;
+
+        /* What was cut off a run is measured again, so after a cut the runs grow gradually. */
+        if (q->rows.count < length || length == longest) longest = 2 * (uint32_t)q->rows.count;
     }
     if (!q->selection.arranged && runs > SHORT_RUN && rows / runs < SHORT_RUN && !w->refusal) {
         w->wish = q->selection;

@@ -104,7 +104,7 @@ static uint32_t run_length(const selection *s, uint32_t limit) {
     return limit;
 }
 
-uint32_t qv__selection_find_run(selection *s) {
+uint32_t qv__selection_find_run(selection *s, uint32_t longest) {
     while (s->position < s->end && !is_member(s, *qv__selection_slots(s))) s->position++;
-    return s->position < s->end ? run_length(s, s->end - s->position) : 0;
+    return s->position < s->end ? run_length(s, lesser(longest, s->end - s->position)) : 0;
 }

@@ -33,9 +33,9 @@ void qv__selection_start(selection *s);
  * pages. No callback may be running. */
 void qv__selection_arrange(selection *s);
 
-/* Finds the next run at or after `position`, and gives its length, or 0 at the end.
- * The caller moves `position` past the rows that it takes. */
-uint32_t qv__selection_find_run(selection *s);
+/* Finds the next run at or after `position`, and gives its length, up to `longest`, or 0 at the
+ * end. The caller moves `position` past the rows that it takes. */
+uint32_t qv__selection_find_run(selection *s, uint32_t longest);
 
 static inline const uint32_t *qv__selection_slots(const selection *s) {
     return s->terms[s->leader].pool->slots + s->position;
