@@ -54,7 +54,23 @@ static void run_system(event_loop *l, tick_system *s, const qv_frame *frame) {
     qv__loop_end_tree(l);
 }
 
+/* A radix sort: for each bit of the priority, those that lack it go to the back, in order. */
+static void sort_systems(tick *t) {
+    for (int bit = 1; bit <= UINT16_MAX && !qv__list_empty(&t->systems); bit *= 2) {
+        const list *last = t->systems.prev;
+        for (list *link = NULL, *next = t->systems.next; link != last;) {
+            link = next;
+            next = link->next;
+            if ((system_at(link)->priority - INT16_MIN) & bit) continue;
+            qv__list_remove(link);
+            qv__list_insert_before(&t->systems, link);
+        }
+    }
+    t->unsorted = false;
+}
+
 void qv__run_systems(event_loop *l, tick *t, double dt) {
+    if (t->unsorted) sort_systems(t);
     l->next_system = t->systems.next;
     while (l->next_system != &t->systems && !l->world->doomed) {
         tick_system *s = system_at(l->next_system);
@@ -89,14 +105,6 @@ static qv_status keep_condition(qv_world *w, qv_condition *kept, const qv_condit
     return kept->patterns ? QV_OK : QV_NO_MEMORY;
 }
 
-static void insert_in_order(tick *t, tick_system *s) {
-    list *next = &t->systems;
-    while (next->prev != &t->systems && system_at(next->prev)->priority < s->priority) {
-        next = next->prev;
-    }
-    qv__list_insert_before(next, &s->link);
-}
-
 static qv_status add(qv_world *w, const qv_system_desc *desc, uint64_t *id) {
     if (!desc->run) return qv__mistake(w, "qv_system_add: .run is NULL");
     if (!desc->tick.id) return qv__mistake(w, "qv_system_add: give a .tick from qv_tick_start");
@@ -121,7 +129,9 @@ static qv_status add(qv_world *w, const qv_system_desc *desc, uint64_t *id) {
         return status;
     }
     s->release = desc->release;
-    insert_in_order(t, s);
+    if (!qv__list_empty(&t->systems) && system_at(t->systems.prev)->priority < s->priority)
+        t->unsorted = true;
+    qv__list_insert_before(&t->systems, &s->link);
     *id = qv__slab_id(&s->item);
     return QV_OK;
 }

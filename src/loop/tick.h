@@ -12,6 +12,7 @@ typedef struct tick {
     bool running, ended;
     tie tie;
     list systems;
+    bool unsorted;   /* one was added out of order since the last run */
     uint64_t number; /* of the latest that ran */
 
     /* With a rate. */
