@@ -1,6 +1,6 @@
 /* Lists that a query feeds. The list's node is a computed, whose sources are what the filter and
- * the order read from anywhere but the entities that they are given. For those, the list follows
- * whole types, and hears which entity each write was to. */
+ * the order read from anywhere but single entities. For those, the list follows whole types and
+ * hears which entity each write was to, so that an update need not check a source for each row. */
 #include "react/report.h"
 #include "react/write.h"
 #include "signal/computed.h"
@@ -10,7 +10,7 @@
 
 typedef struct feed feed;
 
-typedef enum need { NEEDED, FORBIDDEN, ONLY_READ } need;
+typedef enum need { NEEDED, FORBIDDEN, READ_FROM_ROWS, READ_ELSEWHERE } need;
 
 typedef struct followed {
     follower follower;
@@ -31,6 +31,7 @@ struct feed {
     qv_entity *touched; /* since the last update; may repeat */
     uint32_t touched_count, touched_capacity;
     bool rescan;
+    map read_elsewhere; /* by subject and entity, since the last rescan */
     qv_entity given[2]; /* to the function that is running */
 };
 
@@ -58,24 +59,35 @@ static bool has_needed(const qv_world *w, const feed *f, uint32_t slot) {
     return true;
 }
 
-static void on_touched(qv_world *w, follower *self, qv_entity e) {
-    feed *f = CONTAINER_OF(self, followed, follower)->feed;
-    row_list *l = f->list;
-    if (l->node->flags & NODE_ENDED) return;
-    row *r = qv__find_row(w, l, &e);
-    if (!r && !has_needed(w, f, qv__slot(e))) return;
+/* Gives false if the write cannot matter to the entity's own row. */
+static bool note_own_write(qv_world *w, feed *f, qv_entity e) {
+    row *r = qv__find_row(w, f->list, &e);
+    if (!r && !has_needed(w, f, qv__slot(e))) return false;
     if (r) {
         r->updated = true;
-        qv__row_note(l, r);
+        qv__row_note(f->list, r);
     }
     if (!remember(w, f, e)) f->rescan = true;
-    qv__invalidate(w, l->node);
-    qv__invalidate(w, l->publisher);
+    return true;
+}
+
+static void on_touched(qv_world *w, follower *self, qv_entity e) {
+    const followed *t = CONTAINER_OF(self, followed, follower);
+    feed *f = t->feed;
+    if (f->list->node->flags & NODE_ENDED) return;
+    bool matters_to_all = qv__map_find(&f->read_elsewhere, qv__key(t->subject, e));
+    bool matters_to_own = t->need != READ_ELSEWHERE && note_own_write(w, f, e);
+    if (!matters_to_all && !matters_to_own) return;
+    f->rescan |= matters_to_all;
+    qv__invalidate(w, f->list->node);
+    qv__invalidate(w, f->list->publisher);
 }
 
 static qv_status follow(qv_world *w, feed *f, subject *s, need how) {
-    for (const followed *t = f->types; t && how == ONLY_READ; t = t->next) {
-        if (t->subject == s) return QV_OK;
+    for (followed *t = f->types; t && how >= READ_FROM_ROWS; t = t->next) {
+        if (t->subject != s) continue;
+        if (t->need == READ_ELSEWHERE) t->need = how;
+        return QV_OK;
     }
     followed *t = qv__alloc(qv__allocator(w), sizeof *t);
     if (!t) return QV_NO_MEMORY;
@@ -91,13 +103,17 @@ static qv_status follow(qv_world *w, feed *f, subject *s, need how) {
 static void on_read(qv_world *w, qv_entity e, const qv_type *type) {
     const row_list *l = w->frame->reader->user;
     feed *f = l->feed;
-    if (e == QV_NONE || (e != f->given[0] && e != f->given[1])) {
+    if (e == QV_NONE) {
         qv__probe_read(w, e, type);
         return;
     }
+    bool is_given = e == f->given[0] || e == f->given[1];
     subject *s = &w->any;
     qv_status status = type ? qv__subject_for(w, type, 0, "qv_get", &s) : QV_OK;
-    if (!status) status = follow(w, f, s, ONLY_READ);
+    if (!status) status = follow(w, f, s, is_given ? READ_FROM_ROWS : READ_ELSEWHERE);
+    if (!status && !is_given &&
+        !qv__map_ensure(&f->read_elsewhere, qv__allocator(w), qv__key(s, e)))
+        status = QV_NO_MEMORY;
     if (status == QV_NO_MEMORY) qv__run_lacks_memory(w);
 }
 
@@ -111,7 +127,7 @@ static void give(qv_world *w, feed *f, qv_entity a, qv_entity b) {
 static bool belongs(qv_world *w, feed *f, qv_entity e) {
     if (!qv__entity_alive(qv__entities(w), e)) return false;
     for (const followed *t = f->types; t; t = t->next) {
-        if (t->need == ONLY_READ) continue;
+        if (t->need >= READ_FROM_ROWS) continue;
         if ((qv__visible(w, t->subject, qv__slot(e)) != NULL) != (t->need == NEEDED)) return false;
     }
     give(w, f, e, e);
@@ -145,6 +161,7 @@ static bool sources_changed(qv_world *w, const node *n) {
 }
 
 static bool remember_all(qv_world *w, feed *f) {
+    qv__map_clear(&f->read_elsewhere, qv__allocator(w));
     for (const place *p = qv__sequence_at(&f->list->listed, 0); p; p = qv__place_next(p)) {
         if (!remember(w, f, entity_of(w, p))) return false;
     }
@@ -207,6 +224,7 @@ static void free_feed(qv_world *w, void *user) {
         qv__free(qv__allocator(w), t);
     }
     qv__release(w, f->release, f->user);
+    qv__map_free(&f->read_elsewhere, qv__allocator(w));
     qv__free(qv__allocator(w), f->touched);
     qv__free(qv__allocator(w), f);
 }

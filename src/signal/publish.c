@@ -17,27 +17,43 @@ static bool list_shown_rows(qv_world *w, const row_list *l, diff_list *out) {
     return true;
 }
 
-/* It runs past the callback limit, as one that missed some diffs could make no sense of the next.
- */
-static void call_watcher(qv_world *w, const node *n, qv_diffs_fn *run, diff_list changes) {
-    if (changes.count == 0) return;
-    aside saved = qv__aside_begin_callback(w, qv__node_label(n));
-    run(w, changes.diffs, changes.count, n->user);
-    qv__aside_end(w, saved);
+static uint32_t runs_in_this_tree(const qv_world *w, const watcher *who) {
+    return who->ran_in == w->root.notice.tree ? who->runs : 0;
 }
 
-static void tell(qv_world *w, const row_list *l, watcher *who, diff_list changes) {
+/* It runs past the callback limit, as one that missed some diffs could make no sense of the next.
+ */
+static void call_watcher(qv_world *w, const node *n, watcher *who, diff_list changes) {
+    if (changes.count == 0) return;
+    who->runs = runs_in_this_tree(w, who) + 1;
+    who->ran_in = w->root.notice.tree;
+    const culprit *outer = w->acting;
+    culprit self = {.label = qv__node_label(n)};
+    w->acting = &self;
+    aside saved = qv__aside_begin_callback(w, self.label);
+    witnessing run = qv__witness_begin(w, (sighting){.kind = SEEN_EFFECT, .label = self.label});
+    who->run(w, changes.diffs, changes.count, n->user);
+    qv__witness_end(w, run);
+    qv__aside_end(w, saved);
+    w->acting = outer;
+}
+
+/* Gives false if it has yet to hear of the rows that were there before it. */
+static bool tell(qv_world *w, const row_list *l, watcher *who, diff_list changes) {
     const node *n = qv__find_effect(w, who->effect);
-    if (!n) return;
+    if (!n) return true;
     if (who->caught_up) {
-        call_watcher(w, n, who->run, changes);
-    } else if (list_shown_rows(w, l, &changes)) {
-        who->caught_up = true;
-        call_watcher(w, n, who->run, changes);
-        qv__free(qv__allocator(w), changes.diffs);
-    } else {
-        qv__run_lacks_memory(w);
+        call_watcher(w, n, who, changes);
+        return true;
     }
+    if (!list_shown_rows(w, l, &changes)) {
+        qv__run_lacks_memory(w);
+        return false;
+    }
+    who->caught_up = true;
+    call_watcher(w, n, who, changes);
+    qv__free(qv__allocator(w), changes.diffs);
+    return true;
 }
 
 static void forget_ended_watchers(const qv_world *w, row_list *l) {
@@ -45,7 +61,23 @@ static void forget_ended_watchers(const qv_world *w, row_list *l) {
     for (uint32_t i = 0; i < l->watcher_count; i++) {
         if (qv__find_effect(w, l->watchers[i].effect)) l->watchers[kept++] = l->watchers[i];
     }
-    l->watcher_count = kept;
+    l->watcher_count = l->watchers_kept = kept;
+    l->first_newcomer = 0;
+}
+
+/* With no changes, only the newcomers have anything to hear. A watcher may add more. */
+static void tell_all(qv_world *w, row_list *l, diff_list changes) {
+    if (changes.count || l->watcher_count / 2 > l->watchers_kept) forget_ended_watchers(w, l);
+    for (uint32_t i = l->first_newcomer, count = l->watcher_count; i < count; i++) {
+        if (w->doomed || l->node->flags & NODE_ENDED) return;
+        if (tell(w, l, &l->watchers[i], changes) && i == l->first_newcomer) l->first_newcomer++;
+    }
+}
+
+/* The limit on repeats is each watcher's own, so the publisher's count is that of the oldest. */
+static void count_as_oldest_watcher(qv_world *w, const row_list *l) {
+    map_value *turns = qv__map_find(&w->guard.tallies, qv__key(l->publisher, QV_NONE));
+    if (turns) turns->number = l->watcher_count ? runs_in_this_tree(w, &l->watchers[0]) : 0;
 }
 
 /* Those that a watcher has just removed are still shown, and wait for the next turn. */
@@ -69,10 +101,8 @@ void qv__publish(qv_world *w, void *user) {
         qv__run_lacks_memory(w);
         return;
     }
-    forget_ended_watchers(w, l);
-    for (uint32_t i = 0, count = l->watcher_count; i < count; i++) {
-        if (!w->doomed && !(l->node->flags & NODE_ENDED)) tell(w, l, &l->watchers[i], changes);
-    }
+    tell_all(w, l, changes);
+    count_as_oldest_watcher(w, l);
     qv__free(qv__allocator(w), changes.diffs);
     free_departed(w, l);
 }

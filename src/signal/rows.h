@@ -23,6 +23,8 @@ typedef struct watcher {
     qv_effect effect; /* never runs: it holds the owner, `user` and `release` */
     qv_diffs_fn *run;
     bool caught_up;
+    uint32_t runs;
+    uint64_t ran_in; /* the tree of those runs */
 } watcher;
 
 typedef struct row_list {
@@ -37,6 +39,8 @@ typedef struct row_list {
 
     watcher *watchers;
     uint32_t watcher_count, watcher_capacity;
+    uint32_t first_newcomer; /* all before it have caught up */
+    uint32_t watchers_kept;  /* when those that had ended were last dropped */
 
     void *feed; /* what keeps a live list */
     qv_release_fn *free_feed;
