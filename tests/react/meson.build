@@ -16,6 +16,5 @@ react_sources = files(
 
 suites += {
   'react': [game_sources + react_sources, []],
-  'shapes': [game_sources + files('shapes.c'), []],
   'threads': [game_sources + files('threads.c'), []],
 }

@@ -1,43 +1,6 @@
-/* Shapes that must take linear time and little stack. At these sizes, quadratic time would outlast
- * the suite's time-out, and recursion would overflow the thread. */
-#include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "react/game.h"
-
-enum { MILLION = 1000000, MANY = 100000 };
-
-/* Runs on a thread with a 256 KiB stack, and gives a count for the test to check. */
-#define SHAPE(name, expected)                                                                      \
-    static void name##_shape(qv_world *w, long *tally);                                            \
-    TEST(name) { assert_int_equal(run_on_small_stack(name##_shape), expected); }                   \
-    static void name##_shape(qv_world *w, long *tally)
-
-typedef struct shape_run {
-    void (*shape)(qv_world *w, long *tally);
-    qv_world *world;
-    long tally;
-} shape_run;
-
-static void *run_shape(void *argument) {
-    shape_run *run = argument;
-    run->shape(run->world, &run->tally);
-    return NULL;
-}
-
-static long run_on_small_stack(void (*shape)(qv_world *, long *)) {
-    shape_run run = {shape, open_world(), 0};
-    pthread_attr_t attributes;
-    pthread_t thread;
-    pthread_attr_init(&attributes);
-    assert_int_equal(pthread_attr_setstacksize(&attributes, 256 << 10), 0);
-    assert_int_equal(pthread_create(&thread, &attributes, run_shape, &run), 0);
-    pthread_join(thread, NULL);
-    pthread_attr_destroy(&attributes);
-    close_world(run.world);
-    return run.tally;
-}
+#include "shapes/shape.h"
 
 OBSERVER(pass_to_next) {
     ++*(long *)user;
@@ -104,7 +67,7 @@ SHAPE(many_observers_of_one_entity_are_revoked_in_any_order, MANY + MANY / 2) {
     }
     for (int i = 0; i < MANY; i++) {
         if (i % (MANY / 2) == 0) qv_emit(w, e, Ping);
-        qv_observer_revoke(w, observers[(i * 7919L) % MANY]);
+        qv_observer_revoke(w, observers[scattered(i, MANY)]);
     }
     qv_emit(w, e, Ping);
 }
@@ -135,7 +98,7 @@ SHAPE(one_observer_watches_many_entities_that_despawn_one_by_one, MANY + 1) {
     qv_observer watcher = qv_observe(w, .run = count, .user = tally);
     qv_entity first = QV_WORLD + 1;
     for (int i = 0; i < MANY; i++) qv_observer_add(w, watcher, qv_at(qv_spawn(w), qv_on_despawn()));
-    for (int i = 0; i < MANY; i++) qv_despawn(w, first + (qv_entity)((i * 7919L) % MANY));
+    for (int i = 0; i < MANY; i++) qv_despawn(w, first + (qv_entity)scattered(i, MANY));
     *tally += !qv_observer_alive(w, watcher);
 }
 
@@ -186,4 +149,30 @@ SHAPE(a_despawn_costs_only_the_types_that_the_entity_has, 1000 + 2 * MANY) {
         qv_despawn(w, qv_spawn_with(w, {types[i % 1000], &i}, {types[(i + 500) % 1000], &i}));
     }
     qv_despawn(w, hoarder);
+}
+
+SHAPE(an_entity_that_owns_many_is_tied_and_untied, 2 * MANY) {
+    qv_entity room = qv_spawn(w);
+    for (int i = 0; i < 2 * MANY; i++) {
+        qv_tie(w, qv_spawn(w), qv_owned_by(room));
+        qv_tie(w, room, qv_owned_by(QV_WORLD));
+        *tally += qv_untie(w, room, qv_owned_by(QV_WORLD)) == QV_OK;
+    }
+}
+
+SHAPE(an_entity_with_many_owners_is_untied_from_each, 2 * MANY) {
+    qv_entity texture = qv_spawn(w);
+    for (int i = 0; i < 2 * MANY; i++) qv_tie(w, texture, qv_owned_by(qv_spawn(w)));
+    for (qv_entity i = 1; i <= 2 * MANY; i++)
+        *tally += qv_untie(w, texture, qv_owned_by(texture + i)) == QV_OK;
+}
+
+ROWS(count_rows) { *(long *)user += (long)rows->count; }
+
+SHAPE(a_query_meets_a_million_rows_whose_writes_wait, MILLION) {
+    qv_spawn_with(w, qv_value_of(Wet));
+    qv_batch_begin(w);
+    for (int i = 0; i < MILLION; i++) qv_remove(w, qv_spawn_with(w, qv_value_of(Mana)), Mana);
+    qv_query(w, .terms = {qv_reads(Mana), qv_without(Wet)}, .run = count_rows, .user = tally);
+    qv_batch_end(w);
 }
