@@ -109,8 +109,9 @@ QV_API qv_status qv_nats_reply_value(qv_nats *nats, qv_nats_ticket ticket, const
 
 /* Good until the callback returns. */
 typedef struct qv_nats_answer {
-    /* QV_ABSENT if nobody serves the request, and QV_INVALID if it or the reply does not fit.
-     * After QV_TIMEOUT it may or may not have been carried out. */
+    /* QV_ABSENT if nobody serves the request, QV_INVALID if it or the reply does not fit, and
+     * QV_NO_MEMORY if either node has none for it. After QV_TIMEOUT it may or may not have
+     * been carried out. */
     qv_status status;
     const char *node;  /* that answered; empty if none did */
     const void *value; /* NULL on failure */

@@ -1,10 +1,8 @@
 /* Opening and closing a bridge, and handing out what its line brings. */
 #include "nats/bridge.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <uv.h>
 
 #include "nats/custody.h"
 
@@ -15,51 +13,6 @@ enum { DEFAULT_BACKLOG = 8 << 20 };
 
 QV_EVENT_TAG(qv_nats_connected);
 QV_EVENT_TAG(qv_nats_disconnected);
-
-qv_status qv__bridge_mistake(qv_world *w, const char *format, ...) {
-    qv_fault fault;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(fault.text, sizeof fault.text, format, arguments);
-    va_end(arguments);
-    return qv_report(w, QV_MISUSE, fault.text);
-}
-
-void qv__bridge_complain(qv_nats *nats, qv_status status, const char *format, ...) {
-    qv_fault fault;
-    size_t lead = (size_t)snprintf(fault.text, sizeof fault.text, "node %s: ", nats->node);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(fault.text + lead, sizeof fault.text - lead, format, arguments);
-    va_end(arguments);
-    if (strcmp(fault.text, nats->last_complaint.text) == 0) return;
-    nats->last_complaint = fault;
-    qv_report(nats->world, status, fault.text);
-}
-
-bool qv__bridge_descriptor(qv_world *w, void *ours, size_t our_size, const void *given,
-                           size_t size) {
-    const char *bytes = given;
-    while (bytes && size > our_size && !bytes[size - 1]) size--;
-    memset(ours, 0, our_size);
-    if (bytes && size <= our_size) return memcpy(ours, bytes, size) != NULL;
-    qv__bridge_mistake(w, "a descriptor is NULL, or is from a later version of Quiver");
-    return false;
-}
-
-bool qv__is_token(const char *name) {
-    if (!name) return false;
-    size_t length =
-        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
-    return length > 0 && length <= QV_MAX_NATS_NAME && !name[length];
-}
-
-bool qv__random_id(char id[ID_SIZE]) {
-    unsigned char bytes[ID_SIZE / 2];
-    if (uv_random(NULL, NULL, bytes, sizeof bytes, 0, NULL) != 0) return false;
-    for (size_t i = 0; i < sizeof bytes; i++) snprintf(id + 2 * i, 3, "%02x", bytes[i]);
-    return true;
-}
 
 qv_nats *qv__bridge_hold(qv_nats *nats) {
     nats->holds++;

@@ -8,6 +8,8 @@
 #include "nats/ledger.h"
 #include "nats/line.h"
 
+#define LONGEST_TIMEOUT QV_SECONDS(86400)
+
 /* An event type that crosses. */
 typedef struct crossing {
     struct crossing *next;
@@ -51,6 +53,8 @@ void qv__bridge_release(qv_world *w, void *user);
 /* Tells the world, if that is a change. */
 void qv__bridge_set_connected(qv_nats *nats, bool connected);
 
+/* complaint.c */
+
 /* Reports a mistake in use, and gives QV_MISUSE. */
 qv_status qv__bridge_mistake(qv_world *w, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
@@ -63,10 +67,13 @@ void qv__bridge_complain(qv_nats *nats, qv_status status, const char *format, ..
 bool qv__bridge_descriptor(qv_world *w, void *ours, size_t our_size, const void *given,
                            size_t size);
 
+/* names.c */
+
 /* Whether it is safe as one token of a subject. */
 bool qv__is_token(const char *name);
 
 bool qv__random_id(char id[ID_SIZE]);
+bool qv__is_passport_id(const char *id);
 
 /* envelope.c: {"from": NODE, "type": NAME, "value": JSON}, with "target" or "refused". */
 
@@ -75,17 +82,23 @@ typedef struct envelope {
     const char *from, *type, *target, *refused;
 } envelope;
 
-/* Text for free(), or NULL with a report. `target` may be NULL. */
-char *qv__seal(qv_nats *nats, qv_value value, const char *target);
-char *qv__seal_refusal(qv_nats *nats, qv_status why);
+/* Text for free(), or else NULL and the reason, which has been reported. */
+typedef struct sealed {
+    char *text;
+    qv_status status;
+} sealed;
 
-/* Both count and report what is malformed. The value is for qv__discard_value. */
-bool qv__unseal(qv_nats *nats, const char *body, envelope *e);
-void *qv__enclosed_value(qv_nats *nats, const envelope *e, const qv_type *type);
+/* `target` may be NULL. */
+sealed qv__seal(qv_nats *nats, qv_value value, const char *target);
+sealed qv__seal_refusal(qv_nats *nats, qv_status why);
+
+/* Both report a failure, and count what is malformed. The value is for qv__discard_value. */
+qv_status qv__unseal(qv_nats *nats, const char *body, envelope *e);
+qv_status qv__enclosed_value(qv_nats *nats, const envelope *e, const qv_type *type, void **value);
 void qv__discard_value(qv_nats *nats, const qv_type *type, void *value);
 
 /* Sends the letter with this body, which it frees. Counts and reports one that finds no room. */
-qv_status qv__dispatch(qv_nats *nats, letter out, char *body);
+qv_status qv__dispatch(qv_nats *nats, letter out, sealed body);
 
 /* share.c */
 
@@ -94,8 +107,8 @@ bool qv__may_cross(qv_nats *nats, const qv_type *event, const char *call);
 qv_status qv__add_crossing(qv_nats *nats, const qv_type *event, const char *call, crossing **out);
 crossing *qv__find_crossing(const qv_nats *nats, const char *name);
 
-/* Sends the enclosed event in this world, marked as another's. False if it is malformed. */
-bool qv__import(qv_nats *nats, const envelope *e, const qv_type *type, qv_entity target);
+/* Sends the enclosed event in this world, marked as another's. Fails as qv__unseal does. */
+qv_status qv__import(qv_nats *nats, const envelope *e, const qv_type *type, qv_entity target);
 
 void qv__hear_event(qv_nats *nats, const qv_nats_mail *mail);
 

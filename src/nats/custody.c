@@ -142,17 +142,21 @@ static void await_claim(qv_nats *nats, traveller *t, const record *r) {
     attend_in(nats, t, t->timeout);
 }
 
-/* The record is this node's business, and it has no copy of the entity. */
-static void take_up(qv_nats *nats, const record *r, bool is_outbound) {
+/* The record is this node's business, and it has no copy of the entity. False for want of memory.
+ */
+static bool take_up(qv_nats *nats, const record *r, bool is_outbound) {
     bool has_ended = !r->sent && r->writer == nats->ledger.writer;
-    if (!has_ended && !qv__travel_can_spawn(nats, r)) return;
+    qv_status status = has_ended ? QV_OK : qv__travel_check(nats, r);
+    if (status) return status != QV_NO_MEMORY;
     traveller *t = qv__traveller_add(nats, r->id, r->trips);
-    if (!t) return;
+    if (!t) return false;
     qv__custody_set_snapshot(nats, t, strdup(r->snapshot));
     if (!t->snapshot) {
         forget(nats, t);
         qv__bridge_complain(nats, QV_NO_MEMORY, "an entity cannot arrive: out of memory");
-    } else if (is_outbound) {
+        return false;
+    }
+    if (is_outbound) {
         await_claim(nats, t, r);
     } else {
         t->phase = has_ended ? ENDING : CLAIMING;
@@ -161,6 +165,7 @@ static void take_up(qv_nats *nats, const record *r, bool is_outbound) {
         memcpy(t->peer, r->from, sizeof t->peer);
         qv__custody_press(nats, t);
     }
+    return true;
 }
 
 bool qv__custody_hear(qv_nats *nats, const record *r) {
@@ -178,7 +183,7 @@ bool qv__custody_hear(qv_nats *nats, const record *r) {
     } else {
         if ((is_ours || is_outbound) && !r->snapshot) return false;
         if (t) yield(nats, t, r->holder);
-        if (is_ours || is_outbound) take_up(nats, r, is_outbound);
+        if (is_ours || is_outbound) return take_up(nats, r, is_outbound);
     }
     return true;
 }

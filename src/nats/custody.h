@@ -39,7 +39,8 @@ void qv__custody_press(qv_nats *nats, traveller *t);
 /* Takes over the text. */
 void qv__custody_set_snapshot(qv_nats *nats, traveller *t, char *snapshot);
 
-/* Acts on a record. Gives false, and waits to be told again, if it needs the snapshot. */
+/* Acts on a record. Gives false, and waits to be told again, if it needs the snapshot or has no
+ * memory. */
 bool qv__custody_hear(qv_nats *nats, const record *r);
 
 /* The ledger no longer has record `known`, nor a later one. */
@@ -61,7 +62,7 @@ void qv__custody_free(qv_nats *nats);
 bool qv__travel_install(qv_nats *nats, const qv_nats_desc *desc);
 
 /* Each reports a failure. */
-bool qv__travel_can_spawn(qv_nats *nats, const record *r);
+qv_status qv__travel_check(qv_nats *nats, const record *r);
 bool qv__travel_spawn(qv_nats *nats, traveller *t);
 
 void qv__travel_despawn(qv_nats *nats, traveller *t, const char *to);

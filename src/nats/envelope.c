@@ -1,9 +1,12 @@
 /* The body of an event, a request or a reply. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "nats/bridge.h"
+
+enum { USUAL_BODY = 2048 };
 
 static qv_entity forget_id(qv_entity entity, void *user) {
     return entity == QV_WORLD ? QV_WORLD : QV_NONE;
@@ -12,40 +15,58 @@ static qv_entity forget_id(qv_entity entity, void *user) {
 /* So that a flood of trouble makes a trickle of reports. */
 static bool is_worth_telling(uint64_t count) { return (count & (count - 1)) == 0; }
 
-static char *as_text(qv_nats *nats, json_t *json) {
-    char *text = json_dumps(json, JSON_COMPACT);
-    json_decref(json);
-    if (!text) qv__bridge_complain(nats, QV_NO_MEMORY, "a message was dropped: out of memory");
-    return text;
+static qv_status drop_for_memory(qv_nats *nats) {
+    qv__bridge_complain(nats, QV_NO_MEMORY, "a message was dropped: out of memory");
+    return QV_NO_MEMORY;
 }
 
-char *qv__seal(qv_nats *nats, qv_value value, const char *target) {
+/* Not json_dumps, which leaves out a key that it has no memory for. */
+static sealed as_text(qv_nats *nats, json_t *json) {
+    char usual[USUAL_BODY];
+    size_t size = json_dumpb(json, usual, sizeof usual, JSON_COMPACT);
+    char *text = size ? malloc(size + 1) : NULL;
+    if (text && size <= sizeof usual) memcpy(text, usual, size);
+    bool whole = text && (size <= sizeof usual || json_dumpb(json, text, size, JSON_COMPACT));
+    json_decref(json);
+    if (!whole) {
+        free(text);
+        return (sealed){NULL, drop_for_memory(nats)};
+    }
+    text[size] = '\0';
+    return (sealed){text, QV_OK};
+}
+
+sealed qv__seal(qv_nats *nats, qv_value value, const char *target) {
     qv_world *w = nats->world;
     json_t *content = qv_to_json(w, value, .remap = forget_id);
-    if (!content) return NULL;
+    if (!content)
+        return (sealed){NULL, qv_last_status(w) == QV_NO_MEMORY ? QV_NO_MEMORY : QV_INVALID};
+    errno = 0;
     json_t *json = json_object();
     int failed = json_object_set_new_nocheck(json, "from", json_string_nocheck(nats->node));
     failed |= json_object_set_new_nocheck(json, "type", json_string(value.type->name));
     failed |= json_object_set_new_nocheck(json, "value", content);
     if (target) failed |= json_object_set_new_nocheck(json, "target", json_string(target));
     if (!failed) return as_text(nats, json);
+    bool starved = errno == ENOMEM;
     json_decref(json);
-    qv__bridge_complain(nats, QV_INVALID, "a %s was dropped: no memory, or a name is not UTF-8",
+    if (starved) return (sealed){NULL, drop_for_memory(nats)};
+    qv__bridge_complain(nats, QV_INVALID, "a %s was dropped: a name is not UTF-8",
                         value.type->name);
-    return NULL;
+    return (sealed){NULL, QV_INVALID};
 }
 
-char *qv__seal_refusal(qv_nats *nats, qv_status why) {
+sealed qv__seal_refusal(qv_nats *nats, qv_status why) {
     return as_text(nats,
                    json_pack("{s:s,s:s}", "from", nats->node, "refused", qv_status_name(why)));
 }
 
-qv_status qv__dispatch(qv_nats *nats, letter out, char *body) {
-    if (!body) return QV_INVALID;
-    out.body = body;
+qv_status qv__dispatch(qv_nats *nats, letter out, sealed body) {
+    if (body.status) return body.status;
+    out.body = body.text;
     qv_status status = qv__line_send(nats->line, out);
     if (status && is_worth_telling(++nats->state.unsent)) {
-        bool too_big = strlen(body) > qv__line_largest_body(nats->line);
+        bool too_big = strlen(body.text) > qv__line_largest_body(nats->line);
         qv__bridge_complain(nats, status,
                             "a message to %s was not sent, as %s (%" PRIu64 " so far)", out.subject,
                             too_big             ? "it is past the broker's max_payload"
@@ -53,7 +74,7 @@ qv_status qv__dispatch(qv_nats *nats, letter out, char *body) {
                                                 : "there is no memory",
                             nats->state.unsent);
     }
-    free(body);
+    free(body.text);
     return status;
 }
 
@@ -67,33 +88,40 @@ static const char *member(const json_t *json, const char *key) {
     return json_string_value(json_object_get(json, key));
 }
 
-bool qv__unseal(qv_nats *nats, const char *body, envelope *e) {
+qv_status qv__unseal(qv_nats *nats, const char *body, envelope *e) {
     json_error_t error;
+    errno = 0;
     json_t *json = json_loads(body ? body : "", 0, &error);
+    if (!json && errno == ENOMEM) return drop_for_memory(nats);
     *e = (envelope){json, member(json, "from"), member(json, "type"), member(json, "target"),
                     member(json, "refused")};
-    if (qv__is_token(e->from) && (e->refused || e->type)) return true;
+    if (qv__is_token(e->from) && (e->refused || e->type)) return QV_OK;
     reject(nats, json ? "it needs a node's name as \"from\", and a \"type\"" : error.text);
     json_decref(json);
-    return false;
+    return QV_INVALID;
 }
 
 /* The sender may be a newer version of the program. */
 static void ignore_unknown(const char *path, void *user) {}
 
-void *qv__enclosed_value(qv_nats *nats, const envelope *e, const qv_type *type) {
-    qv_fault fault = {"out of memory"};
-    void *value = aligned_alloc(type->align, type->size ? type->size : type->align);
+qv_status qv__enclosed_value(qv_nats *nats, const envelope *e, const qv_type *type, void **value) {
+    qv_fault fault;
+    qv_status status = QV_INVALID;
     const json_t *json = json_object_get(e->json, "value");
+    *value = aligned_alloc(type->align, type->size ? type->size : type->align);
+    if (!*value) return drop_for_memory(nats);
     if (!json || !e->type || strcmp(e->type, type->name) != 0) {
         snprintf(fault.text, sizeof fault.text, "it has no \"value\" of type %s", type->name);
-    } else if (value && !qv_from_json(nats->world, json, value, type, .remap = forget_id,
-                                      .unknown = ignore_unknown, .fault = &fault)) {
-        return value;
+    } else {
+        status = qv_from_json(nats->world, json, *value, type, .remap = forget_id,
+                              .unknown = ignore_unknown, .fault = &fault);
     }
+    if (!status) return QV_OK;
+    free(*value);
+    *value = NULL;
+    if (status == QV_NO_MEMORY) return drop_for_memory(nats);
     reject(nats, fault.text);
-    free(value);
-    return NULL;
+    return QV_INVALID;
 }
 
 void qv__discard_value(qv_nats *nats, const qv_type *type, void *value) {

@@ -15,10 +15,6 @@ enum { STREAM_NAME_IN_USE = 10058, NO_STREAM = 10059, WRONG_LAST_SEQUENCE = 1007
 /* A round's answers must fit nats.c's 64 MiB, though each may take one. */
 enum { QUESTION_SIZE = 640, WIDEST_ROUND = 48 };
 
-bool qv__is_passport_id(const char *id) {
-    return strnlen(id, ID_SIZE) == ID_SIZE - 1 && strspn(id, "0123456789abcdef") == ID_SIZE - 1;
-}
-
 static void call_api(qv_nats *nats, const char *verb, const char *topic, const char *body) {
     char subject[SUBJECT_SIZE];
     snprintf(subject, sizeof subject, "$JS.API.%s.%s-moves", verb, nats->cluster);
@@ -180,7 +176,8 @@ static void hear_round(qv_nats *nats, const qv_nats_mail *mail, bool is_last) {
     if (mail->status == NO_RESPONDERS) l->stage = FINDING;
     if (mail->status != NOT_FOUND && !mail->sequence) return;
 
-    if (mail->sequence > l->cursor && parse_record(mail, &r)) qv__custody_hear(nats, &r);
+    /* One that cannot be dealt with counts as lost, so the round is asked again. */
+    if (mail->sequence > l->cursor && parse_record(mail, &r) && !qv__custody_hear(nats, &r)) return;
     if (is_last) l->reached = mail->sequence ? mail->sequence : l->newest_when_asked;
     l->found += mail->sequence != 0;
     l->ask_at = qv__real_time() + RETRY_AFTER;

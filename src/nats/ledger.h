@@ -47,6 +47,4 @@ void qv__ledger_write(qv_nats *nats, const record *r);
 void qv__ledger_read(qv_nats *nats, const char *id, uint64_t known);
 void qv__ledger_erase(qv_nats *nats, const char *id, uint64_t sequence);
 
-bool qv__is_passport_id(const char *id);
-
 #endif

@@ -2,13 +2,19 @@ libnats_dep = dependency('libnats', version: '>=3.4', required: get_option('nats
 lack = libnats_dep.found() ? '' : 'nats.c 3.4 or later was not found'
 
 nats_sources = files(
+  'backlog.c',
   'bridge.c',
+  'complaint.c',
+  'connection.c',
   'custody.c',
   'envelope.c',
+  'interests.c',
   'ledger.c',
   'line.c',
+  'names.c',
   'request.c',
   'share.c',
+  'subscriptions.c',
   'travel.c',
 )
 

@@ -7,7 +7,6 @@
 #include "nats/bridge.h"
 
 #define DEFAULT_TIMEOUT QV_SECONDS(5)
-#define LONGEST_TIMEOUT QV_SECONDS(86400)
 
 typedef struct request {
     uint64_t number;
@@ -40,14 +39,14 @@ qv_nats_ticket qv_nats_ticket_of(qv_nats *nats, const qv_notice *n) {
 }
 
 /* Frees the body. */
-static qv_status loop_back(qv_nats *nats, mail_kind kind, const char *topic, char *body) {
-    qv_nats_mail mail = {.kind = (int)kind, .topic = topic, .body = body};
-    qv_status status = body ? qv__line_loop_back(nats->line, mail) : QV_INVALID;
-    free(body);
+static qv_status loop_back(qv_nats *nats, mail_kind kind, const char *topic, sealed body) {
+    qv_nats_mail mail = {.kind = (int)kind, .topic = topic, .body = body.text};
+    qv_status status = body.status ? body.status : qv__line_loop_back(nats->line, mail);
+    free(body.text);
     return status;
 }
 
-static qv_status send_reply(qv_nats *nats, const char *address, char *body) {
+static qv_status send_reply(qv_nats *nats, const char *address, sealed body) {
     return nats->alone ? loop_back(nats, MAIL_REPLY, address, body)
                        : qv__dispatch(nats, (letter){.subject = address}, body);
 }
@@ -63,14 +62,10 @@ void qv__hear_request(qv_nats *nats, const qv_nats_mail *mail) {
     if (!mail->topic || strlen(mail->topic) >= sizeof nats->ticket.address_) return;
     snprintf(address, sizeof nats->ticket.address_, "%s", mail->topic);
     envelope e;
-    qv_status status = QV_INVALID;
-    if (qv__unseal(nats, mail->body, &e)) {
+    qv_status status = qv__unseal(nats, mail->body, &e);
+    if (!status) {
         const crossing *c = qv__find_crossing(nats, e.type);
-        if (!c || !c->served) {
-            status = QV_ABSENT;
-        } else if (qv__import(nats, &e, c->type, QV_NONE)) {
-            status = QV_OK;
-        }
+        status = c && c->served ? qv__import(nats, &e, c->type, QV_NONE) : QV_ABSENT;
         json_decref(e.json);
     }
     if (status) send_reply(nats, address, qv__seal_refusal(nats, status));
@@ -94,6 +89,11 @@ static void time_out(qv_world *w, const qv_timer_call *call, void *user) {
     r->desc.done(w, &(qv_nats_answer){.status = QV_TIMEOUT, .node = ""}, r->desc.user);
 }
 
+static qv_status reason_for(const char *refusal) {
+    if (strcmp(refusal, qv_status_name(QV_ABSENT)) == 0) return QV_ABSENT;
+    return strcmp(refusal, qv_status_name(QV_NO_MEMORY)) == 0 ? QV_NO_MEMORY : QV_INVALID;
+}
+
 void qv__hear_answer(qv_nats *nats, const qv_nats_mail *mail) {
     request key = {.number = strtoull(mail->topic + strlen(ANSWER_TOPIC), NULL, 10)};
     request **found = tfind(&key, &nats->requests, by_number);
@@ -106,15 +106,16 @@ void qv__hear_answer(qv_nats *nats, const qv_nats_mail *mail) {
     tdelete(r, &nats->requests, by_number);
     qv_timer_cancel(nats->world, r->timer);
 
-    qv_nats_answer answer = {.status = mail->status ? QV_ABSENT : QV_INVALID, .node = ""};
     envelope e;
     void *value = NULL;
-    bool opened = !mail->status && qv__unseal(nats, mail->body, &e);
+    qv_nats_answer answer = {mail->status ? QV_ABSENT : qv__unseal(nats, mail->body, &e),
+                             .node = ""};
+    bool opened = !answer.status;
     if (opened) {
         answer.node = e.from;
-        if (!e.refused) answer.value = value = qv__enclosed_value(nats, &e, desc.reply);
-        if (e.refused && strcmp(e.refused, "QV_ABSENT") == 0) answer.status = QV_ABSENT;
-        if (value) answer.status = QV_OK;
+        answer.status =
+            e.refused ? reason_for(e.refused) : qv__enclosed_value(nats, &e, desc.reply, &value);
+        answer.value = value;
     }
     desc.done(nats->world, &answer, desc.user);
     qv__discard_value(nats, desc.reply, value);

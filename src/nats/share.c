@@ -74,19 +74,20 @@ qv_status qv_nats_share_type(qv_nats *nats, const qv_type *event) {
     return status;
 }
 
-bool qv__import(qv_nats *nats, const envelope *e, const qv_type *type, qv_entity target) {
-    void *value = qv__enclosed_value(nats, e, type);
-    if (!value) return false;
+qv_status qv__import(qv_nats *nats, const envelope *e, const qv_type *type, qv_entity target) {
+    void *value;
+    qv_status status = qv__enclosed_value(nats, e, type, &value);
+    if (status) return status;
     snprintf(nats->sender, sizeof nats->sender, "%s", e->from);
-    qv_send(nats->world, {type, value}, .targets = target ? &target : NULL,
-            .target_count = target != QV_NONE, .aimed = QV_TYPES(qv_nats_remote));
+    status = qv_send(nats->world, {type, value}, .targets = target ? &target : NULL,
+                     .target_count = target != QV_NONE, .aimed = QV_TYPES(qv_nats_remote));
     qv__discard_value(nats, type, value);
-    return true;
+    return status == QV_NO_MEMORY ? status : QV_OK;
 }
 
 void qv__hear_event(qv_nats *nats, const qv_nats_mail *mail) {
     envelope e;
-    if (!qv__unseal(nats, mail->body, &e)) return;
+    if (qv__unseal(nats, mail->body, &e)) return;
     const crossing *c = qv__find_crossing(nats, e.type);
     qv_entity target = e.target ? qv_find(nats->world, e.target) : QV_NONE;
     nats->ticket.address_[0] = '\0';

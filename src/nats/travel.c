@@ -4,8 +4,6 @@
 
 #include "nats/custody.h"
 
-#define LONGEST_TIMEOUT QV_SECONDS(86400)
-
 QV_COMPONENT(qv_nats_passport,
              QV_FIELDS(QV_CHARS_FIELD(qv_nats_passport, id), QV_FIELD(qv_nats_passport, trips)));
 QV_EVENT(qv_nats_departing, QV_FIELDS(QV_FIELD(qv_nats_departing, to)));
@@ -37,26 +35,35 @@ static qv_status announce(qv_world *w, qv_entity entity, qv_nats_reason reason, 
     return qv_last_status(w);
 }
 
-static qv_image *load(qv_nats *nats, const char *id, const char *snapshot) {
-    qv_fault fault = {0};
-    qv_image *image = qv_image_load(nats->world, NULL, .text = snapshot, .strict = true,
-                                    .revision = nats->revision, .migrate = nats->migrate,
-                                    .user = nats->user, .fault = &fault);
-    if (!image)
-        qv__bridge_complain(nats, QV_INVALID, "entity %s cannot arrive: %s", id, fault.text);
-    return image;
+/* A call that gives NULL and fills in a fault leaves no status. */
+static qv_status status_in(const qv_fault *fault) {
+    const char *why = strrchr(fault->text, ':');
+    why = why ? why + strspn(why, ": ") : fault->text;
+    return strcmp(why, qv_status_message(QV_NO_MEMORY)) == 0 ? QV_NO_MEMORY : QV_INVALID;
 }
 
-bool qv__travel_can_spawn(qv_nats *nats, const record *r) {
-    qv_image *image = load(nats, r->id, r->snapshot);
+static qv_status load(qv_nats *nats, const char *id, const char *snapshot, qv_image **image) {
+    qv_fault fault = {0};
+    *image = qv_image_load(nats->world, NULL, .text = snapshot, .strict = true,
+                           .revision = nats->revision, .migrate = nats->migrate, .user = nats->user,
+                           .fault = &fault);
+    if (*image) return QV_OK;
+    qv_status status = status_in(&fault);
+    qv__bridge_complain(nats, status, "entity %s cannot arrive: %s", id, fault.text);
+    return status;
+}
+
+qv_status qv__travel_check(qv_nats *nats, const record *r) {
+    qv_image *image;
+    qv_status status = load(nats, r->id, r->snapshot, &image);
     qv_image_destroy(image);
-    return image != NULL;
+    return status;
 }
 
 bool qv__travel_spawn(qv_nats *nats, traveller *t) {
     qv_world *w = nats->world;
-    qv_image *image = load(nats, t->id, t->snapshot);
-    if (!image) return false;
+    qv_image *image;
+    if (load(nats, t->id, t->snapshot, &image)) return false;
     qv_fault fault = {0};
     qv_entity top = qv_image_spawn(image, .fault = &fault);
     qv_image_destroy(image);
