@@ -34,7 +34,7 @@ int qv__open_locked(outcome *o, const char *name, int flags) {
 /* A link stays a link, and the file that it leads to is replaced. */
 static bool choose_names(draft *d, const char *target) {
     d->target = realpath(target, NULL);
-    if (!d->target) d->target = strdup(target);
+    if (!d->target && errno != ENOMEM) d->target = strdup(target);
     size_t size = d->target ? strlen(d->target) + sizeof ".tmp" : 0;
     d->name = size ? malloc(size) : NULL;
     return d->name && snprintf(d->name, size, "%s.tmp", d->target) > 0;

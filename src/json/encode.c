@@ -1,5 +1,6 @@
 #include "json/encode.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <quiver/reflect.h>
@@ -75,8 +76,9 @@ json_t *qv__encode_text(encoder *e, const char *text, const path *at) {
         qv__fail(e->outcome, QV_FULL, at, "%zu bytes of text are past the limit of 16 MiB", length);
         return NULL;
     }
+    errno = 0;
     json_t *json = json_stringn(text, length);
-    return json ? json : encode_bytes(text, length);
+    return json || errno == ENOMEM ? json : encode_bytes(text, length);
 }
 
 static json_t *encode_integer(encoder *e, const qv_field *f, const char *place) {

@@ -79,6 +79,7 @@ bool qv__fail(outcome *o, qv_status status, const path *at, const char *format, 
 bool qv__fail_for_memory(outcome *o) { return qv__fail(o, QV_NO_MEMORY, NULL, "out of memory"); }
 
 bool qv__fail_for_errno(outcome *o, const char *doing) {
+    if (errno == ENOMEM) return qv__fail_for_memory(o);
     qv_status status = errno == ENOENT ? QV_ABSENT : QV_SYSTEM;
     o->line = 0;
     o->entity = QV_NONE;
@@ -97,6 +98,7 @@ qv_status qv__conclude(qv_world *w, const outcome *o, qv_fault *fault) {
 bool qv__check_given_type(qv_world *w, const qv_type *type, outcome *o) {
     if (!type) return qv__fail(o, QV_MISUSE, NULL, "the type is NULL");
     qv_status status = qv_register_types(w, (const qv_type *[]){type, NULL});
+    if (status == QV_NO_MEMORY) return qv__fail_for_memory(o);
     return !status || qv__fail(o, status, NULL, "the type cannot be used in this world");
 }
 

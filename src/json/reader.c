@@ -1,5 +1,6 @@
 #include "json/reader.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -157,10 +158,13 @@ static bool pass_value(reader *r, bool keep) {
 json_t *qv__read_value(reader *r) {
     if (r->outcome->status || !pass_value(r, true)) return NULL;
     json_error_t error;
+    errno = 0;
     json_t *json = json_loadb(r->text, r->length, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &error);
     if (json) return json;
+
+    /* For want of memory, Jansson blames a token or says nothing. */
+    if (errno == ENOMEM) qv__fail_for_memory(r->outcome);
     if (error.line > 1) r->outcome->line += (size_t)error.line - 1;
-    if (json_error_code(&error) == json_error_out_of_memory) qv__fail_for_memory(r->outcome);
     INVALID(r->outcome, NULL, "%s", error.text);
     return NULL;
 }

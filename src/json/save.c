@@ -26,17 +26,20 @@ typedef struct meter {
     json_dump_callback_t sink;
     void *user;
     size_t size;
+    bool failed;
 } meter;
 
+/* Jansson carries on after a failure to write a key. */
 static int measure(const char *text, size_t size, void *user) {
     meter *m = user;
     m->size += size;
-    return m->size <= LARGEST_VALUE ? m->sink(text, size, m->user) : -1;
+    m->failed = m->failed || m->size > LARGEST_VALUE || m->sink(text, size, m->user) != 0;
+    return m->failed ? -1 : 0;
 }
 
 bool qv__dump(encoder *e, json_t *json, json_dump_callback_t sink, void *user) {
     if (!json) return qv__fail_for_memory(e->outcome);
-    meter m = {sink, user, 0};
+    meter m = {.sink = sink, .user = user};
     size_t digits = e->needs_all_digits ? 17 : 15;
     int failed = json_dump_callback(json, measure, &m,
                                     JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));

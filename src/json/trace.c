@@ -24,6 +24,7 @@ static bool add_entry(qv_trace *trace, outcome *o, json_t *event, const path *at
                        "cause", &cause, "tree", &tree, "entity", &entity, "entity_name",
                        &e.entity_name, "name", &e.name, "source", &e.source, "type", &e.type,
                        "before", &e.before, "after", &e.after) != 0) {
+        if (json_error_code(&error) == json_error_out_of_memory) return qv__fail_for_memory(o);
         return INVALID(o, at, "%s", error.text);
     }
     if ((id | cause | tree | entity) < 0)
