@@ -2,6 +2,7 @@
  */
 #include <quiver/entity.h>
 #include <quiver/json.h>
+#include <quiver/world.h>
 
 #include "net/server.h"
 
@@ -15,7 +16,8 @@ static bool is_for(const server *s, size_t component, audience to) {
 /* A value that JSON cannot hold is reported, and goes as null. */
 void qv__changes_add_value(server *s, wire *to, const qv_type *type, const void *value) {
     json_t *json = qv_to_json(s->world, {type, value});
-    qv__wire_json(to, json ? json : json_null());
+    bool starved = !json && qv_last_status(s->world) == QV_NO_MEMORY;
+    qv__wire_json(to, json || starved ? json : json_null());
     json_decref(json);
 }
 

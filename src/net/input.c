@@ -1,4 +1,5 @@
 /* Messages from clients. Nothing in one is trusted, and who sent it is known from the socket. */
+#include <errno.h>
 #include <math.h>
 #include <quiver/event.h>
 #include <quiver/json.h>
@@ -32,9 +33,10 @@ static qv_entity if_visible(qv_entity entity, void *user) {
 
 static const char *fault_in_text(const char *text) {
     if (!text) return "expected text, found none";
+    errno = 0;
     json_t *checked = json_string(text);
     json_decref(checked);
-    return checked ? NULL : "the text is not UTF-8";
+    return checked ? NULL : errno == ENOMEM ? "out of memory" : "the text is not UTF-8";
 }
 
 /* These fit the C type, and are still not what a game's code expects. */
@@ -147,12 +149,8 @@ static const char *take(server *s, websocket *socket, const json_t *message) {
     return NULL;
 }
 
-void qv__input_on_message(void *user, websocket *socket, const char *text, size_t length) {
+void qv__input_on_message(void *user, websocket *socket, const json_t *message) {
     server *s = user;
-    json_t *message = json_loadb(text, length, 0, NULL);
     const char *wrong = take(s, socket, message);
-    json_decref(message);
-    if (!wrong) return;
-    if (qv__socket_owner(socket)) qv__session_on_closed(s, socket, CLOSE_MALFORMED);
-    if (s->world) qv__socket_close(socket, CLOSE_MALFORMED, wrong);
+    if (wrong) qv__session_hang_up(s, socket, CLOSE_MALFORMED, wrong);
 }

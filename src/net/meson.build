@@ -8,6 +8,7 @@ endif
 embed = find_program('web/embed.py')
 
 net_sources = files(
+  'call.c',
   'changes.c',
   'directory.c',
   'dispatch.c',

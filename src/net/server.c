@@ -6,6 +6,7 @@
 #include <quiver/world.h>
 #include <stdlib.h>
 
+#include "net/call.h"
 #include "net/web/fault.h"
 
 /* Connections beyond the clients', for files, handshakes and resuming. */
@@ -146,29 +147,15 @@ static qv_status start(qv_world *w, const qv_server_desc *desc, qv_server *handl
     return QV_OK;
 }
 
-static bool read_descriptor(qv_server_desc *desc, const char *given, size_t size) {
-    for (; given && size > sizeof *desc; size--) {
-        if (given[size - 1]) return false;
-    }
-    if (given) memcpy(desc, given, size);
-    return given;
-}
-
 qv_status qv_serve_sized(qv_world *w, const qv_server_desc *given, size_t size) {
     qv_server_desc desc = {0};
     qv_server started = {0};
     qv_fault fault = {0};
-    if (!read_descriptor(&desc, (const char *)given, size))
-        return qv_report(w, QV_MISUSE, "qv_serve: the descriptor is NULL, or from a later version");
+    if (!qv__call_begin(w, "qv_serve", &desc, sizeof desc, given, size)) return QV_MISUSE;
 
     qv_batch_begin(w);
     qv_status status = start(w, &desc, &started, &fault);
-    if (desc.fault) {
-        *desc.fault = fault;
-    } else if (status) {
-        qv_fault line;
-        qv_report(w, explain(&line, status, "qv_serve: %.500s", fault.text), line.text);
-    }
+    qv__call_end(w, "qv_serve", status, &fault, desc.fault);
     if (desc.started) *desc.started = started;
     qv_status ending = qv_batch_end(w);
     return status ? status : ending;

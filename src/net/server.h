@@ -136,10 +136,11 @@ void qv__dispatch_afresh(server *s, client *c);
 /* session.c: joining, dropping, resuming and leaving. */
 void qv__session_greet(server *s, websocket *socket, const json_t *hello);
 void qv__session_on_closed(void *user, websocket *socket, int code);
+void qv__session_hang_up(server *s, websocket *socket, int code, const char *reason);
 void qv__session_on_quiet(void *user, websocket *socket);
 void qv__client_free(server *s, client *c);
 
 /* input.c */
-void qv__input_on_message(void *user, websocket *socket, const char *text, size_t length);
+void qv__input_on_message(void *user, websocket *socket, const json_t *message);
 
 #endif

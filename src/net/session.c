@@ -17,18 +17,18 @@ void qv__client_free(server *s, client *c) {
     free(c);
 }
 
-static void send_text(server *s, websocket *socket, const char *text) {
+static bool send_text(server *s, websocket *socket, const char *text) {
     qv__wire_clear(&s->message, SERVER_KEEPS);
     qv__wire_put(&s->message, text);
-    qv__socket_send(socket, &s->message);
+    return qv__socket_send(socket, &s->message);
 }
 
 void qv__session_on_quiet(void *user, websocket *socket) {
     send_text(user, socket, "{\"type\":\"heartbeat\"}");
 }
 
-/* A token is the client's entity, to find it by, and its secret. */
-static void welcome(server *s, client *c, websocket *socket, bool resumed) {
+/* A token is the client's entity, to find it by, and its secret. False if there is no memory. */
+static bool welcome(server *s, client *c, websocket *socket, bool resumed) {
     char text[256];
     snprintf(text, sizeof text,
              "{\"type\":\"welcome\",\"you\":%" PRIu64 ",\"token\":\"%" PRIu64 ".%s\","
@@ -37,8 +37,9 @@ static void welcome(server *s, client *c, websocket *socket, bool resumed) {
              s->desc.heartbeat / QV_MS(1));
     c->socket = socket;
     qv__socket_adopt(socket, c);
-    send_text(s, socket, text);
-    qv_set(s->world, c->entity, qv_client, {qv__socket_address(socket).text, true});
+    qv_status status =
+        qv_set(s->world, c->entity, qv_client, {qv__socket_address(socket).text, true});
+    return status != QV_NO_MEMORY && send_text(s, socket, text);
 }
 
 static client *holder_of(const server *s, const char *given) {
@@ -58,7 +59,8 @@ static void resume(server *s, client *c, websocket *socket) {
     qv_timer_cancel(s->world, c->grace);
     qv__wire_clear(&c->events, 0);
     qv__dispatch_afresh(s, c);
-    welcome(s, c, socket, true);
+    if (welcome(s, c, socket, true)) return;
+    qv__session_hang_up(s, socket, CLOSE_SERVER_ERROR, "out of memory");
 }
 
 static client *add_client(server *s, qv_entity entity) {
@@ -87,10 +89,8 @@ static void join(server *s, websocket *socket, const char *credentials) {
     qv_authenticate_fn *authenticate = applicant.entity ? s->desc.authenticate : NULL;
     bool admitted = !authenticate || authenticate(w, &applicant, s->desc.user);
     client *c = admitted && s->world ? add_client(s, applicant.entity) : NULL;
-    if (c) {
-        welcome(s, c, socket, false);
-        return;
-    }
+    if (c && welcome(s, c, socket, false)) return;
+    if (c) c->socket = NULL;
     qv_despawn(w, applicant.entity);
     if (!s->world) return;
     qv__socket_close(socket, admitted ? CLOSE_SERVER_ERROR : CLOSE_UNAUTHENTICATED,
@@ -141,4 +141,9 @@ void qv__session_on_closed(void *user, websocket *socket, int code) {
         qv_despawn(w, c->entity);
     }
     qv_batch_end(w);
+}
+
+void qv__session_hang_up(server *s, websocket *socket, int code, const char *reason) {
+    if (qv__socket_owner(socket)) qv__session_on_closed(s, socket, code);
+    if (s->world) qv__socket_close(socket, code, reason);
 }

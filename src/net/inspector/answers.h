@@ -35,6 +35,24 @@ json_t *qv__inspect_text(const char *text);
 
 json_t *qv__inspect_entity_name(qv_world *w, qv_entity entity);
 
+/* Takes the element. An array that would lack one becomes NULL, and so does all that holds it. */
+static inline void add_at(json_t **array, size_t index, json_t *element) {
+    if (json_array_insert_new(*array, index, element) == 0) return;
+    json_decref(*array);
+    *array = NULL;
+}
+
+static inline void add_to(json_t **array, json_t *element) {
+    add_at(array, json_array_size(*array), element);
+}
+
+/* The same for an object. */
+static inline void set_in(json_t **object, const char *key, json_t *member) {
+    if (json_object_set_new(*object, key, member) == 0) return;
+    json_decref(*object);
+    *object = NULL;
+}
+
 static inline json_t *json_id(uint64_t id) { return json_integer((json_int_t)id); }
 
 static inline uint64_t id_in(const json_t *object, const char *key) {

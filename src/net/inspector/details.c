@@ -16,10 +16,10 @@ static const char *const kind_names[] = {
 static json_t *shape_of(const qv_field *f) {
     json_t *fields = json_array(), *constants = json_array();
     for (const qv_field *inner = f->type ? f->type->fields : NULL; inner && inner->name; inner++) {
-        json_array_append_new(fields, shape_of(inner));
+        add_to(&fields, shape_of(inner));
     }
     for (const qv_constant *c = f->type ? f->type->constants : NULL; c && c->name; c++) {
-        json_array_append_new(constants, qv__inspect_text(c->name));
+        add_to(&constants, qv__inspect_text(c->name));
     }
     return json_pack("{s:o,s:s,s:o,s:o}", "name", qv__inspect_text(f->name), "kind",
                      kind_names[f->kind], "fields", fields, "constants", constants);
@@ -31,11 +31,11 @@ typedef struct gazetteer {
 } gazetteer;
 
 static qv_entity note_name(qv_entity entity, void *user) {
-    const gazetteer *g = user;
+    gazetteer *g = user;
     char key[24];
     snprintf(key, sizeof key, "%llu", (unsigned long long)entity);
     if (qv_alive(g->world, entity)) {
-        json_object_set_new(g->names, key, qv__inspect_entity_name(g->world, entity));
+        set_in(&g->names, key, qv__inspect_entity_name(g->world, entity));
     }
     return entity;
 }
@@ -45,6 +45,7 @@ static json_t *describe_component(gazetteer *g, qv_entity e, const qv_type *type
     qv_field whole = qv_whole_field(type);
     json_t *value = qv_to_json(g->world, {type, qv_get_value(g->world, e, type)},
                                .remap = note_name, .user = g, .fault = &fault);
+    if (is_want_of_memory(&fault)) return NULL;
     if (value && json_dumpb(value, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY) > LARGEST_VALUE) {
         explain(&fault, QV_FULL, "its value is over 64 KiB as JSON, and is not shown");
         json_decref(value);
@@ -60,7 +61,7 @@ json_t *qv__inspect_entity(qv_world *w, qv_entity entity) {
     gazetteer g = {w, json_object()};
     json_t *components = json_array();
     for (const qv_type *type = NULL; (type = qv_next_component(w, entity, type));) {
-        json_array_append_new(components, describe_component(&g, entity, type));
+        add_to(&components, describe_component(&g, entity, type));
     }
     return json_pack("{s:o,s:o,s:o,s:o,s:o}", "id", json_id(entity), "name",
                      qv__inspect_entity_name(w, entity), "components", components, "names", g.names,
@@ -112,6 +113,7 @@ qv_status qv__inspect_edit(qv_world *w, const json_t *edit, qv_fault *fault) {
     json_t *whole = qv_to_json(w, old, .fault = fault);
     if (!whole) return QV_INVALID;
     json_t *holder = json_pack("[o]", whole);
+    if (!holder) return explain(fault, QV_NO_MEMORY, "out of memory");
     qv_status status =
         replace(holder, json_object_get(edit, "path"), json_object_get(edit, "value"))
             ? store(w, e, old, json_array_get(holder, 0), fault)

@@ -2,6 +2,7 @@
 #include <quiver/inspector.h>
 #include <stdlib.h>
 
+#include "net/call.h"
 #include "net/inspector/answers.h"
 #include "net/web/fault.h"
 #include "net/web/site.h"
@@ -31,6 +32,7 @@ static uint64_t last_id(const qv_trace *trace, uint64_t otherwise) {
 
 static json_t *look(qv_world *w, page *p, const json_t *question) {
     qv_trace *news = qv_trace_take(w, p->cursor);
+    if (!news) return NULL;
     uint64_t last = last_id(news, p->cursor), missed = last - p->cursor - qv_trace_count(news);
     p->cursor = last;
     bool wants_states = json_is_true(json_object_get(question, "states"));
@@ -46,6 +48,7 @@ static json_t *look(qv_world *w, page *p, const json_t *question) {
 
 static json_t *why(qv_world *w, const json_t *question) {
     qv_trace *all = qv_trace_take(w, 0);
+    if (!all) return NULL;
     qv_trace *causes = qv_trace_why(all, id_in(question, "entity"), text_in(question, "component"));
     json_t *answer = qv__inspect_entries(causes);
     qv_trace_destroy(causes);
@@ -58,6 +61,7 @@ static json_t *edit(inspector *in, const page *p, const json_t *question) {
     if (in->read_only) return json_pack("{s:s}", "fault", "this inspector is read-only");
     qv_world *w = in->world;
     qv_trace *trace = qv_trace_take(w, p->cursor);
+    if (!trace) return NULL;
     uint64_t before = last_id(trace, p->cursor);
     qv_trace_destroy(trace);
 
@@ -107,10 +111,9 @@ static void greet(inspector *in, websocket *socket, const json_t *hello) {
     }
 }
 
-static void on_message(void *user, websocket *socket, const char *text, size_t length) {
+static void on_message(void *user, websocket *socket, const json_t *question) {
     inspector *in = user;
     page *p = qv__socket_owner(socket);
-    json_t *question = json_loadb(text, length, 0, NULL);
     const char *type = text_in(question, "type");
     if (!p) {
         greet(in, socket, question);
@@ -123,7 +126,6 @@ static void on_message(void *user, websocket *socket, const char *text, size_t l
     } else {
         hang_up(in, socket, CLOSE_MALFORMED, "that is no question");
     }
-    json_decref(question);
 }
 
 static void end(qv_world *w, void *user) {
@@ -188,20 +190,13 @@ static qv_status start(qv_world *w, const qv_inspector_desc *desc, qv_inspector 
 
 qv_status qv_inspect_sized(qv_world *w, const qv_inspector_desc *given, size_t size) {
     qv_inspector_desc desc = {0};
-    while (given && size > sizeof desc && !((const char *)given)[size - 1]) size--;
-    if (!given || size > sizeof desc) {
-        return qv_report(w, QV_MISUSE, "qv_inspect: the descriptor is NULL, or of a later version");
-    }
-    memcpy(&desc, given, size);
+    if (!qv__call_begin(w, "qv_inspect", &desc, sizeof desc, given, size)) return QV_MISUSE;
 
     qv_inspector started = {0};
-    qv_fault fault = {0}, line;
+    qv_fault fault = {0};
     qv_status status = start(w, &desc, &started, &fault);
-    if (desc.fault) *desc.fault = fault;
     if (desc.started) *desc.started = started;
-    if (status && !desc.fault) {
-        qv_report(w, explain(&line, status, "qv_inspect: %.490s", fault.text), line.text);
-    }
+    qv__call_end(w, "qv_inspect", status, &fault, desc.fault);
     if (!status && !desc.started) fprintf(stderr, "quiver: the inspector is at %s\n", started.url);
     return status;
 }

@@ -17,17 +17,16 @@ static bool is_built_in(const qv_type *type) {
     return type == qv_type_of(qv_name) || type == qv_type_of(qv_parent);
 }
 
-static void add_row(const outliner *o, qv_entity e, int depth) {
+static void add_row(outliner *o, qv_entity e, int depth) {
     qv_world *w = o->world;
     json_t *types = json_array();
     for (const qv_type *t = NULL; (t = qv_next_component(w, e, t));) {
         if (json_array_size(types) == TYPES_IN_A_ROW) break;
-        if (!is_built_in(t)) json_array_append_new(types, qv__inspect_text(t->name));
+        if (!is_built_in(t)) add_to(&types, qv__inspect_text(t->name));
     }
-    json_array_append_new(o->rows,
-                          json_pack("{s:o,s:o,s:i,s:b,s:o}", "id", json_id(e), "name",
-                                    qv__inspect_entity_name(w, e), "depth", depth, "branches",
-                                    !*o->sought && qv_first_child(w, e), "types", types));
+    add_to(&o->rows, json_pack("{s:o,s:o,s:i,s:b,s:o}", "id", json_id(e), "name",
+                               qv__inspect_entity_name(w, e), "depth", depth, "branches",
+                               !*o->sought && qv_first_child(w, e), "types", types));
 }
 
 static bool is_sought(const outliner *o, qv_entity e) {
@@ -56,21 +55,21 @@ static uint64_t rows_wanted(const outliner *o, qv_entity parent) {
     return wanted || parent ? wanted : FIRST_ROWS;
 }
 
-static void add_children(const outliner *o, qv_entity parent, int depth) {
+static void add_children(outliner *o, qv_entity parent, int depth) {
     uint64_t wanted = rows_wanted(o, parent), shown = 0;
     qv_entity e = wanted ? next_under(o, parent, QV_NONE) : QV_NONE;
-    for (; e && shown < wanted && json_array_size(o->rows) < MOST_ROWS; shown++) {
+    for (; e && o->rows && shown < wanted && json_array_size(o->rows) < MOST_ROWS; shown++) {
         add_row(o, e, depth);
         if (!*o->sought && depth < DEEPEST) add_children(o, e, depth + 1);
         e = next_under(o, parent, e);
     }
     if (!e) return;
-    json_array_append_new(o->rows, json_pack("{s:o,s:i,s:o}", "id", json_id(parent), "depth", depth,
-                                             "shown", json_id(shown)));
+    add_to(&o->rows, json_pack("{s:o,s:i,s:o}", "id", json_id(parent), "depth", depth, "shown",
+                               json_id(shown)));
 }
 
 json_t *qv__inspect_outline(qv_world *w, const json_t *look) {
     outliner o = {w, json_object_get(look, "open"), text_in(look, "find"), json_array()};
-    if (o.rows) add_children(&o, QV_NONE, 0);
+    add_children(&o, QV_NONE, 0);
     return o.rows;
 }

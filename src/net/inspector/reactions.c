@@ -22,7 +22,7 @@ static json_t *describe_range(const qv_trace *trace, size_t first, size_t end) {
         const qv_trace_entry *e = qv_trace_at(trace, i);
         size_t room = is_trouble(e) ? MOST_ENTRIES + MOST_TROUBLES : MOST_ENTRIES;
         if (json_array_size(entries) < room || i == end - 1) {
-            json_array_append_new(entries, describe_entry(e));
+            add_to(&entries, describe_entry(e));
         }
     }
     return json_pack("{s:o,s:o}", "size", json_id(end - first), "entries", entries);
@@ -46,7 +46,7 @@ json_t *qv__inspect_trees(const qv_trace *trace, qv_entity only) {
         }
         if (has_trouble ? troubled++ < MOST_TROUBLED_TREES
                         : has_notice && is_wanted && plain++ < MOST_TREES) {
-            json_array_insert_new(trees, 0, describe_range(trace, first, end));
+            add_at(&trees, 0, describe_range(trace, first, end));
         }
     }
     return trees;
@@ -76,7 +76,8 @@ json_t *qv__inspect_costs(const qv_trace *trace) {
         json_t *row = json_object_get(costs, key);
         if (!row) {
             row = json_pack("[s,s,s,i,i,i]", e->kind, e->name, e->source, 0, 0, 0);
-            if (json_object_set_new(costs, key, row) != 0) continue;
+            set_in(&costs, key, row);
+            if (!costs) return NULL;
         }
         set_figure(row, RUNS, figure(row, RUNS) + 1);
         set_figure(row, TOTAL, figure(row, TOTAL) + e->duration);

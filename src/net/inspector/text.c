@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <string.h>
 
 #include "net/inspector/answers.h"
@@ -8,8 +9,9 @@ json_t *qv__inspect_text(const char *text) {
     if (!text) text = "";
     size_t length = strnlen(text, LONGEST_NAME);
     while (length > 0 && (text[length] & 0xC0) == 0x80) length--;
+    errno = 0;
     json_t *json = json_stringn(text, length);
-    if (json) return json;
+    if (json || errno == ENOMEM) return json;
 
     char ascii[LONGEST_NAME];
     for (size_t i = 0; i < length; i++) ascii[i] = (char)(text[i] & 0x80 ? '?' : text[i]);

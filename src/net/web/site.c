@@ -130,6 +130,7 @@ static qv_status start_context(site *s, qv_fault *fault) {
 }
 
 static qv_status cannot_read(qv_fault *fault, const char *what, const char *path) {
+    if (errno == ENOMEM) return explain(fault, QV_NO_MEMORY, "out of memory");
     return explain(fault, QV_SYSTEM, "cannot read the %s %.300s: %s", what, path, strerror(errno));
 }
 

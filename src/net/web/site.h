@@ -50,7 +50,9 @@ typedef struct site_desc {
 
     /* Handlers are called from the loop, never from inside a call below. */
     void *user;
-    void (*on_message)(void *user, websocket *socket, const char *text, size_t length);
+
+    /* `message` is NULL if it was not JSON. */
+    void (*on_message)(void *user, websocket *socket, const json_t *message);
 
     /* These two are for adopted sockets alone. The first may be NULL, and hears of a heartbeat in
      * which nothing was sent. After the second the socket is not to be used. */

@@ -1,4 +1,5 @@
 /* One WebSocket: whole messages in, under limits of size and rate, and a bounded queue out. */
+#include <errno.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -130,6 +131,17 @@ static void note_life(websocket *socket) {
     if (socket->owner && !qv__socket_backed_up(socket)) socket->missed_beats = 0;
 }
 
+/* Only errno tells Jansson's want of memory from a fault of the peer's. */
+static int hand_over(websocket *socket, const char *text, size_t length) {
+    const site_desc *desc = &socket->site->desc;
+    errno = 0;
+    json_t *message = json_loadb(text, length, 0, NULL);
+    if (!message && errno == ENOMEM) return refuse(socket, CLOSE_SERVER_ERROR, "out of memory");
+    desc->on_message(desc->user, socket, message);
+    json_decref(message);
+    return 0;
+}
+
 static int receive(websocket *socket, const char *text, size_t length) {
     const site_desc *desc = &socket->site->desc;
     wire *arriving = &socket->arriving;
@@ -148,9 +160,9 @@ static int receive(websocket *socket, const char *text, size_t length) {
     if (!is_last) return 0;
     if (!is_within_rate(socket)) return refuse(socket, CLOSE_FLOODING, "too many messages");
     note_life(socket);
-    desc->on_message(desc->user, socket, text ? text : "", length);
+    int result = hand_over(socket, text ? text : "", length);
     qv__wire_clear(arriving, 0);
-    return 0;
+    return result;
 }
 
 void qv__socket_beat(websocket *socket) {
