@@ -67,6 +67,7 @@ QV_API qv_status qv_script_close(qv_script *script);
 
 /* Runs the file. A later call is a reload: what the earlier one registered is replaced, or if this
  * one fails, is left running. A script that cannot be read or run is reported and gives QV_MISUSE.
+ * After QV_NO_MEMORY the new version is running, but changed types may have lost their data.
  * Not from a callback or a batch. */
 QV_API qv_status qv_script_load(qv_script *script, const char *path);
 

@@ -28,10 +28,13 @@ qv_owner qv_glib_owned_by(qv_world *w, void *object) {
         return qv_owned_by(QV_NONE);
     }
     qv_entity e = qv_spawn(w);
+    if (!e) return qv_owned_by(QV_NONE);
     stand_in *s = qv_alloc(w, sizeof *s);
     if (!s || !qv_cleanup_create(w, qv_owned_by(e), on_despawned, s).id) {
+        qv_status status = s ? qv_last_status(w) : QV_NO_MEMORY;
         qv_free(w, s);
-        qv_despawn(w, e);
+        if (qv_despawn(w, e) != QV_CLOSED)
+            qv_report(w, status, "qv_glib_owned_by: no owner can be made");
         return qv_owned_by(QV_NONE);
     }
     *s = (stand_in){w, e, object};

@@ -5,6 +5,7 @@
 #include "lua/budget.h"
 #include "lua/class.h"
 #include "lua/load.h"
+#include "lua/sandbox.h"
 
 enum {
     SHOWN_CALLERS = 4,
@@ -38,7 +39,8 @@ static const char *text_of_error(lua_State *L) {
     if (lua_isstring(L, 1)) {
         const char *text = lua_tostring(L, 1);
         bool yielded = strstr(text, "attempt to yield across a C-call boundary");
-        return yielded ? "only a routine can yield; start one with qv.start" : text;
+        if (yielded) return "only a routine can yield; start one with qv.start";
+        return qv__explain_absence(L, text);
     }
     if (luaL_getmetafield(L, 1, "__tostring") != LUA_TNIL) {
         lua_pushvalue(L, 1);
@@ -67,10 +69,15 @@ int qv__explain_error(lua_State *L) {
     return 1;
 }
 
+bool qv__is_want_of_memory(const char *error) {
+    return strstr(error, "not enough memory") || strstr(error, qv_status_message(QV_NO_MEMORY));
+}
+
 void qv__report_error(qv_script *s, const frame *f, int status) {
     lua_State *L = s->thread;
     const char *text = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "an unknown error";
     bool starved = status == LUA_ERRMEM || strstr(text, "not enough memory");
+    s->lacked_memory = qv__is_want_of_memory(text);
     char limit[64] = "";
     if (starved && s->budget.refused) {
         snprintf(limit, sizeof limit, "; scripts may hold %zu bytes", s->budget.memory_limit);

@@ -85,4 +85,7 @@ void *qv__new_callback(lua_State *L, int index, size_t size);
 /* Pushes that value. The callback must not have been collected. */
 void qv__push_callback(lua_State *L, const void *made);
 
+/* Whether an error says that Lua, or the world, had no memory. */
+bool qv__is_want_of_memory(const char *error);
+
 #endif

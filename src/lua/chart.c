@@ -182,6 +182,10 @@ static void note_fault(qv_world *w, qv_status status, const char *message, void 
     snprintf(fault, LONGEST_FAULT, "%s", message);
 }
 
+static void report_fault(qv_world *none, qv_status status, const char *message, void *user) {
+    qv_report(((const actions *)user)->by.script->world, status, message);
+}
+
 /* A trial build, so that a fault fails the load before anything is replaced. */
 static void check_chart(lua_State *L, qv_chart_desc desc) {
     char fault[LONGEST_FAULT] = "";
@@ -206,7 +210,8 @@ void qv__read_chart(lua_State *L, int index, int keeper, machine *m) {
         read_state(&r, top + 1, &states[i]);
         m->restless[i] = states[i].update != NULL;
     }
-    m->chart = (qv_chart_desc){m->name, states, count, .enter = wake_on_entry};
+    m->chart =
+        (qv_chart_desc){m->name, states, count, .enter = wake_on_entry, .on_error = report_fault};
     m->chart.user = new_actions(&r);
     if (read_action(&r, index, "changed", m->chart.user, CHANGED)) m->chart.changed = changed;
     if (qv__option(L, index, "transitions")) read_transitions(&r, top + 1, &m->chart);

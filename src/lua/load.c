@@ -147,13 +147,14 @@ static qv_status run_load(qv_script *s, const char *name, const qv_source *given
     s->load = NULL;
     b->forgiven = 0;
 
-    serve(&l, passed ? commit : abandon, &l);
+    qv_status status = passed ? QV_OK : QV_MISUSE;
+    if (!serve(&l, passed ? commit : abandon, &l) && passed && s->lacked_memory)
+        status = QV_NO_MEMORY;
     serve(&l, unlink_versions, NULL);
     progress p = {.finished = !passed};
     while (!p.finished && s->world) serve(&l, run_actions, &p);
     serve(&l, tidy_up, &l);
 
-    qv_status status = passed ? QV_OK : QV_MISUSE;
     listing heard = {0};
     if (s->options.loaded && serve(&l, list_sources, &heard) && heard.count)
         s->options.loaded(s->world, heard.sources, heard.count, status, s->options.user);

@@ -182,6 +182,33 @@ static void add_restricted(lua_State *L) {
     lua_setfield(L, -2, "utf8");
 }
 
+/* These stay nil, so that `if os then` works. Lua's error names the variable that held the nil. */
+const char *qv__explain_absence(lua_State *L, const char *error) {
+    static const char *const absent[][2] = {
+        {"os", "use qv.now() for the time, and qv.after or qv.every to wait"},
+        {"io", "use print to write, and require to read another script"},
+        {"debug", "an error names its callers already, and QUIVER_TRACE records causes"},
+        {"package", "use require, which looks in the script's folder"},
+        {"dofile", "use require"},
+        {"loadfile", "use require"},
+        {"warn", "use print"},
+    };
+    const char *attempt = strstr(error, "attempt to ");
+    const char *variable = attempt ? strstr(attempt, " a nil value (") : NULL;
+    const char *name = variable ? strchr(variable, '\'') : NULL;
+    if (!name || strstr(variable, "(field ") || strstr(variable, "(method ")) return error;
+    for (size_t i = 0; !qv__script(L)->options.trusted && i < sizeof absent / sizeof *absent; i++) {
+        size_t length = strlen(absent[i][0]);
+        if (strncmp(name + 1, absent[i][0], length) != 0 || name[1 + length] != '\'') continue;
+        lua_pushlstring(L, error, (size_t)(attempt - error));
+        lua_pushfstring(L, "the sandbox has no %s; %s (only a trusted script has all of Lua)",
+                        absent[i][0], absent[i][1]);
+        lua_concat(L, 2);
+        return lua_tostring(L, -1);
+    }
+    return error;
+}
+
 void qv__push_library(lua_State *L) {
     static const luaL_Reg orderly[] = {{"next", qv__next}, {"pairs", qv__pairs}, {0}};
     qv__push_shelf(L, SHELF_LIBRARY);

@@ -10,6 +10,10 @@ void qv__push_library(lua_State *L);
 /* Pushes the globals for one load, which have dice of their own. */
 void qv__push_globals(lua_State *L);
 
+/* If the error is of using something that the sandbox leaves out, pushes and gives one that says
+ * so, and what to use. Otherwise gives `error`. */
+const char *qv__explain_absence(lua_State *L, const char *error);
+
 /* Seeds math.random in the globals at `index`, differently for each `round`. */
 void qv__seed(lua_State *L, int index, uint32_t round);
 

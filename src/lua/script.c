@@ -198,9 +198,11 @@ static qv_status start(qv_script *s) {
     if (!s->state) return qv_report(w, QV_NO_MEMORY, NULL);
     if (call_on_state(s, furnish) != LUA_OK) {
         bool has_text = lua_type(s->state, -1) == LUA_TSTRING;
-        qv_report(w, QV_MISUSE, has_text ? lua_tostring(s->state, -1) : ".extend failed");
+        const char *text = has_text ? lua_tostring(s->state, -1) : ".extend failed";
+        qv_status status = qv__is_want_of_memory(text) ? QV_NO_MEMORY : QV_MISUSE;
+        qv_report(w, status, text);
         lua_pop(s->state, 1);
-        return QV_MISUSE;
+        return status;
     }
     s->with_world = qv_cleanup_create(w, (qv_owner){0}, shut, s);
     return s->with_world.id ? QV_OK : qv_report(w, qv_last_status(w), NULL);

@@ -101,6 +101,7 @@ struct qv_script {
     uint32_t generation, loads_begun, loads_passed;
     uint64_t restores; /* the world's, at the latest load that passed */
     bool has_run;
+    bool lacked_memory; /* that was the latest error */
     struct load *load;
     ring handles;
 

@@ -42,6 +42,25 @@ TEST(c_and_lua_observers_share_one_order) {
     close_world(w);
 }
 
+TEST(using_what_the_sandbox_lacks_says_what_to_use) {
+    static const char *const cases[][2] = {
+        {"os.time()", "rules.lua:1: the sandbox has no os; use qv.now() for the time"},
+        {"local io = io; (function() io.write 'x' end)()", "the sandbox has no io; use print"},
+        {"debug.traceback()", "the sandbox has no debug; an error names its callers"},
+        {"package.path = ''", "the sandbox has no package; use require"},
+        {"dofile 'x.lua'", "the sandbox has no dofile; use require"},
+        {"qv.start(function() warn 'x' end)", "the sandbox has no warn; use print"},
+        {"oscar.time()", "attempt to index a nil value (global 'oscar')"},
+        {"local phone = {}; phone.os.name = 1", "attempt to index a nil value (field 'os')"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        qv_world *w;
+        load_rules(open_game(&w, (qv_script_desc){0}), cases[i][0]);
+        assert_error(cases[i][1]);
+        close_world(w);
+    }
+}
+
 TEST(a_script_writes_the_listed_fields_of_a_c_type) {
     qv_world *w;
     qv_script *script = open_game(&w, (qv_script_desc){0});
