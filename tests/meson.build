@@ -17,6 +17,16 @@ test_dep = declare_dependency(
   link_with: support,
   dependencies: [cmocka_dep, quiver_static_dep],
 )
+
+# See support/famine.h.
+famine_wraps = 'malloc calloc realloc aligned_alloc strdup strndup free tsearch realpath'
+famine_wraps += ' fdopen fmemopen open_memstream json_loadb json_loads'
+famine_dep = declare_dependency(
+  sources: files('react/validate.c', 'support/famine.c'),
+  compile_args: has_json ? '-DHAS_JANSSON' : [],
+  link_args: '-Wl,--wrap=' + ',--wrap='.join(famine_wraps.split()),
+  dependencies: has_json ? jansson_dep : [],
+)
 test_env = {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}
 
 # A folder adds its cmocka suite here as {name: [sources, extra dependencies]}, or calls test()

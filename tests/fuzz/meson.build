@@ -10,10 +10,12 @@ fuzz_targets = {
     ),
     [arena_rules_dep],
   ],
+  'bridge': [files('bridge.c') + caravan_sources, [quiver_nats_static_dep]],
   'calls': [
     files('calls/observers.c', 'calls/program.c', 'calls/signals.c', 'calls/store.c', 'calls/time.c'),
     [],
   ],
+  'client': [files('client.c') + party_sources, [quiver_net_static_dep]],
   'journal': [files('journal.c') + realm_sources, [quiver_json_static_dep]],
   'snapshot': [files('snapshot.c') + realm_sources, [quiver_json_static_dep]],
   'trace': [files('trace.c'), [quiver_json_static_dep]],
@@ -30,7 +32,7 @@ foreach name, target : fuzz_targets
   executable(
     'fuzz-' + name,
     target[0],
-    include_directories: tests_include,
+    include_directories: [tests_include, private_include],
     link_whole: fuzz_support,
     c_args: '-fsanitize=fuzzer-no-link',
     link_args: '-fsanitize=fuzzer',

@@ -12,14 +12,29 @@ test(
   'nats',
   executable(
     'test-nats',
-    files('events.c', 'kills.c', 'moves.c', 'outages.c', 'requests.c', 'rig.c'),
-    dependencies: [test_dep, nats_rig_dep],
+    files('events.c', 'kills.c', 'moves.c', 'no_memory.c', 'outages.c', 'requests.c', 'rig.c'),
+    dependencies: [test_dep, nats_rig_dep, famine_dep],
   ),
   suite: 'nats',
   protocol: 'tap',
   env: test_env + {'JUGGLER': juggler.full_path()},
   depends: juggler,
   timeout: 600,
+)
+
+# Bridges with no nats.c under them. The fuzzer uses them too.
+caravan_sources = files('caravan.c', 'dry_broker.c', 'types.c')
+test(
+  'nats-dry',
+  executable(
+    'test-nats-dry',
+    caravan_sources + files('hungry_caravan.c'),
+    dependencies: [test_dep, quiver_nats_static_dep, famine_dep],
+  ),
+  suite: 'nats',
+  protocol: 'tap',
+  env: test_env,
+  timeout: 300,
 )
 
 if get_option('examples')

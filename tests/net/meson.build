@@ -7,9 +7,25 @@ net_tests = files(
   'game.c',
   'link.c',
   'mirrors.c',
+  'no_memory.c',
   'refusals.c',
   'sessions.c',
   'views.c',
   'wire.c',
 )
-suites += {'net': [net_tests, [quiver_net_static_dep]]}
+suites += {'net': [net_tests, [quiver_net_static_dep, famine_dep]]}
+
+# A server with no sockets under it. The fuzzer uses it too.
+party_sources = files('../json/sample.c', 'dry_site.c', 'game.c', 'link.c', 'party.c')
+test(
+  'net-dry',
+  executable(
+    'test-net-dry',
+    party_sources + files('hungry_party.c'),
+    dependencies: [test_dep, quiver_net_static_dep, famine_dep],
+  ),
+  suite: 'net',
+  protocol: 'tap',
+  env: test_env,
+  timeout: 300,
+)

@@ -13,10 +13,20 @@ static int start_with_empty_log(void **state) {
     return 0;
 }
 
+void (*after_test)(void);
+
+static int finish_test(void **state) {
+    if (after_test) after_test();
+    after_test = NULL;
+    return 0;
+}
+
 void register_test(const char *name, CMUnitTestFunction run) {
     if (test_count == MOST_TESTS) abort();
-    tests[test_count++] =
-        (struct CMUnitTest){.name = name, .test_func = run, .setup_func = start_with_empty_log};
+    tests[test_count++] = (struct CMUnitTest){.name = name,
+                                              .test_func = run,
+                                              .setup_func = start_with_empty_log,
+                                              .teardown_func = finish_test};
 }
 
 int main(void) {

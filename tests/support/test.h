@@ -21,6 +21,9 @@ void register_test(const char *name, CMUnitTestFunction run);
     __attribute__((constructor)) static void register_##name(void) { register_test(#name, name); } \
     static void name(void **state)
 
+/* A test may set this, to be called after it even if it fails. */
+extern void (*after_test)(void);
+
 /* Adds a word to the log; words are joined by spaces. Each test starts with an empty log. */
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -1,0 +1,3 @@
+local qv = require "quiver"
+qv.component("Buff", { name = "string", turns = "int" })
+qv.event("Hit", { cry = "string" })

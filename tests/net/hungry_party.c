@@ -1,0 +1,116 @@
+/* Each allocation of a server and of an inspector fails in turn. */
+#include <string.h>
+
+#include "party.h"
+#include "support/famine.h"
+
+static void play(const char *script) { party_play(script, strlen(script)); }
+
+static void begin(void) {
+    before_guests_think = famine_pause;
+    after_guests_think = famine_resume;
+    party_set_up(open_hungry_world());
+}
+
+static void finish(void) {
+    close_hungry_world(world);
+    party_clear_up();
+}
+
+static void a_game(void) {
+    begin();
+    famine_begin();
+    bool began = fed(party_serve());
+    play("s0{`type`:`hello`,`credentials`:`seated`}\n"
+         "p1{`type`:`hello`,\n"
+         "s1`credentials`:`seated`}\n"
+         "t\n"
+         "s0{`type`:`event`,`name`:`Say`,`value`:{`text`:`all`}}\n"
+         "s1{`type`:`event`,`name`:`Aim`,`value`:{`at`:4,`when`:`NIGHT`,`times`:[1,2]}}\n"
+         "s1{`type`:`event`,`name`:`Fly`}\n"
+         "z1\n"
+         "t\n"
+         "s0{`type`:`event`,`name`:`Jump`}\n"
+         "t\n"
+         "z1\n"
+         "d1\n"
+         "s1{`type`:`hello`,`token`:`$1`}\n"
+         "s0{`type`:`event`,`name`:`Say`,`value`:{`text`:`drop`}}\n"
+         "t\n");
+    famine_end();
+
+    /* A client that did no wrong is told that it may try again. */
+    assert_false(party_was_blamed());
+    int playing = party_check_mirrors();
+    if (!famine_struck()) assert_int_equal(playing, 2);
+
+    /* A server that lost track of the world has said so, and stopped. */
+    play("s2{`type`:`hello`}\nt\n");
+    if (began && !party_last_heard(2)) assert_error("a server has stopped");
+    finish();
+}
+
+TEST(a_server_that_is_short_of_memory_never_shows_a_wrong_world) {
+    starve(a_game, ONE_REFUSAL | LASTING, 300);
+}
+
+static const char *question;
+static json_t *whole_answer;
+
+/* Times differ from run to run. */
+static void strip_times(json_t *json) {
+    json_object_del(json, "duration");
+    json_object_del(json, "costs");
+    const char *key;
+    json_t *member;
+    json_object_foreach(json, key, member) strip_times(member);
+    for (size_t i = 0; i < json_array_size(json); i++) strip_times(json_array_get(json, i));
+}
+
+/* NULL if the page was turned away, or was told that there is no memory. */
+static json_t *ask(void (*before_asking)(void)) {
+    begin();
+    qv_emit(world, 4, Say, {"hello"});
+    before_asking();
+    fed(party_inspect());
+    play("s4{`type`:`hello`,`token`:`$4`}");
+    play(question);
+    famine_end();
+    assert_false(party_was_blamed());
+    json_t *answer = json_deep_copy(party_last_heard(4));
+    const char *fault = json_string_value(json_object_get(answer, "fault"));
+    if (fault) assert_contains(fault, "memory", __FILE__, __LINE__);
+    strip_times(answer);
+    finish();
+    if (!fault && !json_object_get(answer, "readOnly")) return answer;
+    json_decref(answer);
+    return NULL;
+}
+
+static void a_question(void) {
+    json_t *answer = ask(famine_begin);
+    assert_true(answer || famine_struck());
+    if (answer && !json_equal(answer, whole_answer)) {
+        fail_msg("%s is not %s", json_dumps(answer, 0), json_dumps(whole_answer, 0));
+    }
+    json_decref(answer);
+}
+
+static void starve_question(const char *script) {
+    question = script;
+    whole_answer = ask(famine_end);
+    starve(a_question, ONE_REFUSAL | LASTING, 50);
+    json_decref(whole_answer);
+}
+
+TEST(an_inspector_that_is_short_of_memory_shows_all_or_nothing) {
+    starve_question("s4{`type`:`look`,`selected`:4,`states`:true,`open`:{`2`:1}}");
+}
+
+TEST(an_inspector_that_is_short_of_memory_explains_all_or_nothing) {
+    starve_question("s4{`type`:`why`,`entity`:4,`component`:`Label`}");
+}
+
+TEST(an_inspector_that_is_short_of_memory_edits_or_says_why_not) {
+    starve_question("s4{`type`:`edit`,`entity`:4,`component`:`Label`,`path`:[`text`],`value`:`x`}");
+}

@@ -1,0 +1,206 @@
+#include "support/famine.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "react/validate.h"
+
+enum { BUCKETS = 1 << 12 };
+
+typedef struct block {
+    struct block *next;
+    const void *address;
+} block;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    famine_kind kind; /* 0 between stories */
+    long first_refused, requests, live;
+    bool raging;
+    block *blocks[BUCKETS];
+} famine;
+
+static _Thread_local int pauses;
+static _Thread_local bool parsing;
+
+/* Jansson's parser drops a character, unawares, if the buffer for a token cannot grow, and may then
+ * read past its end. Those requests, for 32 bytes and its doubles, are spared. */
+static bool is_token_buffer(size_t size) { return parsing && size >= 32 && !(size & (size - 1)); }
+
+static bool refuses(size_t size) {
+    if (pauses || is_token_buffer(size)) return false;
+    pthread_mutex_lock(&lock);
+    long past = famine.raging ? ++famine.requests - famine.first_refused : -1;
+    bool refused = past >= 0 && (famine.kind == LASTING || past < (long)famine.kind);
+    pthread_mutex_unlock(&lock);
+    if (refused) errno = ENOMEM;
+    return refused;
+}
+
+/* The linker chooses these names. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+void *__real_malloc(size_t size);
+void __real_free(void *address);
+
+static block **bucket_of(const void *address) {
+    return &famine.blocks[(uintptr_t)address / 16 % BUCKETS];
+}
+
+static void *remember(void *address) {
+    pthread_mutex_lock(&lock);
+    block *b = address && famine.kind ? __real_malloc(sizeof *b) : NULL;
+    if (b) {
+        *b = (block){*bucket_of(address), address};
+        *bucket_of(address) = b;
+        famine.live++;
+    }
+    pthread_mutex_unlock(&lock);
+    return address;
+}
+
+static void *forget(void *address) {
+    pthread_mutex_lock(&lock);
+    block **at = bucket_of(address);
+    while (*at && (*at)->address != address) at = &(*at)->next;
+    block *b = *at;
+    if (b) {
+        *at = b->next;
+        famine.live--;
+    }
+    pthread_mutex_unlock(&lock);
+    __real_free(b);
+    return address;
+}
+
+void __wrap_free(void *address) { __real_free(forget(address)); }
+
+#define WRAP(name, parameters, size, call)                                                         \
+    void *__real_##name parameters;                                                                \
+    void *__wrap_##name parameters { return refuses(size) ? NULL : (call); }
+
+WRAP(malloc, (size_t size), size, remember(__real_malloc(size)))
+WRAP(calloc, (size_t count, size_t size), 0, remember(__real_calloc(count, size)))
+WRAP(realloc, (void *old, size_t size), 0, remember(__real_realloc(forget(old), size)))
+WRAP(aligned_alloc, (size_t align, size_t size), 0, remember(__real_aligned_alloc(align, size)))
+WRAP(strdup, (const char *text), 0, remember(__real_strdup(text)))
+WRAP(strndup, (const char *text, size_t size), 0, remember(__real_strndup(text, size)))
+WRAP(tsearch, (void *key, void *root, void (*order)(void)), 0, __real_tsearch(key, root, order))
+WRAP(fdopen, (int fd, const char *mode), 0, __real_fdopen(fd, mode))
+WRAP(fmemopen, (void *at, size_t size, const char *mode), 0, __real_fmemopen(at, size, mode))
+WRAP(open_memstream, (char **text, size_t *size), 0, __real_open_memstream(text, size))
+
+char *__real_realpath(const char *path, char *room);
+char *__wrap_realpath(const char *path, char *room) {
+    if (room) return __real_realpath(path, room);
+    return refuses(0) ? NULL : remember(__real_realpath(path, NULL));
+}
+
+#ifdef HAS_JANSSON
+#include <jansson.h>
+
+json_t *__real_json_loadb(const char *text, size_t length, size_t flags, json_error_t *error);
+json_t *__wrap_json_loadb(const char *text, size_t length, size_t flags, json_error_t *error) {
+    parsing = true;
+    json_t *json = __real_json_loadb(text, length, flags, error);
+    parsing = false;
+    return json;
+}
+
+json_t *__wrap_json_loads(const char *text, size_t flags, json_error_t *error) {
+    return __wrap_json_loadb(text, strlen(text), flags, error);
+}
+
+__attribute__((constructor)) static void starve_jansson_too(void) {
+    json_set_alloc_funcs(__wrap_malloc, __wrap_free);
+}
+#endif
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+static void set_raging(bool raging) {
+    pthread_mutex_lock(&lock);
+    famine.raging = raging;
+    pthread_mutex_unlock(&lock);
+}
+
+void famine_begin(void) { set_raging(true); }
+void famine_end(void) { set_raging(false); }
+void famine_pause(void) { pauses++; }
+void famine_resume(void) { pauses--; }
+
+bool famine_struck(void) {
+    pthread_mutex_lock(&lock);
+    bool struck = famine.requests >= famine.first_refused;
+    pthread_mutex_unlock(&lock);
+    return struck;
+}
+
+bool is_fed(qv_status status, const char *file, int line) {
+    const char *allowed = famine_struck() && status ? "QV_NO_MEMORY" : "QV_OK";
+    _assert_string_equal(qv_status_name(status), allowed, file, line);
+    return status == QV_OK;
+}
+
+/* Gives how many blocks the last telling left. */
+static long prepare(famine_kind kind, long first_refused) {
+    pthread_mutex_lock(&lock);
+    long left = famine.live;
+    for (size_t i = 0; famine.live > 0; i++) {
+        for (block *b; (b = famine.blocks[i]); famine.live--) {
+            famine.blocks[i] = b->next;
+            __real_free(b);
+        }
+    }
+    famine.kind = kind;
+    famine.first_refused = first_refused;
+    famine.requests = 0;
+    famine.raging = false;
+    pthread_mutex_unlock(&lock);
+    pauses = 0;
+    return left;
+}
+
+/* A failed assertion jumps out of the story, and the famine must not outlast it. */
+static void abandon(void) {
+    if (famine.kind) print_error("at allocation %ld, kind %d\n", famine.first_refused, famine.kind);
+    prepare(0, 0);
+}
+
+void starve(void (*story)(void), unsigned kinds, long at_least) {
+    after_test = abandon;
+    for (famine_kind kind = ONE_REFUSAL; kind <= LASTING; kind *= 2) {
+        long count = 0;
+        for (bool struck = kinds & kind; struck;) {
+            prepare(kind, ++count);
+            take_log();
+            take_errors();
+            story();
+            struck = famine_struck();
+            if (!struck) assert_string_equal(take_errors(), "");
+            long left = prepare(0, 0);
+            if (left) fail_msg("%ld blocks leak at allocation %ld, kind %d", left, count, kind);
+        }
+        if (count) print_message("# %ld allocations\n", count - 1);
+        if (count) assert_true(count > at_least);
+    }
+}
+
+qv_world *open_hungry_world(void) {
+    qv_world *w = qv_world_create(&(qv_world_desc){.on_error = record_error});
+    assert_ok(qv_loop_open(w, .manual_clock = true));
+    return w;
+}
+
+static QV_EVENT_TAG(Meal);
+
+void close_hungry_world(qv_world *w) {
+    famine_end();
+    validate_world(w);
+    take_log();
+    qv_observe(w, .on = {qv_on_event(Meal)}, .run = say, .user = "fed");
+    assert_ok(qv_emit(w, qv_spawn(w), Meal));
+    assert_log("fed");
+    qv_world_destroy(w);
+}
