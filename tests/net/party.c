@@ -1,5 +1,6 @@
 #include "party.h"
 
+#include <quiver/image.h>
 #include <quiver/inspector.h>
 #include <stdlib.h>
 
@@ -26,6 +27,7 @@ void (*before_guests_think)(void), (*after_guests_think)(void);
 static Guest guests[GUESTS];
 static qv_entity rooms[ROOMS];
 static qv_inspector inspector;
+static qv_image *kept;
 static bool blamed;
 
 OBSERVER(speak) {
@@ -155,6 +157,11 @@ static void pass(qv_time time) {
     qv_loop_step(world, NULL);
 }
 
+static void forget_image(void) {
+    qv_image_destroy(kept);
+    kept = NULL;
+}
+
 static void act(char verb, unsigned actor, char *rest) {
     Guest *g = &guests[actor % GUESTS];
     switch (verb) {
@@ -166,13 +173,24 @@ static void act(char verb, unsigned actor, char *rest) {
     case 'z': g->peer.stalled ^= true; break;
     case 't': pass(QV_MS(34)); break;
     case 'w': pass(QV_SECONDS(1)); break;
+    case 'k':
+        forget_image();
+        kept = qv_image_capture(world, QV_WORLD, QV_TYPES(Opaque));
+        break;
+    case 'r':
+        if (kept) qv_image_restore(kept, QV_TYPES(Opaque), NULL);
+        forget_image();
+        break;
     case 'h': sites_beat(); break;
     default: break;
     }
     sites_turn();
 }
 
-void party_play(const char *script, size_t size) { follow_script(script, size, act); }
+void party_play(const char *script, size_t size) {
+    follow_script(script, size, act);
+    forget_image();
+}
 
 static void catch_up(void) {
     for (int i = 0; i < 2; i++) act('t', 0, NULL);

@@ -6,6 +6,7 @@
  *     x0CODE  closes                              d0      drops
  *     z0      stops reading, or starts again
  *     t       a tick       w  the grace time      h       a heartbeat
+ *     k       keeps an image of the world         r       restores it
  */
 #ifndef QV_TESTS_PARTY_H
 #define QV_TESTS_PARTY_H
