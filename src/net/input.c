@@ -7,6 +7,7 @@
 #include <quiver/world.h>
 #include <stdlib.h>
 
+#include "net/scratch.h"
 #include "net/server.h"
 #include "net/web/fault.h"
 
@@ -94,8 +95,7 @@ static const qv_type *input_named(const server *s, const char *name) {
 
 static bool emit(server *s, client *c, const qv_type *type, const json_t *json, qv_fault *fault) {
     qv_world *w = s->world;
-    size_t align = type->align < sizeof(void *) ? sizeof(void *) : type->align;
-    void *value = aligned_alloc(align, (type->size / align + 1) * align);
+    void *value = scratch_for(type);
     if (!value) return !explain(fault, QV_NO_MEMORY, "out of memory");
 
     /* The batch keeps the world, which an observer may destroy, until the value has been. */

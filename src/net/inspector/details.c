@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "net/inspector/answers.h"
+#include "net/scratch.h"
 #include "net/web/fault.h"
 
 enum { LARGEST_VALUE = 64 << 10 };
@@ -91,7 +92,7 @@ static bool replace(json_t *holder, const json_t *path, json_t *value) {
 static qv_status store(qv_world *w, qv_entity e, qv_value old, const json_t *json,
                        qv_fault *fault) {
     const qv_type *type = old.type;
-    void *value = aligned_alloc(type->align, type->size ? type->size : type->align);
+    void *value = scratch_for(type);
     if (!value) return explain(fault, QV_NO_MEMORY, "out of memory");
     qv_status status = qv_from_json(w, json, value, type, .base = old.data, .fault = fault);
     if (!status) {

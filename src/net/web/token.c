@@ -12,7 +12,7 @@ bool qv__token_make(token *t) {
 }
 
 bool qv__token_matches(const token *t, const char *given) {
-    if (!given || strlen(given) != sizeof t->text - 1) return false;
+    if (strlen(given) != sizeof t->text - 1) return false;
     volatile int difference = 0;
     for (size_t i = 0; i < sizeof t->text; i++) difference |= t->text[i] ^ given[i];
     return difference == 0;

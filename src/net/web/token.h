@@ -11,7 +11,7 @@ typedef struct token {
 
 bool qv__token_make(token *t);
 
-/* Takes the same time wherever they differ. `given` may be NULL. */
+/* Takes the same time wherever they differ. */
 bool qv__token_matches(const token *t, const char *given);
 
 #endif
