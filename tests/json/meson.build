@@ -1,10 +1,10 @@
 if has_json
   json_tests = files(
+    '../react/validate.c',
     'faults.c',
     'files.c',
     'folder.c',
     'journals.c',
-    'no_memory.c',
     'prefabs.c',
     'realm.c',
     'restoring.c',
@@ -12,5 +12,18 @@ if has_json
     'values.c',
   )
   fixtures = declare_dependency(compile_args: '-DFIXTURES="@0@"'.format(meson.current_source_dir()))
-  suites += {'json': [json_tests, [quiver_json_static_dep, famine_dep, fixtures]]}
+  suites += {'json': [json_tests, [quiver_json_static_dep, fixtures]]}
+
+  test(
+    'json-hungry',
+    executable(
+      'test-json-hungry',
+      files('folder.c', 'no_memory.c', 'realm.c', 'sample.c'),
+      dependencies: [test_dep, quiver_json_static_dep, famine_dep, fixtures],
+    ),
+    suite: ['json', 'hungry'],
+    protocol: 'tap',
+    env: test_env,
+    timeout: 300,
+  )
 endif

@@ -31,7 +31,7 @@ test(
     caravan_sources + files('hungry_caravan.c'),
     dependencies: [test_dep, quiver_nats_static_dep, famine_dep],
   ),
-  suite: 'nats',
+  suite: ['nats', 'hungry'],
   protocol: 'tap',
   env: test_env,
   timeout: 300,
