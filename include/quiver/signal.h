@@ -76,7 +76,8 @@ QV_API qv_status qv_signal_dispose(qv_world *world, qv_signal signal);
 
 /* qv_observe(w, .on = {qv_on_signal(w, count)}, ...) hears a QV_CHANGE for each change of a signal,
  * in order; of a computed, among the effects, once it has settled. The notice's entity stands for
- * the signal, and despawns with it. Triggers on any entity or any type do not hear these changes.
+ * the signal, and despawns with it. It is not listed, cleared or saved, and a restore keeps its
+ * observers but may change its id. Triggers on any entity or any type do not hear these changes.
  * If this call fails, the trigger is for an entity that is gone. */
 QV_API qv_trigger qv_on_signal(qv_world *world, qv_signal signal);
 

@@ -19,8 +19,19 @@ static qv_status describe_entities(const survey *v) {
     return status;
 }
 
+/* A signal is code, so its stand-in is told as a spare. These come first, and a world that observes
+ * as many signals takes them back when it is restored. */
+static qv_status describe_stand_ins(const survey *v) {
+    const entities *es = qv__entities(v->world);
+    qv_status status = QV_OK;
+    for (uint32_t slot = QV_WORLD; slot < es->count && !status; slot++) {
+        if (qv__entity_unlisted(es, slot) && !qv__flagged(es, slot, ENTITY_DEAD))
+            status = qv__tell(v, (qv_fact){QV_FACT_SPARE, .entity = id_of(v, slot)});
+    }
+    return status;
+}
+
 static qv_status describe_spares(const survey *v) {
-    if (!qv__survey_is_whole(v)) return QV_OK;
     const entities *es = qv__entities(v->world);
     qv_fact fact = {.kind = QV_FACT_SPARE};
     bool last_is_known = !qv__flagged(es, es->count - 1, ENTITY_DEAD);
@@ -122,7 +133,8 @@ static qv_status describe(survey *v) {
     qv_status status = qv__survey_is_whole(v) ? QV_OK : qv__survey_subtree(v);
     if (!status) status = qv__describe_clock(v);
     if (!status) status = describe_entities(v);
-    if (!status) status = describe_spares(v);
+    if (!status && qv__survey_is_whole(v)) status = describe_stand_ins(v);
+    if (!status && qv__survey_is_whole(v)) status = describe_spares(v);
     if (!status) status = describe_values(v);
     if (!status) status = describe_places(v);
     if (!status) status = qv__survey_ties(v, describe_tie, NULL);

@@ -5,6 +5,7 @@
 #include "react/leash.h"
 #include "react/teardown.h"
 #include "react/write.h"
+#include "signal/stand_in.h"
 
 #define EACH_SLOT(slot, v)                                                                         \
     for (uint32_t cursor_ = 0, slot; (slot = qv__survey_next(v, &cursor_)) != 0;)
@@ -178,6 +179,17 @@ static qv_status fill(const survey *v, const qv_image *image) {
     return status;
 }
 
+static qv_status replace(const survey *v, const qv_image *image) {
+    qv_world *w = v->world;
+    list stand_ins;
+    w->restores++;
+    qv__evict_stand_ins(w, &stand_ins);
+    clear(v, image);
+    qv_status filled = fill(v, image);
+    qv_status resettled = qv__resettle_stand_ins(w, &stand_ins);
+    return filled ? filled : resettled;
+}
+
 static qv_status restore_bonds(const qv_image *image) {
     qv_status status = QV_OK;
     for (uint32_t i = 0; i < image->fact_count && !status; i++) {
@@ -204,11 +216,7 @@ static qv_status restore(qv_image *image, const qv_type *const *keep, qv_fault *
     const survey v = {w, QV_WORLD, .skip = keep};
     aside saved = qv__aside_begin(w, QV_RESTORING);
     status = qv__cancel_delayed_events(&v);
-    if (!status) {
-        w->restores++;
-        clear(&v, image);
-        status = fill(&v, image);
-    }
+    if (!status) status = replace(&v, image);
     qv__aside_end(w, saved);
     if (!status) status = restore_bonds(image);
     return status ? status : qv__restore_alarms(image);

@@ -52,7 +52,8 @@ bool qv__is_listed(const qv_type *const *types, const qv_type *type) {
 }
 
 bool qv__survey_covers(const survey *v, qv_entity e) {
-    if (!qv__entity_alive(qv__entities(v->world), e)) return false;
+    const entities *es = qv__entities(v->world);
+    if (!qv__entity_alive(es, e) || qv__entity_unlisted(es, qv__slot(e))) return false;
     return qv__survey_is_whole(v) || qv__map_find(&v->members, (map_key){1, qv__slot(e)});
 }
 
@@ -60,7 +61,7 @@ uint32_t qv__survey_next(const survey *v, uint32_t *cursor) {
     if (!qv__survey_is_whole(v)) return *cursor < v->count ? v->slots[(*cursor)++] : 0;
     const entities *es = qv__entities(v->world);
     while (++*cursor < es->count) {
-        if (!qv__flagged(es, *cursor, ENTITY_DEAD)) return *cursor;
+        if (!qv__entity_unlisted(es, *cursor)) return *cursor;
     }
     return 0;
 }

@@ -48,8 +48,7 @@ void qv__observer_ran(qv_world *w, observer *o) {
     if (o->flags & OBSERVER_ENDED) release_in_turn(w, o);
 }
 
-void qv__end_watchers(qv_world *w, uint32_t slot) {
-    chain **watchers = TABLE_FIND(&w->watchers, chain *, slot);
+void qv__end_watchers(qv_world *w, chain **watchers) {
     chain *oldest_first = NULL;
     if (watchers) qv__chain_pour(watchers, &oldest_first);
     while (oldest_first) {

@@ -43,7 +43,7 @@ bool qv_has_hooks(qv_world *w, const qv_type *type) {
 qv_entity qv_next_entity(qv_world *w, qv_entity after) {
     const entities *es = qv__entities(w);
     for (uint64_t slot = (uint64_t)qv__slot(after) + 1; slot < es->count; slot++) {
-        if (!qv__flagged(es, (uint32_t)slot, ENTITY_DEAD)) return qv__entity_at(es, (uint32_t)slot);
+        if (!qv__entity_unlisted(es, (uint32_t)slot)) return qv__entity_at(es, (uint32_t)slot);
     }
     return QV_NONE;
 }

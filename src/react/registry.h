@@ -107,6 +107,9 @@ qv_status qv__trigger_add(qv_world *w, observer *o, const qv_trigger *spec, subj
                           bool is_first);
 void qv__trigger_drop(qv_world *w, trigger *t);
 
+/* Has it watch another entity, while no notice is under way. Gives false if there is no memory. */
+bool qv__trigger_move(qv_world *w, trigger *t, uint32_t slot);
+
 /* Gives false if the observer has none like `spec`. */
 bool qv__triggers_drop_like(qv_world *w, observer *o, const qv_trigger *spec, const subject *s);
 
@@ -118,7 +121,7 @@ trigger *qv__next_trigger(observer *o, trigger *after);
 observer_extras *qv__extras(qv_world *w, observer *o);
 void qv__observer_end(qv_world *w, observer *o);
 void qv__observer_ran(qv_world *w, observer *o);
-void qv__end_watchers(qv_world *w, uint32_t slot);
+void qv__end_watchers(qv_world *w, chain **watchers); /* which may be NULL */
 void qv__end_observers(qv_world *w);
 void qv__free_retired(qv_world *w);
 

@@ -135,7 +135,7 @@ void qv__bury(qv_world *w, uint32_t slot) { bury(w, slot); }
 
 void qv__end_what_it_owns(qv_world *w, uint32_t slot) {
     inherit_ties(w, slot);
-    qv__end_watchers(w, slot);
+    qv__end_watchers(w, TABLE_FIND(&w->watchers, chain *, slot));
     chain **ties = qv__entity_ties(w, slot);
     if (ties) qv__end_ties(w, ties);
 }

@@ -103,15 +103,31 @@ static trigger *make_extra(qv_world *w, observer *o, const qv_trigger *spec) {
     return &x->trigger;
 }
 
+static bool reserve_watching(qv_world *w, channel *c, uint32_t slot) {
+    return TABLE_ENSURE(&c->by_entity, qv__allocator(w), trigger *, slot) &&
+           TABLE_ENSURE(&w->watchers, qv__allocator(w), chain *, slot);
+}
+
+static void enlist(qv_world *w, channel *c, trigger *t) {
+    qv__lineup_insert(w, list_of(c, t), t);
+    qv__forget_callee(w, t);
+    if (!t->slot) return;
+    qv__chain_push(TABLE_AT(&w->watchers, chain *, t->slot), &t->watch);
+    qv__flag(qv__entities(w), t->slot, ENTITY_OWNER);
+}
+
+static void delist(qv_world *w, channel *c, trigger *t) {
+    qv__lineup_remove(w, list_of(c, t), t);
+    qv__forget_callee(w, t);
+    qv__chain_remove(&t->watch);
+}
+
 qv_status qv__trigger_add(qv_world *w, observer *o, const qv_trigger *spec, subject *s,
                           bool is_first) {
     channel *c = &s->channels[spec->kind];
     uint32_t slot = qv__slot(spec->entity);
-    bool watches = slot || spec->delivery == QV_BROADCAST_ONLY;
-    if (watches && (!TABLE_ENSURE(&c->by_entity, qv__allocator(w), trigger *, slot) ||
-                    !TABLE_ENSURE(&w->watchers, qv__allocator(w), chain *, slot))) {
+    if ((slot || spec->delivery == QV_BROADCAST_ONLY) && !reserve_watching(w, c, slot))
         return QV_NO_MEMORY;
-    }
 
     trigger *t = is_first && !has_conditions(spec) ? &o->first : make_extra(w, o, spec);
     if (!t) return QV_NO_MEMORY;
@@ -120,26 +136,28 @@ qv_status qv__trigger_add(qv_world *w, observer *o, const qv_trigger *spec, subj
     t->kind = spec->kind & 0xFU;
     t->live = true;
 
-    qv__lineup_insert(w, list_of(c, t), t);
-    qv__forget_callee(w, t);
+    enlist(w, c, t);
     c->count++;
     s->heard |= KIND_BIT(spec->kind);
     qv__update_heard_anyway(w);
-    if (slot) {
-        qv__chain_push(TABLE_AT(&w->watchers, chain *, slot), &t->watch);
-        qv__flag(qv__entities(w), slot, ENTITY_OWNER);
-    }
     return QV_OK;
+}
+
+bool qv__trigger_move(qv_world *w, trigger *t, uint32_t slot) {
+    channel *c = &w->subjects[t->subject]->channels[t->kind];
+    if (!reserve_watching(w, c, slot)) return false;
+    delist(w, c, t);
+    t->slot = slot;
+    enlist(w, c, t);
+    return true;
 }
 
 void qv__trigger_drop(qv_world *w, trigger *t) {
     subject *s = w->subjects[t->subject];
     channel *c = &s->channels[t->kind];
-    qv__lineup_remove(w, list_of(c, t), t);
-    qv__forget_callee(w, t);
+    delist(w, c, t);
     if (--c->count == 0) s->heard &= ~KIND_BIT(t->kind);
     qv__update_heard_anyway(w);
-    qv__chain_remove(&t->watch);
     t->live = false;
     t->observer->flags |= OBSERVER_PICKY;
     qv__needs_tidying(w);

@@ -129,8 +129,7 @@ static qv_status request_clearing(qv_world *w) {
     const entities *es = qv__entities(w);
     qv_status status = QV_OK;
     for (uint32_t slot = QV_WORLD + 1; slot < es->count && !status; slot++) {
-        if (qv__flagged(es, slot, ENTITY_DEAD) || qv__parent_slot(&w->store, slot) > QV_WORLD)
-            continue;
+        if (qv__entity_unlisted(es, slot) || qv__parent_slot(&w->store, slot) > QV_WORLD) continue;
         status = qv_despawn(w, qv__entity_at(es, slot));
     }
     for (uint32_t rank = NO_RANK;

@@ -16,5 +16,6 @@ core_sources += files(
   'rows.c',
   'sequence.c',
   'signal.c',
+  'stand_in.c',
   'watch.c',
 )

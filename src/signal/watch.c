@@ -1,12 +1,11 @@
 #include "signal/watch.h"
 
-#include <quiver/entity.h>
-
 #include "react/delivery.h"
 #include "signal/cell.h"
 #include "signal/computed.h"
 #include "signal/effect.h"
 #include "signal/signal.h"
+#include "signal/stand_in.h"
 
 /* A signal is no component, so only the triggers on its own entity hear. */
 static void notice_step(qv_world *w, task *t) {
@@ -50,21 +49,6 @@ qv_status qv__replace_and_announce(qv_world *w, node *n, const void *value) {
     return QV_OK;
 }
 
-/* What a watched node holds. A computed or a row is not written as a signal is, so it has a mirror:
- * a signal that an effect keeps equal to it, and that makes the notices. */
-typedef struct stand_in {
-    tie tie;
-    qv_entity entity;
-    node *source, *mirror;
-    uint64_t mirrored; /* the source's stamp */
-} stand_in;
-
-static void end_stand_in(qv_world *w, tie *t) {
-    stand_in *s = CONTAINER_OF(t, stand_in, tie);
-    if (s->entity) qv_despawn(w, s->entity);
-    qv__free(qv__allocator(w), s);
-}
-
 static void update_mirror(qv_world *w, void *user) {
     stand_in *s = user;
     const void *value = qv__follow_signal(w, s->source);
@@ -91,33 +75,16 @@ static qv_status add_mirror(qv_world *w, stand_in *s) {
     return QV_OK;
 }
 
-static stand_in *stand_in_for(qv_world *w, node *n) {
-    if (!qv__node_extras(w, n)) return NULL;
-    for (chain *c = n->extras->ties; c; c = c->next) {
-        tie *t = CONTAINER_OF(c, tie, link);
-        if (t->end == end_stand_in) return CONTAINER_OF(t, stand_in, tie);
-    }
-    stand_in *s = qv__alloc(qv__allocator(w), sizeof *s);
-    if (!s) return NULL;
-    *s = (stand_in){.tie.end = end_stand_in, .source = n};
-    qv__chain_push(&n->extras->ties, &s->tie.link);
-    return s;
-}
-
-/* Clearing the world despawns the entity, and the next observer gets a new one. */
 static qv_status watch(qv_world *w, node *n, qv_entity *entity) {
-    stand_in *s = stand_in_for(w, n);
+    stand_in *s = qv__stand_in_for(w, n);
     if (!s) return QV_NO_MEMORY;
     if (n->flags & (NODE_COMPUTED | NODE_ROW) && !s->mirror) {
         qv_status status = add_mirror(w, s);
         if (status) return status;
     }
-    if (!qv__entity_writable(qv__entities(w), s->entity)) s->entity = qv_spawn(w);
-    if (!s->entity) return w->last_status;
-    node *announcer = s->mirror ? s->mirror : n;
-    announcer->flags |= NODE_WATCHED;
-    *entity = announcer->extras->entity = s->entity;
-    return QV_OK;
+    qv_status status = qv__stand_in_settle(w, s);
+    *entity = s->entity;
+    return status;
 }
 
 qv_trigger qv_on_signal(qv_world *w, qv_signal signal) {

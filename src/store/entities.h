@@ -7,14 +7,15 @@
 enum {
     ENTITY_DEAD = 1 << 0,
     ENTITY_DYING = 1 << 1,
-    ENTITY_FROZEN = 1 << 2,   /* in teardown, so read-only */
-    ENTITY_DEAF = 1 << 3,     /* too late for events */
-    ENTITY_BUSY = 1 << 4,     /* has unfinished notices */
-    ENTITY_OWNER = 1 << 5,    /* something ends with it */
-    ENTITY_GATED = 1 << 6,    /* has used a type whose writes go through a gate */
-    ENTITY_RELATED = 1 << 7,  /* has been a parent or a child */
-    ENTITY_OVERFLOW = 1 << 8, /* has an entry in `overflow` */
-    ENTITY_RELAYED = 1 << 9,  /* a leg of the relay is about it */
+    ENTITY_FROZEN = 1 << 2,    /* in teardown, so read-only */
+    ENTITY_DEAF = 1 << 3,      /* too late for events */
+    ENTITY_BUSY = 1 << 4,      /* has unfinished notices */
+    ENTITY_OWNER = 1 << 5,     /* something ends with it */
+    ENTITY_GATED = 1 << 6,     /* has used a type whose writes go through a gate */
+    ENTITY_RELATED = 1 << 7,   /* has been a parent or a child */
+    ENTITY_OVERFLOW = 1 << 8,  /* has an entry in `overflow` */
+    ENTITY_RELAYED = 1 << 9,   /* a leg of the relay is about it */
+    ENTITY_STAND_IN = 1 << 10, /* for a signal that is observed */
 
     ENTITY_FLAG_BITS = 11,
     ENTITY_FLAGS = (1 << ENTITY_FLAG_BITS) - 1,
@@ -125,6 +126,13 @@ static inline uint32_t qv__rank_below(const entities *es, uint32_t slot, uint32_
     uint64_t bits = qv__inline_ranks(es, slot);
     if (bound < INLINE_RANKS) bits &= (UINT64_C(1) << bound) - 1;
     return bits ? 63 - (uint32_t)__builtin_clzll(bits) : NO_RANK;
+}
+
+/* Whether listings and images leave it out: it is dead, or a stand-in that holds nothing. */
+static inline bool qv__entity_unlisted(const entities *es, uint32_t slot) {
+    if (qv__flagged(es, slot, ENTITY_DEAD)) return true;
+    return qv__flagged(es, slot, ENTITY_STAND_IN) && !qv__flagged(es, slot, ENTITY_RELATED) &&
+           qv__rank_below(es, slot, NO_RANK) == NO_RANK;
 }
 
 #endif

@@ -44,18 +44,18 @@ TEST(an_observer_of_a_computed_hears_its_settled_value_and_ends_with_it) {
 
 OBSERVER(show_texts) { note("%s>%s", *qv_before(n, qv_string), *qv_after(n, qv_string)); }
 
-TEST(a_notice_keeps_its_own_text_and_a_cleared_world_can_watch_again) {
+TEST(a_notice_keeps_its_own_text_and_the_observer_outlasts_a_clearing) {
     qv_world *w = open_world();
     qv_signal text = qv_signal_create(w, qv_value_of(qv_string, "a"));
+    qv_observe(w, .on = {qv_on_signal(w, text)}, .run = show_texts);
     for (int round = 0; round < 2; round++) {
-        qv_observe(w, .on = {qv_on_signal(w, text)}, .run = show_texts);
         qv_batch_begin(w);
         qv_signal_set(w, text, qv_string, "b");
         qv_signal_set(w, text, qv_string, "c");
         qv_batch_end(w);
         qv_world_clear(w);
         qv_signal_set(w, text, qv_string, "a");
-        assert_log("a>b b>c");
+        assert_log("a>b b>c c>a");
     }
     close_world(w);
 }
@@ -68,5 +68,19 @@ TEST(an_observer_that_raises_its_own_signal_is_stopped_and_named) {
     qv_observe(w, .on = {qv_on_signal(w, level)}, .run = raise_level);
     assert_status(qv_signal_set(w, level, int, 1), QV_LOOP);
     assert_error("raise_level");
+    close_world(w);
+}
+
+TEST(a_signal_whose_entity_was_despawned_can_be_observed_afresh) {
+    qv_world *w = open_world();
+    level = new_int(w, 0);
+    qv_trigger first = qv_on_signal(w, level);
+    qv_observe(w, .on = {first}, .run = show_change, .user = "old");
+    assert_int_equal(qv_next_entity(w, QV_WORLD), QV_NONE);
+    qv_despawn(w, first.entity);
+    set_int(w, level, 1);
+    qv_observe(w, .on = {qv_on_signal(w, level)}, .run = show_change, .user = "new");
+    set_int(w, level, 2);
+    assert_log("new(1>2)");
     close_world(w);
 }
