@@ -40,12 +40,15 @@ typedef struct qv_crowd_desc {
 
     /* Hears, with `user`, of each member that qv_crowd_restore makes: to rebuild its data, say. */
     qv_state_fn *restored;
+
+    const char *site; /* QV_SITE; not copied */
 } qv_crowd_desc;
 
 /* qv_crowd_create(chart, .data_size = sizeof(Critter)) makes one with no members. Gives NULL,
  * having reported why, on failure. */
 #define qv_crowd_create(...)                                                                       \
-    qv_crowd_create_sized(&(qv_crowd_desc){.chart = __VA_ARGS__}, sizeof(qv_crowd_desc))
+    qv_crowd_create_sized(&(qv_crowd_desc){.site = QV_SITE(), .chart = __VA_ARGS__},               \
+                          sizeof(qv_crowd_desc))
 QV_API qv_crowd *qv_crowd_create_sized(const qv_crowd_desc *desc, size_t desc_size);
 
 /* Every member leaves. From one of the crowd's callbacks, that happens when the outer call ends.

@@ -47,8 +47,15 @@ static qv_status start(qv_world *w, handle *h) {
         qv__release_handle(w, h);
         return is_taken ? qv_report(w, QV_MISUSE, "two machines have one name") : QV_NO_MEMORY;
     }
-    m->crowd = qv_crowd_create(chart, .world = w, .history = m->history, .owner = h->owner,
-                               .restored = wake_for_member, .user = m, .release = release);
+    qv_crowd_desc desc = {chart,
+                          w,
+                          .user = m,
+                          .release = release,
+                          .history = m->history,
+                          .owner = h->owner,
+                          .restored = wake_for_member,
+                          .site = m->site};
+    m->crowd = qv_crowd_create_sized(&desc, sizeof desc);
     qv_status status = m->crowd ? QV_OK : qv_last_status(w);
     qv_chart_release(chart);
     return status;
@@ -82,6 +89,7 @@ static int new_machine(lua_State *L) {
     if (lua_isnil(L, DEFINITION)) return find_machine(L, m);
 
     qv__check_options(L, DEFINITION, OPTIONS("transitions", "changed", "rate", "history", "owner"));
+    m->site = qv__lasting_site(L, &m->h.by);
     m->rate = DEFAULT_RATE;
     m->history = DEFAULT_HISTORY;
     if (qv__option(L, DEFINITION, "rate"))

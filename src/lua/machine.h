@@ -9,6 +9,7 @@ typedef struct machine {
     handle h;
     const char *name;
     bool is_foreign;
+    const char *site;
     qv_crowd *crowd;
     qv_chart_desc chart;
     uint32_t history;

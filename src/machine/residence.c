@@ -158,10 +158,14 @@ static qv_status move_in(qv_crowd *c, const qv_crowd_desc *desc) {
 
     r->owned = qv_cleanup_create(w, desc->owner, end_with_owner, c);
     if (!r->owned.id) return qv_last_status(w);
-    r->listener = qv_observe(w, .run = hear, .user = c, .name = name ? name : "crowd");
+    qv_observer_desc watch = {
+        .run = hear, .user = c, .name = name ? name : "a crowd", .site = desc->site};
+    r->listener = qv_observe_sized(w, &watch, sizeof watch);
     if (!r->listener.id) return qv_last_status(w);
-    r->mourner = qv_observe(w, .on = {qv_on_dying()}, .run = mourn, .user = c,
-                            .name = name ? name : "crowd", .priority = INT16_MIN);
+    watch.on[0] = qv_on_dying();
+    watch.run = mourn;
+    watch.priority = INT16_MIN;
+    r->mourner = qv_observe_sized(w, &watch, sizeof watch);
     qv_status status = qv_last_status(w);
     for (uint32_t i = 0; i < chart->edge_count && status == QV_OK; i++) {
         if (chart->edges[i].event) status = listen_for(h, chart->edges[i].event);

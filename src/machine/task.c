@@ -17,6 +17,7 @@ typedef struct runner {
     qv_cleanup with_entity;
     qv_entity entity;
     qv_time frame;
+    const char *site;
     bool awaits_frame;
     const qv_type **heard;
     uint32_t heard_count, heard_capacity;
@@ -64,7 +65,8 @@ static void ring(qv_world *w, const qv_timer_call *call, void *user) {
 static bool set_alarm(runner *r, qv_time after) {
     qv_world *w = r->host.world;
     if (qv_timer_restart(w, r->timer, after) == QV_OK) return true;
-    r->timer = qv_timer_start(w, .after = after, .run = ring, .user = r);
+    qv_timer_desc alarm = {.after = after, .run = ring, .user = r, .site = r->site};
+    r->timer = qv_timer_start_sized(w, &alarm, sizeof alarm);
     return r->timer.id != 0;
 }
 
@@ -123,7 +125,10 @@ static qv_status add_task(qv_world *w, const qv_task_desc *d, uint64_t *id) {
     if (qv__body_check(&h, &d->body) != QV_OK) return QV_MISUSE;
     runner *r = qv__alloc(&h.memory, sizeof *r);
     if (!r) return QV_NO_MEMORY;
-    *r = (runner){.host = h, .entity = d->entity, .frame = d->frame ? d->frame : DEFAULT_FRAME};
+    *r = (runner){.host = h,
+                  .entity = d->entity,
+                  .frame = d->frame ? d->frame : DEFAULT_FRAME,
+                  .site = d->site};
 
     qv_observer_desc watcher = {.run = resume,
                                 .user = r,

@@ -109,7 +109,7 @@ void qv__add_place(message *m, label l) {
 
 void qv__add_source(message *m, label l) {
     qv__add_name(m, l);
-    if (l.site) qv__message_add(m, " at ");
+    if (l.site && l.site[0] != ':') qv__message_add(m, " at ");
     qv__add_place(m, l);
 }
 

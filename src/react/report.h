@@ -21,6 +21,9 @@ qv_status qv__arena_failure(qv_world *w);
 
 enum { LONGEST_SHOWN_NAME = 64 };
 
+/* A site with a name and no place, for a callback of the library's own. */
+#define SITE_NAMED(name) ": .run = " name
+
 void qv__add_entity(qv_world *w, message *m, qv_entity e);
 void qv__add_name(message *m, label l);
 void qv__add_place(message *m, label l);  /* game.c:10 */

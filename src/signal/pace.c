@@ -35,7 +35,9 @@ static void on_time(qv_world *w, const qv_timer_call *call, void *user) {
 /* With no timer, nothing is held back. */
 static void wait_afresh(qv_world *w, pace *p) {
     if (qv_timer_restart(w, p->timer, p->interval) != QV_STALE) return;
-    p->timer = qv_timer_start(w, .after = p->interval, .run = on_time, .user = p);
+    const char *site = p->throttles ? SITE_NAMED("a throttle") : SITE_NAMED("a debounce");
+    qv_timer_desc wait = {.after = p->interval, .run = on_time, .user = p, .site = site};
+    p->timer = qv_timer_start_sized(w, &wait, sizeof wait);
     if (!p->timer.id && p->behind) catch_up(w, p);
 }
 
