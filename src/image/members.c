@@ -1,8 +1,6 @@
 #include "image/parts.h"
 #include "machine/crowd.h"
 
-enum { NANOS_PER_MICRO = 1000 };
-
 #define EACH_CROWD(c, w) for (qv_crowd *c = qv_next_crowd(w, NULL); c; c = qv_next_crowd(w, c))
 
 bool qv__any_crowd_busy(qv_world *w) {

@@ -16,22 +16,12 @@ qv_status qv__require_rest(qv_world *w, const char *call) {
                        call);
 }
 
-static uint32_t next_in_subtree(const store *s, uint32_t slot, uint32_t top) {
-    const kin *k = qv__kin(s, slot);
-    if (!k) return 0;
-    if (k->first_child) return k->first_child;
-    while (slot != top && !k->next) {
-        slot = k->parent;
-        k = qv__kin(s, slot);
-    }
-    return slot == top ? 0 : k->next;
-}
-
 qv_status qv__survey_subtree(survey *v) {
     qv_world *w = v->world;
     const allocator *a = qv__allocator(w);
     uint32_t top = qv__slot(v->top);
-    for (uint32_t slot = top; slot; slot = next_in_subtree(&w->store, slot, top)) {
+    bool alone = !qv__kin(&w->store, top);
+    for (uint32_t slot = top; slot; slot = alone ? 0 : qv__next_in_subtree(&w->store, slot, top)) {
         if (!RESERVE(a, v->slots, v->capacity, (size_t)v->count + 1) ||
             !qv__map_ensure(&v->members, a, (map_key){1, slot})) {
             return QV_NO_MEMORY;

@@ -33,6 +33,7 @@ struct qv_crowd {
     bool end_asked;
 
     struct residence *residence; /* NULL without a world */
+    list listing;                /* in the world's directory */
     size_t entity_at;            /* in the notes */
     bucket buckets[];
 };

@@ -1,9 +1,6 @@
 #include "machine/host.h"
 
-#include <stdio.h>
-
-#include "base/message.h"
-#include "react/world.h"
+#include "react/report.h"
 
 host qv__host_in_world(qv_world *w, const char *kind, const char *name) {
     return (host){.memory = *qv__allocator(w), .world = w, .kind = kind, .name = name};
@@ -22,7 +19,7 @@ static void report(const host *h, qv_status status, const char *format, va_list 
     } else if (h->on_error) {
         h->on_error(NULL, status, m.text, h->user);
     } else {
-        fprintf(stderr, "quiver: %s\n", m.text);
+        qv__print_error(NULL, status, m.text, NULL);
     }
 }
 

@@ -10,6 +10,8 @@
 /* Time is whole microseconds, so that a member's sums equal a single machine's exactly. */
 typedef int64_t micros;
 
+enum { NANOS_PER_MICRO = 1000 };
+
 #define NEVER (INT64_MAX / 2)
 #define YEAR_IN_SECONDS (365 * 86400.0)
 #define YEAR_IN_MICROS ((micros)(YEAR_IN_SECONDS * 1e6))

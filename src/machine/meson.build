@@ -3,6 +3,7 @@ core_sources += files(
   'calls.c',
   'chart.c',
   'crowd.c',
+  'directory.c',
   'dot.c',
   'engine.c',
   'host.c',

@@ -2,23 +2,17 @@
 
 #include <quiver/entity.h>
 #include <quiver/event.h>
+#include <quiver/reflect.h>
 #include <quiver/state.h>
 
 #include "machine/crowd.h"
+#include "machine/directory.h"
 #include "react/witness.h"
 
 QV_EVENT(qv_moved,
          QV_FIELDS(QV_FIELD(qv_moved, crowd), QV_FIELD(qv_moved, from), QV_FIELD(qv_moved, to)));
 
-/* A world's crowds, oldest first. */
-typedef struct directory {
-    part part;
-    list crowds;
-} directory;
-
 typedef struct residence {
-    list link;
-    qv_crowd *crowd;
     const char *name;
     const qv_type *state;
     qv_state_fn *restored;
@@ -83,18 +77,9 @@ static qv_status listen_for(host *h, const qv_type *event) {
 /* The entity's state goes straight to the member's latest, whatever was pending. */
 static qv_status publish(qv_world *w, qv_entity e, const qv_type *type, const node *state) {
     if (!state) return qv_remove_value(w, e, type);
-    union {
-        uint8_t u8;
-        uint16_t u16;
-        uint32_t u32;
-        uint64_t u64;
-    } value;
-    switch (type->size) {
-    case 1: value.u8 = state->index; break;
-    case 2: value.u16 = state->index; break;
-    case 4: value.u32 = state->index; break;
-    default: value.u64 = state->index;
-    }
+    uint64_t value; /* room for an integer of any size */
+    qv_field whole = {.kind = QV_KIND_UINT, .size = type->size};
+    qv_write_uint(&whole, &value, state->index);
     const void *shown = qv_get_value(w, e, type);
     bool again = shown && memcmp(shown, &value, type->size) == 0;
     qv_keep_value(w, e, type);
@@ -120,20 +105,6 @@ static void announce(qv_machine *m, const node *from, const node *to) {
     }
 }
 
-static void free_directory(qv_world *w, part *self) { qv__free(qv__allocator(w), self); }
-
-static directory *directory_of(qv_world *w) { return (directory *)w->parts[PART_MACHINES]; }
-
-static bool ensure_directory(qv_world *w) {
-    if (directory_of(w)) return true;
-    directory *d = qv__alloc_zeroed(qv__allocator(w), sizeof *d);
-    if (!d) return false;
-    d->part.free = free_directory;
-    qv__list_init(&d->crowds);
-    w->parts[PART_MACHINES] = &d->part;
-    return true;
-}
-
 static qv_status check_state(const host *h, const qv_type *type, const qv_chart *chart) {
     bool whole =
         type->kind == QV_KIND_INT || type->kind == QV_KIND_UINT || type->kind == QV_KIND_ENUM;
@@ -153,7 +124,7 @@ static qv_status move_in(qv_crowd *c, const qv_crowd_desc *desc) {
     const qv_chart *chart = desc->chart;
     const char *name = desc->name ? desc->name : h->name;
     if (name && !(r->name = qv__copy_string(&h->memory, name))) return QV_NO_MEMORY;
-    if (!ensure_directory(w)) return QV_NO_MEMORY;
+    if (!qv__open_crowd_directory(w)) return QV_NO_MEMORY;
     h->name = r->name;
 
     r->owned = qv_cleanup_create(w, desc->owner, end_with_owner, c);
@@ -172,7 +143,7 @@ static qv_status move_in(qv_crowd *c, const qv_crowd_desc *desc) {
     }
 
     /* Last, so that an error handler cannot find one that is half made. */
-    if (status == QV_OK) qv__list_insert_before(&directory_of(w)->crowds, &r->link);
+    if (status == QV_OK) qv__list_crowd(w, c);
     return status;
 }
 
@@ -182,8 +153,8 @@ qv_status qv__residence_create(qv_crowd *c, const qv_crowd_desc *desc) {
     qv_status status = QV_NO_MEMORY;
     c->residence = qv__alloc(&h->memory, sizeof(residence));
     if (c->residence) {
-        *c->residence = (residence){.crowd = c, .state = desc->state, .restored = desc->restored};
-        qv__list_init(&c->residence->link);
+        *c->residence = (residence){.state = desc->state, .restored = desc->restored};
+        qv__list_init(&c->listing);
         h->will_listen = listen_for;
         c->stage.moved = announce;
         status = move_in(c, desc);
@@ -201,7 +172,7 @@ void qv__residence_free(qv_crowd *c) {
     qv_cleanup_cancel(h->world, r->owned);
     qv_observer_revoke(h->world, r->listener);
     qv_observer_revoke(h->world, r->mourner);
-    qv__list_remove(&r->link);
+    qv__list_remove(&c->listing);
     qv__map_free(&r->heard, &h->memory);
     qv__map_free(&r->bonds, &h->memory);
     qv__free(&h->memory, r->name);
@@ -280,21 +251,4 @@ qv_status qv_crowd_restore(qv_crowd *crowd, qv_entity entity, const char *state,
     if (crowd->residence->restored) crowd->residence->restored(m, m->data, s->options.user);
     qv__crowd_store(crowd);
     return qv__crowd_close(crowd);
-}
-
-qv_crowd *qv_next_crowd(qv_world *world, const qv_crowd *after) {
-    const directory *d = directory_of(world);
-    if (!d || (after && after->stage.host.world != world)) return NULL;
-    list *next = after ? after->residence->link.next : d->crowds.next;
-    return next == &d->crowds ? NULL : CONTAINER_OF(next, residence, link)->crowd;
-}
-
-const char *qv_crowd_name(const qv_crowd *crowd) { return crowd ? crowd->stage.host.name : NULL; }
-
-qv_crowd *qv_find_crowd(qv_world *world, const char *name) {
-    qv_crowd *c = name ? qv_next_crowd(world, NULL) : NULL;
-    while (c && !(qv_crowd_name(c) && strcmp(qv_crowd_name(c), name) == 0)) {
-        c = qv_next_crowd(world, c);
-    }
-    return c;
 }

@@ -1,4 +1,4 @@
-/* A crowd's life in a world: its owner, its name, and the members that belong to entities. */
+/* A crowd's life in a world: its owner, its observers, and the members that belong to entities. */
 #ifndef QV_MACHINE_RESIDENCE_H
 #define QV_MACHINE_RESIDENCE_H
 

@@ -94,9 +94,6 @@ uint64_t qv__roster_id(const roster *r, uint32_t slot);
 /* NO_PLACE for a member that has left. */
 uint32_t qv__roster_find(const roster *r, uint64_t id);
 
-/* For tests: whether slots, buckets and bounds all agree. */
-bool qv__roster_valid(const roster *r);
-
 /* One member's columns. */
 typedef struct cells {
     char *data, *notes;

@@ -7,7 +7,7 @@
 #include "react/call.h"
 #include "react/report.h"
 
-enum { NANOS_PER_MICRO = 1000, DEFAULT_FRAME = 16666667 };
+enum { DEFAULT_FRAME = 16666667 };
 
 typedef struct runner {
     host host;

@@ -5,6 +5,7 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <quiver/reflect.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -95,38 +96,19 @@ static qv_status print(qv_world *w, qv_value from, const char **to) {
     return qv_assign_string(w, to, name ? name : text);
 }
 
-static bool write_real(number n, const qv_type *type, void *to) {
-    double wide = n.is_real ? n.real : n.negative ? -(double)n.magnitude : (double)n.magnitude;
-    if (type->size == sizeof wide) {
-        *(double *)to = wide;
-        return true;
-    }
-    if (isfinite(wide) && fabs(wide) > FLT_MAX) return false;
-    *(float *)to = (float)wide;
-    return true;
+static bool write_real(number n, const qv_field *f, void *to) {
+    double sign = n.negative ? -1 : 1;
+    return qv_write_float(f, to, n.is_real ? n.real : sign * (double)n.magnitude);
 }
 
 /* A real number, such as a slider's, goes to the nearest integer. */
-static bool write_integer(number n, const qv_type *type, void *to) {
-    if (n.is_real) {
-        double whole = round(n.real);
-        if (!(fabs(whole) < 0x1p64)) return false;
-        n = (number){.negative = whole < 0, .magnitude = (uint64_t)fabs(whole)};
-    }
-    uint64_t most = UINT64_MAX >> (64 - 8 * type->size);
-    bool is_signed = type->kind == QV_KIND_INT || type->kind == QV_KIND_ENUM;
-    if (is_signed ? n.magnitude > most / 2 + n.negative : n.negative || n.magnitude > most)
-        return false;
-    if (constants_of(type) && !name_of(constants_of(type), n)) return false;
-
-    uint64_t bits = n.negative ? 0 - n.magnitude : n.magnitude;
-    switch (type->size) {
-    case 1: memcpy(to, &(uint8_t){(uint8_t)bits}, 1); break;
-    case 2: memcpy(to, &(uint16_t){(uint16_t)bits}, 2); break;
-    case 4: memcpy(to, &(uint32_t){(uint32_t)bits}, 4); break;
-    default: memcpy(to, &bits, 8);
-    }
-    return true;
+static bool write_integer(number n, const qv_field *f, void *to) {
+    bool fits = n.is_real     ? qv_write_float(f, to, round(n.real))
+                : !n.negative ? qv_write_uint(f, to, n.magnitude)
+                              : n.magnitude - 1 <= INT64_MAX &&
+                                    qv_write_int(f, to, (int64_t)(0 - n.magnitude));
+    const qv_constant *constants = constants_of(f->type);
+    return fits && (!constants || name_of(constants, read_number((qv_value){f->type, to})));
 }
 
 qv_status qv__convert(qv_world *w, qv_value from, const qv_type *type, void *to) {
@@ -137,6 +119,7 @@ qv_status qv__convert(qv_world *w, qv_value from, const qv_type *type, void *to)
     } else if (!parse(qv__read_string(from.data), type, &n)) {
         return QV_ABSENT;
     }
-    bool fits = type->kind == QV_KIND_FLOAT ? write_real(n, type, to) : write_integer(n, type, to);
+    qv_field f = qv_whole_field(type);
+    bool fits = type->kind == QV_KIND_FLOAT ? write_real(n, &f, to) : write_integer(n, &f, to);
     return fits ? QV_OK : QV_ABSENT;
 }

@@ -1,6 +1,7 @@
 #include "signal/rows.h"
 
 #include <inttypes.h>
+#include <quiver/reflect.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -123,14 +124,10 @@ row_list *qv__find_list(const qv_world *w, qv_list handle) {
 }
 
 static qv_status find_key(qv_world *w, const qv_type *type, const char *name, qv_field *out) {
-    *out = (qv_field){.kind = type->kind, .size = type->size};
-    if (name) {
-        const qv_field *f = type->fields;
-        while (f && f->name && strcmp(f->name, name) != 0) f++;
-        if (!f || !f->name)
-            return qv__mistake(w, "qv_list_create: %s lists no field \"%s\"", type->name, name);
-        *out = *f;
-    }
+    const qv_field *f = qv_find_field(type, name);
+    if (name && !f)
+        return qv__mistake(w, "qv_list_create: %s lists no field \"%s\"", type->name, name);
+    *out = f ? *f : qv_whole_field(type);
     if (out->kind != QV_KIND_STRUCT && out->kind != QV_KIND_FLOAT && !out->count) return QV_OK;
     return qv__mistake(w, "qv_list_create: %s cannot be a key; give .key an integer or text field",
                        name ? name : type->name);

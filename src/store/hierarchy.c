@@ -31,8 +31,7 @@ void qv__hierarchy_reorder(store *s, uint32_t child, uint32_t next) {
     attach(s, child, parent, next);
 }
 
-/* The next slot of a depth-first walk of `top`'s subtree, or 0. */
-static uint32_t next_in_subtree(const store *s, uint32_t slot, uint32_t top) {
+uint32_t qv__next_in_subtree(const store *s, uint32_t slot, uint32_t top) {
     if (at(s, slot)->first_child) return at(s, slot)->first_child;
     while (slot != top && !at(s, slot)->next) slot = at(s, slot)->parent;
     return slot == top ? 0 : at(s, slot)->next;
@@ -41,7 +40,7 @@ static uint32_t next_in_subtree(const store *s, uint32_t slot, uint32_t top) {
 /* A descendant is fewer steps below `top` than its subtree has members. Walking both at once costs
  * the lesser of depth and size, so a long chain is built in linear time from either end. */
 static bool is_within(const store *s, uint32_t slot, uint32_t top) {
-    for (uint32_t walk = top; slot && walk; walk = next_in_subtree(s, walk, top)) {
+    for (uint32_t walk = top; slot && walk; walk = qv__next_in_subtree(s, walk, top)) {
         if (slot == top) return true;
         slot = at(s, slot)->parent;
     }

@@ -17,6 +17,9 @@ extern const pool_index qv__hierarchy_index;
 /* Moves a child to just before its sibling `next`, or to the end. */
 void qv__hierarchy_reorder(store *s, uint32_t child, uint32_t next);
 
+/* The next slot of a depth-first walk of `top`'s subtree, or 0. `top` must have a kin. */
+uint32_t qv__next_in_subtree(const store *s, uint32_t slot, uint32_t top);
+
 /* NULL if the entity has never been a parent or a child. */
 static inline kin *qv__kin(const store *s, uint32_t slot) {
     return qv__flagged(&s->entities, slot, ENTITY_RELATED) ? TABLE_AT(&s->kin, kin, slot) : NULL;

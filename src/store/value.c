@@ -1,6 +1,7 @@
 #include "store/value.h"
 
 #include <math.h>
+#include <quiver/reflect.h>
 
 /* Recursion here follows nested field lists, whose depth is checked when a type is first used. */
 
@@ -39,11 +40,6 @@ static uint32_t elements_of(const qv_field *f) { return f->count ? f->count : 1;
 
 static size_t offset_of(const qv_field *f, uint32_t element) {
     return f->offset + (size_t)element * f->size;
-}
-
-/* A whole value, seen as a field at offset 0. */
-static qv_field whole(const qv_type *type) {
-    return (qv_field){.kind = type->kind, .size = type->size, .type = type};
 }
 
 static bool field_owns_memory(const qv_field *f) {
@@ -148,7 +144,7 @@ static bool elements_equal(const qv_field *f, const char *x, const char *y) {
 bool qv__value_equal(const qv_type *type, const void *x, const void *y) {
     if (type->equal) return type->equal(x, y);
     if (type->kind != QV_KIND_STRUCT) {
-        qv_field value = whole(type);
+        qv_field value = qv_whole_field(type);
         return elements_equal(&value, x, y);
     }
     for (const qv_field *f = type->fields; f && f->name; f++) {

@@ -1,5 +1,5 @@
-#include "machine/crowd.h"
 #include "rig.h"
+#include "validate.h"
 
 typedef struct {
     int id, updates;
@@ -42,7 +42,7 @@ TEST(each_member_is_updated_once_a_step_however_it_moves) {
                  COUNT, members);
     for (int step = 1; step <= STEPS; step++) {
         assert_ok(qv_crowd_step(crowd, 1));
-        assert_true(qv__roster_valid(&crowd->roster));
+        assert_true(roster_is_valid(&crowd->roster));
         for (int i = 0; i < COUNT; i++) {
             const Counted *c = qv_machine_data(qv_crowd_machine(crowd, members[i]));
             assert_true(c->id == i && c->updates == step);
@@ -83,7 +83,7 @@ TEST(sleepers_are_not_visited_until_their_time) {
     for (int step = 0; step <= 300; step++) {
         qv_crowd_step(crowd, 10);
         assert_int_equal(woken, step * 10);
-        assert_true(qv__roster_valid(&crowd->roster));
+        assert_true(roster_is_valid(&crowd->roster));
     }
     assert_int_equal(qv_crowd_timing(crowd, "A").calls, 2 * 3000);
     qv_crowd_destroy(crowd);

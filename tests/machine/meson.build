@@ -12,6 +12,7 @@ suites += {
       'routines.c',
       'tasks.c',
       'updates.c',
+      'validate.c',
     ),
     [],
   ],
