@@ -1,9 +1,11 @@
 #include "base/arena.h"
 #include "base/descriptor.h"
+#include "base/lender.h"
 #include "base/map.h"
 #include "base/message.h"
 #include "base/slab.h"
-#include "support/test.h"
+#include "base/text.h"
+#include "support/world.h"
 
 static const allocator libc = {qv__resize_with_libc, NULL};
 
@@ -70,4 +72,71 @@ TEST(a_descriptor_of_another_size_is_padded_or_refused) {
                         sizeof spare);
     given[2] = 3;
     assert_null(qv__descriptor(given, sizeof given, spare, sizeof spare));
+}
+
+TEST(a_map_that_once_grew_large_shrinks_when_it_is_cleared) {
+    map m = {0};
+    assert_false(qv__map_reserve(&m, &libc, SIZE_MAX / 2));
+    assert_true(qv__map_reserve(&m, &libc, 10000));
+    qv__map_ensure(&m, &libc, (map_key){1, 2})->number = 3;
+    qv__map_clear(&m, &libc);
+    assert_null(qv__map_find(&m, (map_key){1, 2}));
+    assert_int_equal(m.capacity, 0);
+}
+
+TEST(only_printable_and_well_formed_characters_are_copied_as_they_are) {
+    const char *cases[][2] = {
+        {"\xC3\xA9\xE2\x82\xAC\xF0\x9F\x8F\xB9", "\xC3\xA9\xE2\x82\xAC\xF0\x9F\x8F\xB9"},
+        {"\x7F", "\\x7F"},
+        {"\xC2\x85", "\\xC2\\x85"},                   /* a control character */
+        {"\xC0\x80", "\\xC0\\x80"},                   /* too long a form */
+        {"\xE0\x80\x80", "\\xE0\\x80\\x80"},          /* the same */
+        {"\xED\xA0\x80", "\\xED\\xA0\\x80"},          /* a surrogate */
+        {"\xF4\x90\x80\x80", "\\xF4\\x90\\x80\\x80"}, /* past the last */
+        {"\xE2\x82", "\\xE2\\x82"},                   /* cut short */
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char line[32];
+        qv__copy_as_line(line, sizeof line, cases[i][0]);
+        assert_string_equal(line, cases[i][1]);
+    }
+}
+
+TEST(an_unknown_status_has_a_name_and_a_message) {
+    assert_string_equal(qv_status_name((qv_status)99), "QV_UNKNOWN");
+    assert_string_equal(qv_status_message((qv_status)99), "unknown status");
+}
+
+TEST(a_container_that_cannot_grow_keeps_what_it_has_and_leaks_nothing) {
+    const allocator a = {test_resize, NULL};
+    enum { ITEMS = 1500 };
+    long failing = 0;
+    do {
+        memory = (test_memory){.fail_at = ++failing};
+        map m = {0};
+        slab s = {.item_size = sizeof(slab_item)};
+        table own = {0}, borrowed = {0};
+        lender l = {0};
+        int failures = 0;
+        for (uint32_t i = 0; i < ITEMS; i++) {
+            while (!qv__map_ensure(&m, &a, (map_key){1, i})) failures++;
+            while (!qv__slab_take(&s, &a)) failures++;
+            while (!TABLE_ENSURE(&own, &a, uint32_t, i)) failures++;
+            while (!qv__table_has(&borrowed, i)) failures += !qv__lend(&l, &a, &borrowed, i);
+            *TABLE_AT(&own, uint32_t, i) = i;
+        }
+        assert_int_equal(failures, memory.requests >= failing);
+        assert_true(m.count == ITEMS && s.count == ITEMS);
+        for (uint32_t i = 0; i < ITEMS; i++) {
+            assert_true(qv__map_find(&m, (map_key){1, i}) && qv__slab_at(&s, i));
+            assert_int_equal(*TABLE_AT(&own, uint32_t, i), i);
+        }
+        qv__map_free(&m, &a);
+        qv__slab_free(&s, &a);
+        qv__table_free(&own, &a);
+        qv__table_free(&borrowed, &a);
+        qv__lender_free(&l, &a);
+        assert_int_equal(memory.live, 0);
+    } while (memory.requests >= failing);
+    assert_true(failing > 20);
 }

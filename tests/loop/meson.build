@@ -3,6 +3,7 @@ suites += {
     files(
       'clock.c',
       'fixture.c',
+      'input.c',
       'lifetime.c',
       'memory.c',
       'posts.c',

@@ -173,3 +173,31 @@ TEST(bad_ticks_and_systems_are_reported) {
     assert_int_equal(step_by(w, QV_SECONDS(1)), QV_NEVER);
     qv_world_destroy(w);
 }
+
+TEST(a_tick_or_a_system_whose_owner_is_gone_does_not_start) {
+    qv_world *w = manual_world();
+    assert_false(qv_tick_start(w, .rate = 1, .owner = qv_owned_by(QV_NONE)).id);
+    assert_int_equal(qv_last_status(w), QV_GONE);
+    assert_int_equal(qv_loop_timeout(w), QV_NEVER);
+    qv_tick tick = qv_tick_start(w, .rate = 1);
+    assert_false(qv_system_add(w, .tick = tick, .run = log_system, .user = "a",
+                               .release = log_release, .owner = qv_owned_by(QV_NONE))
+                     .id);
+    step_by(w, QV_SECONDS(1));
+    assert_log("release(a)");
+    qv_world_destroy(w);
+}
+
+TEST(systems_of_equal_priority_stay_in_order_as_others_are_added_between_ticks) {
+    qv_world *w = manual_world();
+    qv_tick tick = qv_tick_start(w, .rate = 0);
+    static const int16_t priorities[] = {0, -1, 0, INT16_MAX, INT16_MIN, -1, 256};
+    static char names[][2] = {"a", "b", "c", "d", "e", "f", "g"};
+    for (int i = 0; i < 7; i++) {
+        qv_system_add(w, .tick = tick, .run = log_system, .user = names[i],
+                      .priority = priorities[i]);
+        if (i % 3 == 0) step_by(w, 0);
+    }
+    assert_log("a d a c b d g a c b f e");
+    qv_world_destroy(w);
+}

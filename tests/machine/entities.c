@@ -230,3 +230,36 @@ TEST(a_crowd_that_fails_to_be_made_is_never_listed) {
     assert_log("none released:crowd");
     qv_world_destroy(w);
 }
+
+STATE_FN(recruit) {
+    qv_world *w = qv_machine_world(m);
+    qv_crowd *crowd = qv_machine_crowd(m);
+    qv_entity e = qv_spawn(w);
+    size_t before = qv_crowd_count(crowd, NULL);
+    bool attached = qv_crowd_attach(crowd, e, NULL).id;
+    bool joined = qv_crowd_join(crowd, NULL).id;
+    assert_int_equal(qv_crowd_member_of(crowd, e).id != 0, attached);
+    assert_int_equal(qv_crowd_count(crowd, NULL), before + attached + joined);
+    *(int *)user += !attached + !joined;
+}
+
+TEST(a_member_that_a_callback_fails_to_add_is_not_left_behind) {
+    int refusals = 0;
+    for (long failing = 1, reached = 1; reached; failing++) {
+        qv_world *w = open_world();
+        qv_chart *chart =
+            qv_chart_create(QV_STATES({.name = "A", .update = recruit, .user = &refusals}));
+        qv_crowd *crowd = qv_crowd_create(chart, .world = w);
+        qv_chart_release(chart);
+        for (int i = 0; i < 8; i++) qv_crowd_join(crowd, NULL);
+        memory.fail_at = memory.requests + failing;
+        memory.keep_failing = true;
+        qv_crowd_step(crowd, 1);
+        reached = memory.requests >= memory.fail_at;
+        memory.fail_at = 0;
+        assert_int_equal(qv_crowd_count(crowd, "A"), qv_crowd_count(crowd, NULL));
+        if (reached) take_errors();
+        close_world(w);
+    }
+    assert_true(refusals > 16);
+}

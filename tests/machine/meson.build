@@ -8,6 +8,7 @@ suites += {
       'equivalence.c',
       'jumps.c',
       'memory.c',
+      'mistakes.c',
       'rig.c',
       'routines.c',
       'tasks.c',

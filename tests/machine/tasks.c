@@ -126,3 +126,23 @@ TEST(a_tasks_cleanup_runs_just_if_it_started_whichever_allocation_fails) {
         if (!failed) return;
     }
 }
+
+ROUTINE(hear_twice) {
+    QV_BEGIN(r);
+    QV_WAIT_EVENT_FOR(r, Pong, 5);
+    QV_WAIT_EVENT(r, Pong);
+    note("heard");
+    QV_END(r);
+}
+
+TEST(a_task_that_waits_only_for_an_event_keeps_no_timer) {
+    qv_world *w = open_world();
+    qv_loop_open(w, .manual_clock = true);
+    qv_task_start(w, .body.run = hear_twice);
+    assert_int_equal(qv_loop_timeout(w), QV_SECONDS(5));
+    qv_broadcast(w, Pong);
+    assert_int_equal(qv_loop_timeout(w), QV_NEVER);
+    qv_broadcast(w, Pong);
+    assert_log("heard");
+    close_world(w);
+}

@@ -191,3 +191,43 @@ TEST(one_settled_broadcast_resolves_deaths_together) {
     assert_log("reap dying,child gone,child");
     close_world(w);
 }
+
+TEST(broadcast_only_triggers_keep_their_place_in_the_order_and_can_be_dropped) {
+    qv_world *w = open_world();
+    qv_trigger broadcasts = qv_on_event(Ping, .delivery = QV_BROADCAST_ONLY);
+    qv_observer first = qv_observe(w, .on = {broadcasts}, .run = say, .user = "first");
+    qv_broadcast(w, Ping);
+    qv_observer any = qv_observe(w, .on = {qv_on_event(Ping)}, .run = say, .user = "any");
+    qv_observe(w, .on = {broadcasts}, .run = say, .user = "last");
+    qv_broadcast(w, Ping);
+    qv_emit(w, QV_WORLD, Ping);
+    assert_log("first first any last any");
+
+    for (int i = 0; i < 10; i++) {
+        qv_observer_add(w, first, qv_on_event(Hit));
+        qv_observer_add(w, any, qv_on_event(Hit));
+    }
+    assert_ok(qv_observer_drop(w, first, broadcasts));
+    assert_ok(qv_observer_drop(w, any, qv_on_event(Ping)));
+    assert_ok(qv_observer_drop(w, any, qv_on_event(Hit)));
+    qv_broadcast(w, Ping);
+    qv_broadcast(w, Hit);
+    assert_log("last first");
+    close_world(w);
+}
+
+TEST(bubbling_that_lacks_memory_is_reported_and_the_target_still_hears) {
+    qv_world *w = open_world();
+    long heard = 0;
+    qv_entity e = QV_WORLD;
+    for (int i = 0; i < 1000; i++) {
+        e = qv_spawn_with(w, qv_value_of(qv_parent, {e}));
+        qv_observe(w, .on = {qv_at(e, qv_on_event(Click))}, .run = count, .user = &heard);
+    }
+    qv_emit(w, e, Click);
+    memory.fail_at = memory.requests + 1;
+    assert_status(qv_emit(w, e, Click), QV_NO_MEMORY);
+    assert_error("the bubbling of Click was dropped: out of memory");
+    assert_int_equal(heard, 1001);
+    close_world(w);
+}

@@ -257,3 +257,15 @@ TEST(a_flood_of_loops_makes_a_few_reports) {
     assert_error("after 3 runs\nthis tree has more such trouble, not listed\n");
     close_world(w);
 }
+
+HOOK(raise_mana) { qv_set(w, call->entity, Mana, {qv_hooked(call, Health)->n + 1}); }
+HOOK(raise_health) { qv_set(w, call->entity, Health, {qv_hooked(call, Mana)->n + 1}); }
+
+TEST(two_hooks_that_set_each_others_component_are_both_named) {
+    qv_world *w = open_world();
+    qv_hook(w, Health, .insert = raise_mana);
+    qv_hook(w, Mana, .insert = raise_health);
+    assert_status(qv_set(w, QV_WORLD, Health), QV_LOOP);
+    assert_error("insert hook(Health, world) -> a hook(Mana, world) -> insert hook(Health, world)");
+    close_world(w);
+}

@@ -5,6 +5,7 @@ react_sources = files(
   'hooks.c',
   'library.c',
   'limits.c',
+  'mistakes.c',
   'no_memory.c',
   'observers.c',
   'order.c',

@@ -311,3 +311,20 @@ TEST(mistakes_are_named) {
     assert_int_equal(qv_get(w, QV_WORLD, Health)->n, 4);
     close_world(w);
 }
+
+TEST(untying_frees_an_entity_from_every_tie_to_that_owner_and_no_other) {
+    qv_world *w = open_world();
+    qv_entity orc = qv_spawn_with(w, qv_value_of(Health), qv_value_of(Mana));
+    qv_entity bar = qv_spawn(w);
+    qv_tie(w, bar, qv_owned_by_component(orc, Health));
+    qv_tie(w, bar, qv_owned_by(orc));
+    qv_tie(w, bar, qv_owned_by_component(orc, Health));
+    assert_status(qv_untie(w, bar, qv_owned_by_component(orc, Mana)), QV_ABSENT);
+    assert_status(qv_untie(w, bar, qv_owned_by(QV_WORLD)), QV_ABSENT);
+    assert_ok(qv_untie(w, bar, qv_owned_by_component(orc, Health)));
+    qv_remove(w, orc, Health);
+    assert_true(qv_alive(w, bar));
+    qv_despawn(w, orc);
+    assert_status(qv_untie(w, bar, qv_owned_by(orc)), QV_GONE);
+    close_world(w);
+}

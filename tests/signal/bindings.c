@@ -149,3 +149,54 @@ TEST(a_struct_with_no_equality_converts_by_its_functions_and_is_not_echoed) {
     assert_status(qv_binding_input(w, box, qv_string, ""), QV_STALE);
     close_world(w);
 }
+
+static QV_DATA(int16_t);
+static QV_DATA(float);
+
+TEST(narrow_numbers_convert_within_their_range) {
+    qv_world *w = open_world();
+    bind_box(w, qv_value_of(int16_t, -5));
+    assert_true(type_in(w, " -32768 ") && qv_signal_get(w, model, int16_t) == INT16_MIN);
+    assert_false(type_in(w, "32768") || type_in(w, "-32769") || type_in(w, "-9223372036854775809"));
+    bind_box(w, qv_value_of(float, 0.1F));
+    assert_true(type_in(w, "2.5") && qv_signal_get(w, model, float) == 2.5F);
+    assert_false(type_in(w, "1e39") || type_in(w, "inf") || type_in(w, "2.5x"));
+    assert_log("[-5] [0.1]");
+    close_world(w);
+}
+
+static void show_nothing(qv_world *w, const void *value, void *user) { note("shown"); }
+
+TEST(a_bindings_mistakes_are_named) {
+    qv_world *w = open_world();
+    model = new_int(w, 300);
+    assert_false(qv_bind(w, model).id);
+    assert_error("qv_bind: .show is NULL");
+    assert_false(qv_bind(w, model, .view = qv_type_of(qv_name), .show = show_nothing).id);
+    assert_error("cannot turn int into qv_name; give it a .to_view");
+    box = qv_bind(w, model, .view = qv_type_of(uint8_t), .show = show_nothing, .name = "dial");
+    assert_error("dial: this int does not fit in a uint8_t; give the binding a .to_view");
+    assert_status(qv_binding_input(w, box, int, 1), QV_MISUSE);
+    assert_error("qv_binding_input: the view holds uint8_t, not int");
+    assert_status(qv_binding_input_value(w, box, qv_type_of(uint8_t), NULL), QV_MISUSE);
+    assert_error("the view holds uint8_t, not NULL");
+    assert_log("");
+    close_world(w);
+}
+
+TEST(a_disposed_binding_is_released_shows_no_more_and_is_stale) {
+    qv_world *w = open_world();
+    model = new_int(w, 1);
+    box = qv_bind(w, model, .show = show_nothing, .user = "box", .release = say_released);
+    assert_ok(qv_binding_dispose(w, box));
+    set_int(w, model, 2);
+    assert_log("shown released:box");
+    assert_status(qv_binding_dispose(w, box), QV_STALE);
+    assert_status(qv_binding_refresh(w, box), QV_STALE);
+    assert_status(qv_binding_input(w, box, int, 3), QV_STALE);
+    assert_false(qv_binding_valid(w, box).id);
+    qv_signal_dispose(w, model);
+    assert_false(qv_bind(w, model, .show = show_nothing).id);
+    assert_status(qv_last_status(w), QV_STALE);
+    close_world(w);
+}

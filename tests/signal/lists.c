@@ -228,3 +228,46 @@ TEST(a_long_list_grows_at_the_front_and_rotates_with_one_move) {
     assert_int_equal(heard, LONG + 1);
     close_world(w);
 }
+
+typedef struct {
+    char code[4];
+    int sizes[2];
+} Airport;
+static QV_DATA(Airport, QV_FIELDS(QV_CHARS_FIELD(Airport, code), QV_ARRAY(Airport, sizes)));
+
+TEST(a_key_may_be_a_full_char_array_an_entity_or_null_text_but_no_array) {
+    qv_world *w = open_world();
+    qv_list airports = qv_list_create(w, Airport, .key = "code");
+    Airport heathrow = {.code = {'E', 'G', 'L', 'L'}, .sizes = {1}};
+    qv_list_insert(w, airports, 0, Airport, heathrow);
+    heathrow.sizes[0] = 2;
+    assert_status(qv_list_insert(w, airports, 0, Airport, heathrow), QV_MISUSE);
+    assert_error("duplicate key \"EGLL\"");
+    assert_status(
+        qv_list_assign(w, qv_list_create(w, qv_entity), qv_entity, ((qv_entity[]){7, 7}), 2),
+        QV_MISUSE);
+    assert_error("duplicate key 7");
+    qv_list words = qv_list_create(w, qv_string);
+    qv_list_insert(w, words, 0, qv_string, NULL);
+    assert_int_equal(qv_list_find(w, words, qv_string, ""), 0);
+    assert_false(qv_list_create(w, Airport, .key = "sizes").id);
+    assert_error("sizes cannot be a key");
+    close_world(w);
+}
+
+TEST(a_row_is_not_disposed_and_a_list_that_has_ended_is_empty_and_stale) {
+    qv_world *w = open_world();
+    qv_list numbers = qv_list_create(w, int);
+    qv_list_insert(w, numbers, 0, int, 5);
+    assert_status(qv_signal_dispose(w, qv_list_row(w, numbers, 0)), QV_MISUSE);
+    assert_error("that is a list's row; use qv_list_remove");
+    assert_false(qv_list_watch(w, numbers, .user = NULL).id);
+    assert_error("qv_list_watch: .run is NULL");
+    qv_list_dispose(w, numbers);
+    assert_false(qv_list_row(w, numbers, 0).id);
+    assert_true(qv_list_find(w, numbers, int, 5) == QV_LIST_END);
+    assert_status(qv_list_update(w, numbers, int, 5), QV_STALE);
+    assert_status(qv_list_move(w, numbers, 0, 0), QV_STALE);
+    assert_status(qv_list_remove(w, numbers, 0), QV_STALE);
+    close_world(w);
+}

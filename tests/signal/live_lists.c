@@ -148,3 +148,35 @@ TEST(a_live_list_is_current_after_random_writes_even_inside_a_batch) {
     }
     close_world(w);
 }
+
+typedef struct {
+    bool shut;
+} Folder;
+static QV_COMPONENT(Folder);
+static QV_TAG(Page);
+
+static bool is_in_open_folder(qv_world *w, qv_entity e, void *looks) {
+    ++*(int *)looks;
+    const Folder *folder = qv_get(w, qv_parent_of(w, e), Folder);
+    return folder && !folder->shut && qv_count(w, Folder) < 4;
+}
+
+TEST(a_live_list_looks_again_at_all_only_when_what_it_read_elsewhere_changes) {
+    qv_world *w = open_world();
+    int looks = 0;
+    qv_entity folders[3];
+    for (int i = 0; i < 3; i++) folders[i] = qv_spawn_with(w, qv_value_of(Folder));
+    for (int i = 0; i < 5; i++)
+        qv_spawn_with(w, qv_value_of(Page), qv_value_of(qv_parent, {folders[i % 2]}));
+    qv_list pages =
+        qv_live_list_create(w, .with = QV_TYPES(Page), .filter = is_in_open_folder, .user = &looks);
+    note("%d/%d", (int)qv_list_count(w, pages), looks);
+    qv_set(w, folders[0], Folder, {true});
+    note("%d/%d", (int)qv_list_count(w, pages), looks);
+    qv_set(w, folders[1], Page);
+    note("%d/%d", (int)qv_list_count(w, pages), looks);
+    qv_spawn_with(w, qv_value_of(Folder));
+    note("%d/%d", (int)qv_list_count(w, pages), looks);
+    assert_log("5/5 2/10 2/11 0/17");
+    close_world(w);
+}

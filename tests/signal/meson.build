@@ -12,6 +12,7 @@ signal_sources = files(
   'store.c',
   'validate.c',
   'values.c',
+  'watchers.c',
   'watching.c',
 )
 suites += {'signal': [signal_sources, []]}

@@ -94,3 +94,39 @@ TEST(cycles_and_late_declarations_are_refused) {
     assert_error("goes when its parent changes");
     close_world(w);
 }
+
+static qv_status derive(qv_world *w, const qv_type *type, const qv_type *const *sources) {
+    qv_computed_state_desc desc = {type, sources, add_up, NULL};
+    return qv_computed_state_sized(w, &desc, sizeof desc);
+}
+
+TEST(a_computed_state_needs_a_function_and_from_one_to_eight_sources) {
+    qv_world *w = open_world();
+    const qv_type *nine[10] = {0};
+    for (int i = 0; i < 9; i++) nine[i] = qv_type_of(Screen);
+    assert_status(qv_computed_state(w, Sum, .sources = QV_TYPES(Screen)), QV_MISUSE);
+    assert_error("it needs .compute and .sources");
+    assert_status(derive(w, qv_type_of(Sum), nine + 9), QV_MISUSE);
+    assert_error("it needs .compute and .sources");
+    assert_status(derive(w, qv_type_of(Sum), nine), QV_MISUSE);
+    assert_error("Sum has more than 8 sources");
+    assert_status(derive(w, qv_type_of(Sum), QV_TYPES(Sum)), QV_CYCLE);
+    assert_error("Sum would depend on itself");
+    assert_ok(derive(w, qv_type_of(Sum), nine + 1));
+    close_world(w);
+}
+
+TEST(two_lines_of_states_cannot_be_joined_into_one_over_sixty_four_deep) {
+    qv_world *w = open_world();
+    const qv_type *line[66][2] = {0};
+    for (int i = 0; i <= 65; i++) line[i][0] = qv_type_create(w, qv_type_of(Sum));
+    for (int i = 1; i <= 65; i++) {
+        if (i != 30) assert_ok(derive(w, line[i][0], line[i - 1]));
+    }
+    assert_status(derive(w, line[30][0], line[29]), QV_MISUSE);
+    assert_error("states derive more than 64 deep");
+    assert_ok(derive(w, line[30][0], line[28]));
+    assert_status(derive(w, line[0][0], line[65]), QV_CYCLE);
+    assert_error("would depend on itself");
+    close_world(w);
+}

@@ -142,3 +142,24 @@ TEST(a_faulty_pattern_is_refused_when_it_is_registered) {
     assert_error("nested more than 32 deep");
     close_world(w);
 }
+
+#define assert_pattern_fault(message, ...)                                                         \
+    (assert_false(qv_holds(w, qv_in(QV_WORLD, App, __VA_ARGS__))), assert_error(message))
+
+TEST(each_fault_of_a_pattern_that_a_binding_builds_is_named) {
+    qv_world *w = open_world();
+    const qv_type *app = qv_type_of(App);
+    qv_set(w, QV_WORLD, App);
+    assert_pattern_fault("an unknown operation", {.op = (qv_pattern_op)99});
+    assert_pattern_fault("a predicate is NULL", QV_WHERE(NULL, NULL));
+    assert_pattern_fault("a predicate is NULL", QV_JUDGE(NULL, NULL));
+    assert_pattern_fault("a list is NULL", QV_USE(NULL));
+    assert_pattern_fault("no number, enum or string", {QV_OP_EQ, app, QV_KIND_STRUCT, .size = 4});
+    assert_pattern_fault("no number, enum or string", {QV_OP_EQ, app, QV_KIND_INT, 99, .size = 4});
+    assert_pattern_fault("a set holds integers", {QV_OP_ONE_OF, app, QV_KIND_FLOAT, .size = 4});
+    assert_pattern_fault("a set needs", {QV_OP_ONE_OF, app, QV_KIND_INT, .size = 4});
+    static qv_pattern many[4097];
+    for (int i = 0; i < 4096; i++) many[i].op = QV_OP_ANY;
+    assert_pattern_fault("more than 4096 patterns", QV_USE(many));
+    close_world(w);
+}

@@ -88,3 +88,46 @@ TEST(what_a_state_owns_as_a_component_ends_only_when_it_goes) {
     assert_log("released:screen");
     close_world(w);
 }
+
+static qv_verdict has_lives(const void *main_value, const void *secondary, void *user) {
+    return ((const App *)main_value)->lives > 0 ? QV_TRANSITION_MATCHES : QV_NO_MATCH;
+}
+
+TEST(things_tied_to_equal_matchers_share_a_scope_and_end_together) {
+    qv_world *w = open_world();
+    qv_set(w, QV_WORLD, App, {.lives = 3});
+    qv_owner alive = qv_owned_by_state(QV_WORLD, App, QV_JUDGE(has_lives, NULL));
+    qv_owner strong = qv_owned_by_state(QV_WORLD, App, QV_NOT(QV_LT(App, lives, 1.5)));
+    qv_owner again = qv_owned_by_state(QV_WORLD, App, QV_NOT(QV_LT(App, lives, 1.5)));
+    for (int round = 0; round < 2; round++) {
+        qv_cleanup_create(w, strong, say_released, "a");
+        qv_cleanup_create(w, alive, say_released, "b");
+        qv_cleanup_create(w, again, say_released, "c");
+        qv_set(w, QV_WORLD, App, {.lives = 0});
+        assert_log("released:a released:c released:b");
+        qv_set(w, QV_WORLD, App, {.lives = 2});
+    }
+    close_world(w);
+}
+
+TEST(whichever_allocation_fails_a_transition_happens_whole_or_is_reported) {
+    long failing = 0;
+    for (bool reached = true; reached;) {
+        qv_world *w = open_world();
+        qv_entity room = qv_spawn(w), guest = qv_spawn(w);
+        declare_pause(w, false);
+        memory.fail_at = memory.requests + ++failing;
+        bool entered = qv_set(w, room, Screen, GAME) == QV_OK;
+        assert_true(qv_has(w, room, Screen) == entered && qv_has(w, room, Pause) == entered);
+        bool tied =
+            qv_tie(w, guest, qv_owned_by_state(room, Pause, QV_IS(Pause, RUNNING))) == QV_OK;
+        bool paused = qv_set(w, room, Pause, PAUSED) == QV_OK && entered;
+        reached = memory.requests >= memory.fail_at;
+        assert_int_equal(qv_holds(w, qv_in(room, Pause, QV_IS(Pause, PAUSED))), paused);
+        assert_int_equal(qv_alive(w, guest), !(tied && paused));
+        assert_int_equal(entered && tied && paused, !reached);
+        if (reached) take_errors();
+        close_world(w);
+    }
+    assert_true(failing > 20);
+}

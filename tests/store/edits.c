@@ -69,3 +69,40 @@ TEST(a_refused_edit_gives_zeros_that_are_thrown_away) {
     assert_int_equal(qv_get(w, QV_WORLD, Health)->n, 10);
     close_world(w);
 }
+
+TEST(a_quiet_edit_of_a_value_that_owns_memory_leaves_earlier_readers_theirs) {
+    qv_world *w = open_world();
+    qv_set(w, QV_WORLD, Box, {&(int){1}});
+    observe_writes(w, Box, .run = show);
+    qv_batch_begin(w);
+    const int *earlier = qv_get(w, QV_WORLD, Box)->n;
+    *qv_quiet_edit(w, QV_WORLD, Box)->n = 2;
+    assert_int_equal(*earlier, 1);
+    qv_batch_end(w);
+    assert_int_equal(*qv_get(w, QV_WORLD, Box)->n, 2);
+    assert_int_equal(live_boxes, 1);
+    assert_log("");
+    close_world(w);
+}
+
+ROWS(add_ten) {
+    for (size_t i = 0; i < rows->count; i++) qv_edit_column(rows, Health)[i].n += 10;
+}
+
+OBSERVER(heal_everyone) { qv_query(w, .terms = {qv_edits(Health)}, .run = add_ten); }
+
+TEST(a_query_edits_no_entity_in_teardown_and_follows_an_open_edit) {
+    qv_world *w = open_world();
+    qv_entity orc = qv_spawn_with(w, qv_value_of(Health, {1}));
+    qv_entity elf = qv_spawn_with(w, qv_value_of(Health, {2}));
+    observe_writes(w, Health, .run = show);
+    qv_observe(w, .on = {qv_on_dying()}, .run = heal_everyone);
+    qv_despawn(w, orc);
+    assert_log("change(2>12) remove(1)");
+    qv_batch_begin(w);
+    qv_edit(w, elf, Health)->n = 3;
+    heal_everyone(w, NULL, NULL);
+    qv_batch_end(w);
+    assert_log("change(12>3) change(3>13)");
+    close_world(w);
+}

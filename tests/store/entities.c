@@ -1,4 +1,5 @@
 #include "react/game.h"
+#include "react/validate.h"
 
 TEST(a_stale_id_reads_as_absent_and_writes_touch_nothing) {
     qv_world *w = open_world();
@@ -101,4 +102,25 @@ TEST(the_history_keeps_no_memory_for_entities_at_rest) {
     /* One page of rows for each 512 entities; keeping the history's would make it three. */
     assert_in_range(memory.live - before, 200, 400);
     close_world(w);
+}
+
+TEST(a_first_write_fails_whole_whichever_allocation_fails) {
+    long failing = 0;
+    for (bool reached = true; reached;) {
+        qv_world *w = open_world();
+        for (int i = 0; i < 64; i++)
+            qv_set_value(w, QV_WORLD, qv_type_create(w, qv_type_of(Wet)), NULL);
+        qv_entity far = QV_NONE;
+        for (int i = 0; i < 600; i++) far = qv_spawn(w);
+        memory.fail_at = memory.requests + ++failing;
+        bool named = qv_set(w, far, qv_name, {"far"}) == QV_OK;
+        bool adopted = qv_set(w, far, qv_parent, {QV_WORLD}) == QV_OK;
+        reached = memory.requests >= memory.fail_at;
+        assert_int_equal(named + adopted, 2 - reached);
+        assert_int_equal(qv_find(w, "far"), named ? far : QV_NONE);
+        assert_int_equal(qv_first_child(w, QV_WORLD), adopted ? far : QV_NONE);
+        validate_world(w);
+        close_world(w);
+    }
+    assert_true(failing > 15);
 }

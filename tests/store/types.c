@@ -89,3 +89,48 @@ TEST(descriptors_from_older_and_newer_headers_work_unless_they_ask_for_more) {
     assert_error("has options newer than version");
     close_world(w);
 }
+
+#define assert_type_fault(message, ...)                                                            \
+    (assert_null(qv_type_create(w, &(qv_type){__VA_ARGS__})), assert_error(message))
+#define PAIR .name = "Pair", .size = 8, .align = 4
+
+TEST(each_fault_of_a_layout_is_named) {
+    qv_world *w = open_world();
+    assert_type_fault("a type needs a name", .name = "");
+    assert_type_fault("has an unknown role", PAIR, .role = (qv_role)9);
+    assert_type_fault("needs an alignment", .name = "Pair", .size = 8);
+    assert_type_fault("needs an alignment", .name = "Pair", .size = 8192, .align = 8192);
+    assert_type_fault("needs an alignment", .name = "Pair", .size = 6, .align = 4);
+    assert_type_fault("Pair has the wrong size for its kind", PAIR, .kind = QV_KIND_BOOL);
+    assert_type_fault("Pair has the wrong size for its kind", PAIR, .kind = (qv_kind)99);
+    assert_type_fault("Pair.a has the wrong size for its kind", PAIR,
+                      QV_FIELDS({"a", QV_KIND_INT, .size = 3}));
+    assert_type_fault("Pair.a is no number, boolean or string", PAIR,
+                      QV_FIELDS({"a", QV_KIND_STRUCT, .size = 4}));
+    assert_type_fault("Pair.a is not the size of the type given for it", PAIR,
+                      QV_FIELDS({"a", QV_KIND_STRUCT, .size = 8, .type = qv_type_of(Health)}));
+    assert_type_fault("Pair.a is listed twice", PAIR,
+                      QV_FIELDS({"a", QV_KIND_INT, .size = 4}, {"a", QV_KIND_INT, 4, .size = 4}));
+    qv_type endless = {PAIR};
+    endless.fields = (qv_field[]){{"inner", QV_KIND_STRUCT, .size = 8, .type = &endless}, {0}};
+    assert_null(qv_type_create(w, &endless));
+    assert_error("Pair is nested more than 16 deep");
+    close_world(w);
+}
+
+TEST(an_enum_made_at_run_time_keeps_its_own_constants) {
+    qv_world *w = open_world();
+    char name[] = "WEST";
+    qv_type desc = {
+        .name = "Way", .kind = QV_KIND_ENUM, .size = 2, .align = 2, QV_CONSTANTS({name, -3})};
+    const qv_type *way = qv_type_create(w, &desc);
+    name[0] = 'B';
+    qv_field whole = qv_whole_field(way);
+    int16_t value;
+    double real;
+    assert_true(qv_write_int(&whole, &value, qv_find_constant(way, "WEST")->value));
+    assert_true(value == -3 && qv_read_float(&whole, &value, &real) && real == -3);
+    qv_field text = qv_whole_field(qv_type_of(qv_string));
+    assert_false(qv_read_float(&text, &(qv_string){"1"}, &real));
+    close_world(w);
+}

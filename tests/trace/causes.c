@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "trace/outline.h"
 
 static qv_world *w;
@@ -190,5 +192,46 @@ TEST(why_says_when_it_does_not_know) {
     fclose(out);
     assert_string_equal(said,
                         "the trace has no write of Health on orc; call qv_trace_start first\n");
+    close_world(w);
+}
+
+static void nap(qv_routine *r, void *locals, void *user) {
+    QV_BEGIN(r);
+    QV_WAIT(r, 1);
+    QV_END(r);
+}
+
+static void redraw(qv_world *w, const qv_diff *diffs, size_t count, void *user) {}
+
+TEST(what_the_library_runs_for_a_program_is_shown_at_the_programs_lines) {
+    qv_world *w = open_world();
+    qv_loop_open(w, .manual_clock = true);
+    qv_chart *chart =
+        qv_chart_create(QV_STATES({.name = "A"}),
+                        QV_TRANSITIONS({.from = "A", .to = "A", .event = qv_type_of(Ping)}));
+    qv_crowd_create(chart, .world = w, .name = "rats");
+    qv_chart_release(chart);
+    qv_task_start(w, .body = {.run = nap, .user = NULL});
+    qv_list numbers = qv_list_create(w, int);
+    qv_list_watch(w, numbers, .run = redraw);
+    qv_signal typed = qv_signal_create(w, qv_value_of(int));
+    qv_debounce(w, typed, QV_SECONDS(2));
+    qv_signal_set(w, typed, int, 1);
+
+    qv_trace_start(w);
+    qv_broadcast(w, Ping);
+    qv_despawn(w, qv_spawn(w));
+    qv_list_insert(w, numbers, 0, int, 1);
+    qv_clock_advance(w, QV_SECONDS(2));
+    qv_loop_step(w, NULL);
+    qv_trace *trace = qv_trace_take(w, 0);
+    for (size_t i = 0; i < qv_trace_count(trace); i++) {
+        const qv_trace_entry *e = qv_trace_at(trace, i);
+        const char *place = !*e->source ? "" : strstr(e->source, "causes.c:") ? "@here" : e->source;
+        if (e->is_run) note("%s:%s%s", e->kind, e->name, place);
+    }
+    assert_log("observer:rats@here observer:rats@here effect:a list effect:redraw@here "
+               "timer:nap@here observer:nap@here timer:a debounce");
+    qv_trace_destroy(trace);
     close_world(w);
 }

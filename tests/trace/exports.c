@@ -116,3 +116,27 @@ TEST(a_file_that_cannot_be_written_is_named) {
     assert_error("cannot write /no/such/folder/trace.json: No such file");
     assert_int_equal(memory.live, 0);
 }
+
+TEST(the_files_ending_chooses_the_format_and_any_allocation_can_fail) {
+    char path[] = "/tmp/quiver-trace-XXXXXX.dot";
+    int file = mkstemps(path, 4);
+    char start[8] = "";
+    int losses = 0;
+    setenv("QUIVER_TRACE", path, 1);
+    for (long failing = 1, reached = 1; reached; failing++) {
+        memory = (test_memory){.fail_at = failing};
+        qv_world *w =
+            qv_world_create(&(qv_world_desc){.resize = test_resize, .on_error = record_error});
+        if (w) qv_set(w, QV_WORLD, Mana);
+        qv_world_destroy(w);
+        reached = memory.requests >= failing;
+        losses += strncmp(take_errors(), "QUIVER_TRACE: ", 14) == 0;
+        assert_int_equal(memory.live, 0);
+    }
+    unsetenv("QUIVER_TRACE");
+    assert_int_equal(read(file, start, 7), 7);
+    close(file);
+    unlink(path);
+    assert_string_equal(start, "digraph");
+    assert_true(losses >= 6);
+}
