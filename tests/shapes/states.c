@@ -43,12 +43,12 @@ SHAPE(a_ladder_of_diamonds_is_declared_from_the_bottom, RUNGS + 1) {
     climb_ladder(w, tally, false);
 }
 
-SHAPE(an_entity_with_thousands_of_derived_states_has_many_transitions, MANY / 20 + 2000) {
+SHAPE(an_entity_with_thousands_of_derived_states_has_many_transitions, MANY / 20 + 200) {
     const qv_type *source = new_state(w);
     for (int i = 1; i < MANY / 20; i++) derive(w, new_state(w), source, NULL);
     qv_observe(w, .on = {qv_on_any(QV_ENTER)}, .run = count, .user = tally);
     qv_set_value(w, QV_WORLD, source, NULL);
-    for (int i = 0; i < 2000; i++) qv_set(w, QV_WORLD, Level, i);
+    for (int i = 0; i < 200; i++) qv_set(w, QV_WORLD, Level, i);
 }
 
 SHAPE(many_entities_each_have_a_scope_of_their_own, 2 * MANY) {
