@@ -195,8 +195,7 @@ static ALWAYS_INLINE qv_status send_one(qv_world *w, const qv_type *type, const 
     if (!first) return QV_OK;
 
     /* Keeping memmove out of this function spares it the saving of registers. */
-    if (UNLIKELY(s->pool.size != 4 && s->pool.size != 8))
-        return send_odd_size(w, s, payload, target, first);
+    if (!qv__is_word(s->pool.size)) return send_odd_size(w, s, payload, target, first);
     return send_at_root(w, s, payload, target, first);
 }
 
@@ -204,6 +203,6 @@ qv_status qv_emit_value(qv_world *w, qv_entity target, const qv_type *type, cons
     return send_one(w, type, payload, target, false);
 }
 
-qv_status qv_broadcast_value(qv_world *w, const qv_type *type, const void *payload) {
+qv_status qv__broadcast(qv_world *w, const qv_type *type, const void *payload) {
     return send_one(w, type, payload, QV_NONE, true);
 }

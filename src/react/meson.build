@@ -7,6 +7,7 @@ core_sources += files(
   'cleanup.c',
   'delivery.c',
   'edit.c',
+  'encore.c',
   'event.c',
   'executor.c',
   'family.c',

@@ -210,6 +210,8 @@ qv_status qv_observer_pause(qv_world *w, qv_observer handle) {
     if (!o) return QV_STALE;
     o->flags |= OBSERVER_PAUSED;
     qv__forget_callee(w, &o->first);
+    qv__cancel_encore(w);
+    if (w->running) w->stirred = true; /* an encore under way looks at nothing else */
     return QV_OK;
 }
 

@@ -2,6 +2,17 @@
 
 #include "react/delivery.h"
 
+/* A family has at most one more reaction than there are legs that revisit an entity. */
+bool qv__relay_make_room(qv_world *w) {
+    relay *r = &w->relay;
+    if (r->revisits + 2 >= w->guard.family_limit ||
+        !RESERVE(qv__allocator(w), r->legs, r->capacity, r->count + 1)) {
+        return false;
+    }
+    r->room = r->capacity;
+    return true;
+}
+
 void qv__relay_finish(qv_world *w) {
     relay *r = &w->relay;
     for (uint32_t i = 0; i < r->count; i++)
@@ -22,14 +33,13 @@ static qv_status land_legs(qv_world *w) {
     return status;
 }
 
-static qv_status land_baton(qv_world *w) {
+static qv_status land_baton(qv_world *w, const small_values *values) {
     task *t = &w->relay.baton;
     qv_notice handed = t->notice;
     uint64_t reason = t->reason;
     qv__task_init(w, t, handed.kind, t->subject, handed.entity);
     t->reason = reason;
-    t->notice.before = handed.before;
-    t->notice.after = handed.after;
+    qv__show_values(t, values);
 
     /* Nothing had been stirred when it was made. */
     t->notice.origin = w->root.notice.origin;
@@ -45,7 +55,8 @@ static qv_status land_baton(qv_world *w) {
 
 void qv__relay_land(qv_world *w) {
     w->stirred = true;
+    const small_values *values = qv__baton_values(w);
     qv_status legs = w->relay.count ? land_legs(w) : QV_OK;
-    qv_status baton = qv__baton_is_in_the_air(w) ? land_baton(w) : QV_OK;
+    qv_status baton = qv__baton_is_in_the_air(w) ? land_baton(w, values) : QV_OK;
     if (legs || baton) qv__guard_give_up(w, legs ? legs : baton);
 }

@@ -12,40 +12,43 @@ static ALWAYS_INLINE bool qv__relay_is_open(const qv_world *w) {
     return !w->stirred && !w->lone && qv__list_empty(&w->agenda) && w->running;
 }
 
-/* Gives the room for the notice's values, which is not that of the notice being heard. */
+/* The room for the baton's values, which is not that of the notice being heard. */
+static ALWAYS_INLINE small_values *qv__baton_values(qv_world *w) {
+    return &w->values[~w->relay.count & 1];
+}
+
+/* Gives the room for the notice's values. */
 static ALWAYS_INLINE small_values *qv__relay_hand_on(qv_world *w, subject *s, qv_notice_kind kind,
                                                      qv_entity e, trigger *listeners) {
     relay *r = &w->relay;
-    small_values *values = &w->values[~r->count & 1];
     r->baton.subject = s;
     r->baton.notice.kind = kind;
     r->baton.notice.entity = e;
-    r->baton.notice.before = kind == QV_CHANGE ? values->before : NULL;
-    r->baton.notice.after = values->after;
     r->baton.reason = w->reason;
     r->listeners = listeners;
     w->lone = &r->baton;
     w->stirred = STIRRED_BY_BATON;
-    return values;
+    return qv__baton_values(w);
 }
 
-/* Makes the baton the root notice. Gives false if that needs the guard, or memory that is lacking.
- * A family has at most one more reaction than there are legs that revisit an entity. */
+/* Gives false if one more leg needs the guard, or memory that is lacking. */
+bool qv__relay_make_room(qv_world *w);
+
+/* Makes the baton the root notice, if there is room for the leg. */
 static ALWAYS_INLINE bool qv__relay_take_baton(qv_world *w) {
     relay *r = &w->relay;
-    if (UNLIKELY(r->revisits + 2 >= w->guard.family_limit) ||
-        !RESERVE(qv__allocator(w), r->legs, r->capacity, r->count + 1)) {
-        return false;
-    }
+    if (UNLIKELY(r->count >= r->room) && !qv__relay_make_room(w)) return false;
+    const small_values *values = qv__baton_values(w);
     uint32_t slot = qv__slot(w->root.notice.entity);
     r->legs[r->count++] = (leg){w->running, w->root.subject, slot};
-    r->revisits += qv__flagged(qv__entities(w), slot, ENTITY_RELAYED);
+    if (UNLIKELY(qv__flagged(qv__entities(w), slot, ENTITY_RELAYED))) {
+        r->revisits++;
+        r->room = 0;
+    }
     qv__flag(qv__entities(w), slot, ENTITY_RELAYED);
 
     qv__aim(&w->root, r->baton.subject, r->baton.notice.kind, r->baton.notice.entity);
-    w->root.notice.before = r->baton.notice.before;
-    w->root.notice.after = r->baton.notice.after;
-    w->running = NULL;
+    qv__show_values(&w->root, values);
     w->stirred = false;
     return true;
 }

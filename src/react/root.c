@@ -36,6 +36,7 @@ static ALWAYS_INLINE qv_status carry_on(qv_world *w, trigger *rest, uint32_t fue
 }
 
 qv_status qv__carry_on(qv_world *w, trigger *rest, uint32_t fuel) {
+    qv__cancel_encore(w);
     return carry_on(w, rest, fuel, PLAINLY);
 }
 

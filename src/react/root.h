@@ -15,29 +15,44 @@ static ALWAYS_INLINE void qv__aim(task *t, subject *s, qv_notice_kind kind, qv_e
     t->notice.type = s->type;
 }
 
+static ALWAYS_INLINE void qv__show_values(task *t, const small_values *values) {
+    t->notice.before = t->notice.kind == QV_CHANGE ? values->before : NULL;
+    t->notice.after = values->after;
+}
+
 typedef enum in_place_mode { PLAINLY, WITNESSED, AS_REMOVAL } in_place_mode;
 
+/* Gives false, and runs nothing, if the observer needs the executor's checks. */
+static ALWAYS_INLINE bool qv__try_in_place(qv_world *w, observer *o, uint32_t *fuel,
+                                           in_place_mode mode) {
+    if (UNLIKELY(o->flags || *fuel == 0)) {
+        w->running = NULL;
+        w->lone = &w->root;
+        return false;
+    }
+    --*fuel;
+    w->running = o;
+    if (mode == WITNESSED && w->witness) {
+        w->witness->run_observer(w, &w->root, o, true);
+    } else {
+        o->run(w, &w->root.notice, o->user);
+    }
+    return true;
+}
+
 /* Gives the triggers that are left when an observer stirs, or needs the executor's checks. */
-static ALWAYS_INLINE trigger *qv__run_in_place(qv_world *w, trigger *next, uint32_t *fuel,
+static ALWAYS_INLINE trigger *qv__run_in_place(qv_world *w, trigger *t, uint32_t *fuel,
                                                in_place_mode mode) {
     if (mode == WITNESSED && w->witness) w->witness->see_notice(w, &w->root);
-    w->lone = &w->root;
-    do {
-        observer *o = next->observer;
-        if (UNLIKELY(o->flags || *fuel == 0)) break;
-        --*fuel;
-        next = next->next;
+    if (t->next) w->lone = &w->root;
+    for (trigger *next; (next = t->next); t = next) {
+        if (!qv__try_in_place(w, t->observer, fuel, mode)) return t;
+        if (UNLIKELY(w->stirred)) return next;
+    }
 
-        /* A notice that is with its last observer can hold nothing up. */
-        if (!next && mode != AS_REMOVAL) w->lone = NULL;
-        w->running = o;
-        if (mode == WITNESSED && w->witness) {
-            w->witness->run_observer(w, &w->root, o, true);
-        } else {
-            o->run(w, &w->root.notice, o->user);
-        }
-    } while (next && LIKELY(!w->stirred));
-    return next;
+    /* A notice that is with its last observer can hold nothing up. */
+    w->lone = mode == AS_REMOVAL ? &w->root : NULL;
+    return qv__try_in_place(w, t->observer, fuel, mode) ? NULL : t;
 }
 
 static ALWAYS_INLINE qv_status qv__come_to_rest(qv_world *w) {
@@ -55,8 +70,7 @@ qv_status qv__carry_on(qv_world *w, trigger *rest, uint32_t fuel);
 static ALWAYS_INLINE void qv__begin_at_root(qv_world *w, subject *s, qv_notice_kind kind,
                                             qv_entity e) {
     qv__aim(&w->root, s, kind, e);
-    w->root.notice.before = kind == QV_CHANGE ? w->values[0].before : NULL;
-    w->root.notice.after = w->values[0].after;
+    qv__show_values(&w->root, &w->values[0]);
     w->depth = 1;
 }
 

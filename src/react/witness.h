@@ -50,6 +50,7 @@ typedef struct witness {
 void qv__trace_from_environment(qv_world *w);
 
 static inline void qv__update_heard_anyway(qv_world *w) {
+    qv__cancel_encore(w);
     w->heard_anyway = w->any.heard | (w->witness ? WITNESSED_KINDS : 0);
 }
 

@@ -99,6 +99,7 @@ typedef struct leg {
 typedef struct relay {
     leg *legs;
     uint32_t count, capacity, revisits;
+    uint32_t room;      /* the capacity, or 0 if the guard must take a look */
     trigger *listeners; /* of the baton, until it lands */
     task baton;
 } relay;
@@ -107,6 +108,13 @@ typedef struct small_values {
     _Alignas(max_align_t) char before[SMALL_VALUE];
     _Alignas(max_align_t) char after[SMALL_VALUE];
 } small_values;
+
+/* See encore.c. */
+typedef struct encore {
+    enum { NO_ENCORE, ENCORE_OF_ONE_WORD, ENCORE_OF_ANY } kind;
+    uint32_t count; /* of observers */
+    observer *first;
+} encore;
 
 /* Whatever else stirs the world overwrites this with true. */
 enum { STIRRED_BY_BATON = 2 };
@@ -143,6 +151,7 @@ struct qv_world {
      * root's origin tag. */
     task root;
     small_values values[2]; /* its own, then a relay's by turns */
+    encore encore;
     relay relay;
 
     /* The running callback's loose ends. */
@@ -242,7 +251,10 @@ static inline void qv__touch(qv_world *w, subject *s, uint32_t slot) {
     if (UNLIKELY(s->traits & TRAIT_TRACKED)) w->on_touch(w, s, slot);
 }
 
-static inline void qv__mark_overheard(const qv_world *w, subject *s) {
+static inline void qv__cancel_encore(qv_world *w) { w->encore.kind = NO_ENCORE; }
+
+static inline void qv__mark_overheard(qv_world *w, subject *s) {
+    qv__cancel_encore(w);
     s->traits &= ~(uint32_t)TRAIT_OVERHEARD;
     if (w->on_root_send && !(s->traits & TRAIT_NO_EVENT) && s->type) s->traits |= TRAIT_OVERHEARD;
 }

@@ -206,22 +206,31 @@ static NOINLINE qv_status set_nested(qv_world *w, qv_entity e, subject *s, const
     return QV_OK;
 }
 
+/* Keeping memcpy out of the functions below spares them the saving of registers. */
+static NOINLINE qv_status exchange_odd_size(void *place, const void *value, small_values *kept,
+                                            size_t size) {
+    qv__exchange_bytes(place, value, kept->before, kept->after, size);
+    return QV_OK;
+}
+
 static NOINLINE qv_status set_from_callback(qv_world *w, qv_entity e, subject *s,
                                             const void *value) {
     trigger *first;
-    void *place = qv__relay_is_open(w) && qv__entity_alive(qv__entities(w), e)
-                      ? qv__pool_find(&s->pool, qv__slot(e))
-                      : NULL;
-    if (!place || !qv__sole_list(w, s, QV_CHANGE, e, &first) || !first || s->pool.size == 0)
+    void *place;
+    if (UNLIKELY(!qv__relay_is_open(w) || !qv__sole_list(w, s, QV_CHANGE, e, &first) || !first ||
+                 s->pool.size == 0 || !qv__store_find(&w->store, &s->pool, e, &place))) {
         return set_nested(w, e, s, value);
+    }
     small_values *kept = qv__relay_hand_on(w, s, QV_CHANGE, e, first);
+    if (!qv__is_word(s->pool.size)) return exchange_odd_size(place, value, kept, s->pool.size);
     qv__exchange_bytes(place, value, kept->before, kept->after, s->pool.size);
     return QV_OK;
 }
 
 static NOINLINE qv_status add_at_root(qv_world *w, qv_entity e, subject *s, const void *value) {
     trigger *first;
-    void *place = qv__sole_list(w, s, QV_ADD, e, &first) && (first || !w->witness)
+    void *place = qv__entity_alive(qv__entities(w), e) && qv__sole_list(w, s, QV_ADD, e, &first) &&
+                          (first || !w->witness)
                       ? qv__store_try_append(&w->store, &s->pool, qv__slot(e))
                       : NULL;
     if (UNLIKELY(!place)) return set_in_full(w, e, s->type, value);
@@ -232,8 +241,8 @@ static NOINLINE qv_status add_at_root(qv_world *w, qv_entity e, subject *s, cons
     return qv__deliver_at_root(w, s, QV_ADD, e, first);
 }
 
-static NOINLINE qv_status change_at_root(qv_world *w, qv_entity e, subject *s, const void *value,
-                                         void *place) {
+static ALWAYS_INLINE qv_status change_at_root(qv_world *w, qv_entity e, subject *s,
+                                              const void *value, void *place) {
     trigger *first;
     if (UNLIKELY(!qv__sole_list(w, s, QV_CHANGE, e, &first) || (!first && w->witness) ||
                  s->pool.size == 0)) {
@@ -244,17 +253,27 @@ static NOINLINE qv_status change_at_root(qv_world *w, qv_entity e, subject *s, c
     return first ? qv__deliver_at_root(w, s, QV_CHANGE, e, first) : QV_OK;
 }
 
+static NOINLINE qv_status change_odd_size(qv_world *w, qv_entity e, subject *s, const void *value,
+                                          void *place) {
+    return change_at_root(w, e, s, value, place);
+}
+
+static NOINLINE qv_status change_heard(qv_world *w, qv_entity e, subject *s, const void *value,
+                                       void *place) {
+    return qv__is_word(s->pool.size) ? change_at_root(w, e, s, value, place)
+                                     : change_odd_size(w, e, s, value, place);
+}
+
 qv_status qv_set_value(qv_world *w, qv_entity e, const qv_type *type, const void *value) {
     subject *s = qv__known(w, type);
     if (UNLIKELY(!s || s->traits & (uint32_t)TRAITS_OF_SLOW_COMPONENT || !value)) {
         return set_in_full(w, e, type, value);
     }
     if (w->depth > 0) return set_from_callback(w, e, s, value);
-    if (UNLIKELY(!qv__entity_alive(qv__entities(w), e))) return set_in_full(w, e, type, value);
 
-    void *place = qv__pool_find(&s->pool, qv__slot(e));
-    if (!place) return add_at_root(w, e, s, value);
-    if (qv__heard(w, s, KIND_BIT(QV_CHANGE))) return change_at_root(w, e, s, value, place);
+    void *place;
+    if (!qv__store_find(&w->store, &s->pool, e, &place)) return add_at_root(w, e, s, value);
+    if (qv__heard(w, s, KIND_BIT(QV_CHANGE))) return change_heard(w, e, s, value, place);
     w->root.notice.tree++;
     qv__copy_bytes(place, value, s->pool.size);
     return QV_OK;

@@ -55,11 +55,15 @@ static inline qv_entity qv__entity_at(const entities *es, uint32_t slot) {
     return (uint64_t)(es->records[slot].stamp >> ENTITY_FLAG_BITS) << 32 | slot;
 }
 
+/* The slot must exist. */
+static inline bool qv__generation_is_current(const entities *es, qv_entity e) {
+    return es->records[qv__slot(e)].stamp >> ENTITY_FLAG_BITS == e >> 32;
+}
+
 /* Whether the id is current and has none of the flags. */
 static inline bool qv__entity_lacks(const entities *es, qv_entity e, uint32_t flags) {
-    if (qv__slot(e) >= es->count) return false;
-    uint32_t stamp = es->records[qv__slot(e)].stamp;
-    return stamp >> ENTITY_FLAG_BITS == e >> 32 && !(stamp & flags);
+    return LIKELY(qv__slot(e) < es->count && qv__generation_is_current(es, e)) &&
+           !(es->records[qv__slot(e)].stamp & flags);
 }
 
 static inline bool qv__entity_alive(const entities *es, qv_entity e) {

@@ -38,7 +38,7 @@ bool qv__pool_grow(pool *p, const allocator *a);
 void qv__pool_swap(pool *p, uint32_t first, uint32_t second);
 
 static inline uint32_t qv__pool_row(const pool *p, uint32_t slot) {
-    return qv__table_has(&p->rows, slot) ? *TABLE_AT(&p->rows, uint32_t, slot) - 1 : NO_ROW;
+    return LIKELY(qv__table_has(&p->rows, slot)) ? *TABLE_AT(&p->rows, uint32_t, slot) - 1 : NO_ROW;
 }
 
 static inline bool qv__pool_has(const pool *p, uint32_t slot) {

@@ -1,6 +1,7 @@
 game_sources = files('game.c', 'validate.c')
 
 react_sources = files(
+  'encores.c',
   'events.c',
   'hooks.c',
   'library.c',
