@@ -51,10 +51,13 @@ void qv__boxes_free(qv_world *w) {
 }
 
 static qv_status fill(qv_world *w, node *n, const subject *s, const void *value) {
-    n->subject = (uint16_t)s->index;
     n->type = s->type;
     if (is_plain_number(s->type)) {
-        if (s->type->kind == QV_KIND_FLOAT) n->flags |= NODE_FLOAT;
+        if (s->type->kind == QV_KIND_FLOAT) {
+            n->flags |= NODE_FLOAT;
+        } else if (n->flags & NODE_COMPUTED) {
+            n->flags |= NODE_PLAIN_RESULT;
+        }
         return qv__cell_replace(w, n, value);
     }
     n->flags |= NODE_BOXED;
@@ -66,7 +69,6 @@ qv_status qv__cell_create(qv_world *w, unsigned flags, qv_value initial, const c
     subject *s;
     qv_status status = qv__subject_for(w, initial.type, 0, call, &s);
     if (status) return status;
-    if (s->index > UINT16_MAX) return QV_FULL;
     node *n = qv__node_create(w, flags);
     if (!n) return QV_NO_MEMORY;
     status = fill(w, n, s, initial.data);

@@ -5,7 +5,7 @@
 #include "signal/graph.h"
 
 static inline subject *qv__cell_subject(const qv_world *w, const node *n) {
-    return w->subjects[n->subject];
+    return qv__known(w, n->type);
 }
 
 static inline void *qv__box_value(box *b) { return qv__align_up(b + 1, b->subject->type->align); }

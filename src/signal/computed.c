@@ -13,15 +13,25 @@ enum { NAMED_RUNS = 8 };
 
 static uint32_t nesting(const qv_world *w) { return w->frame ? w->frame->depth : 0; }
 
-/* Names `n`, and the runs that led to it, latest first. */
+/* The reader that waits for this one to be updated, if the check of its sources came here. */
+static const node *waiting_for(const node *n) {
+    return n->flags & NODE_COMPUTED && n->via ? n->via->reader : NULL;
+}
+
+/* Names `n`, and the readers that led to it, latest first. */
 static void add_readers(message *m, const frame *r, const node *n) {
     qv__add_source(m, qv__node_label(n));
-    for (size_t named = 0; r && named < NAMED_RUNS; r = r->outer, named++) {
-        qv__message_add(m, " <- ");
-        qv__add_source(m, qv__node_label(r->reader));
-        if (r->reader == n) return;
+    size_t count = 0;
+    for (const node *reader = NULL; r && reader != n; r = r->outer) {
+        for (reader = r->reader; reader; reader = waiting_for(reader)) {
+            if (count++ < NAMED_RUNS) {
+                qv__message_add(m, " <- ");
+                qv__add_source(m, qv__node_label(reader));
+            }
+            if (reader == n) break;
+        }
     }
-    if (r) qv__message_add(m, " <- (%u more)", r->depth);
+    if (count > NAMED_RUNS) qv__message_add(m, " <- (%zu more)", count - NAMED_RUNS);
 }
 
 COLD qv_status qv__nested_too_deep(qv_world *w, const node *n) {
@@ -48,13 +58,14 @@ COLD void qv__run_lacks_memory(qv_world *w) {
 }
 
 COLD bool qv__refuel_computed(qv_world *w, const node *n) {
+    w->fuel = 0;
     if (qv__refuel(w, qv__node_label(n)) || w->doomed) return true;
     qv__graph(w)->failure = QV_CALLBACK_LIMIT;
     return false;
 }
 
 COLD bool qv__give_up(node *n, const node *top) {
-    for (n->flags |= NODE_DIRTY; n != top; n = n->via->reader) n->flags &= (uint16_t)~NODE_BUSY;
+    for (n->flags |= NODE_DIRTY; n != top; n = n->via->reader) n->flags &= ~(unsigned)NODE_BUSY;
     return true;
 }
 
@@ -73,23 +84,25 @@ static COLD void refuse_update(qv_world *w, graph *g, const node *n) {
     }
 }
 
+static ALWAYS_INLINE void conclude(qv_world *w, const frame *r, node *n, bool current) {
+    n->flags &= ~(unsigned)NODE_BUSY;
+    n->flags = LIKELY(current) ? n->flags & ~(unsigned)NODE_OUT_OF_DATE : n->flags | NODE_DIRTY;
+    qv__frame_close(w, r);
+}
+
 /* A failure is left in the graph. */
-static ALWAYS_INLINE void update(qv_world *w, graph *g, node *n) {
+static void update(qv_world *w, graph *g, node *n) {
     if (UNLIKELY(g->failure || n->flags & NODE_BUSY || nesting(w) >= QV_MAX_NESTING)) {
         refuse_update(w, g, n);
         return;
     }
     n->flags |= NODE_BUSY | NODE_TOLD;
+    n->via = NULL;
     frame r;
-    qv__frame_open(w, g, &r, n);
+    qv__frame_open(w, &r, n);
     bool dirty = LIKELY(r.depth <= LAZY_NESTING) ? qv__check_sources(w, g, &r, n, true)
                                                  : check_all_sources(w, g, &r, n);
-    if (!dirty || LIKELY(!g->failure && qv__recompute(w, g, &r, n))) {
-        n->flags &= (uint16_t) ~(NODE_BUSY | NODE_OUT_OF_DATE);
-    } else {
-        n->flags = (uint16_t)((n->flags & ~NODE_BUSY) | NODE_DIRTY);
-    }
-    qv__frame_close(w, &r);
+    conclude(w, &r, n, !dirty || (!g->failure && qv__recompute(w, g, &r, n)));
 }
 
 qv_status qv__refresh(qv_world *w, node *n) {
@@ -108,7 +121,7 @@ qv_status qv__refresh(qv_world *w, node *n) {
 }
 
 /* Inside another computed, everything has been set aside already. */
-const void *qv__update_and_read_again(qv_world *w, node *n) {
+static NOINLINE const void *update_and_read(qv_world *w, node *n) {
     graph *g = qv__graph(w);
     if (LIKELY(g->computing)) {
         update(w, g, n);
@@ -116,7 +129,28 @@ const void *qv__update_and_read_again(qv_world *w, node *n) {
     } else {
         qv__refresh(w, n);
     }
-    return qv__read_again(w->frame, n);
+    qv__track(w, n);
+    return &n->stamp;
+}
+
+static ALWAYS_INLINE bool first_source_has_changed(const node *n) {
+    const edge *e = n->sources;
+    return e && !(e->source->flags & NODE_STALE) && e->seen != e->source->stamp;
+}
+
+const void *qv__update_and_read_again(qv_world *w, node *n) {
+    graph *g = qv__graph(w);
+    if (UNLIKELY(!g->computing || g->failure || n->flags & NODE_BUSY)) return update_and_read(w, n);
+    if (UNLIKELY(w->frame->depth >= LAZY_NESTING || !first_source_has_changed(n)))
+        return update_and_read(w, n);
+
+    n->flags |= NODE_BUSY | NODE_TOLD;
+    n->via = NULL;
+    frame r;
+    qv__frame_open(w, &r, n);
+    conclude(w, &r, n, qv__recompute(w, g, &r, n));
+    w->on_read = r.outer->on_read;
+    return qv__read_again(r.outer, n);
 }
 
 static NOINLINE qv_status set_result_in_full(qv_world *w, const qv_type *type, const void *value) {
@@ -134,13 +168,11 @@ static NOINLINE qv_status set_result_in_full(qv_world *w, const qv_type *type, c
 }
 
 qv_status qv_set_result_value(qv_world *w, const qv_type *type, const void *value) {
-    if (UNLIKELY(!w->on_read)) return set_result_in_full(w, type, value);
-    const graph *g = qv__graph(w);
+    if (UNLIKELY(!w->frame)) return set_result_in_full(w, type, value);
     node *n = w->frame->reader;
-    if (UNLIKELY((n->flags & (NODE_COMPUTED | NODE_BOXED | NODE_FLOAT)) != NODE_COMPUTED ||
-                 type != n->type || !value || g->failure)) {
+    if (UNLIKELY(!(n->flags & NODE_PLAIN_RESULT) || type != n->type))
         return set_result_in_full(w, type, value);
-    }
+    if (UNLIKELY(!value || qv__graph(w)->failure)) return set_result_in_full(w, type, value);
     n->stamp = qv__cell_bits(n, value);
     return QV_OK;
 }

@@ -29,8 +29,7 @@ void qv__edges_free(qv_world *w) {
     }
 }
 
-void qv__add_edge(qv_world *w, node *source) {
-    graph *g = qv__graph(w);
+static void add_edge(qv_world *w, graph *g, node *source) {
     if (!g->spare_edges && !add_block(w, g)) {
         qv__run_lacks_memory(w);
         return;
@@ -42,6 +41,45 @@ void qv__add_edge(qv_world *w, node *source) {
     qv__chain_push(&source->readers, &e->among_readers);
     *r->cursor = e;
     r->cursor = &e->next;
+}
+
+/* Before they wrap, so that no run is mistaken for an old one. */
+static COLD void restart_serials(graph *g) {
+    for (uint32_t i = 0; i < g->signals.count; i++) {
+        node *n = qv__slab_at(&g->signals, i);
+        if (n) n->read_in = 0;
+    }
+    g->serial = 0;
+}
+
+/* Marks the sources read so far, so that reading one again adds no edge. */
+static void begin_detour(graph *g, frame *r) {
+    if (UNLIKELY(g->serial > INT32_MAX) && !r->outer && !g->unwinding) restart_serials(g);
+    r->serial = ++g->serial;
+    for (r->cursor = &r->reader->sources; *r->cursor != r->next; r->cursor = &(*r->cursor)->next)
+        (*r->cursor)->source->read_in = r->serial;
+    r->next = &g->detour;
+}
+
+void qv__track_on_detour(qv_world *w, node *source) {
+    graph *g = qv__graph(w);
+    frame *r = w->frame;
+    if (r->next != &g->detour) begin_detour(g, r);
+    if (source->read_in == r->serial) return;
+    source->read_in = r->serial;
+    edge *e = *r->cursor;
+    if (!e || e->source != source) {
+        add_edge(w, g, source);
+        return;
+    }
+    e->seen = source->stamp;
+    r->cursor = &e->next;
+}
+
+void qv__drop_unread(qv_world *w) {
+    graph *g = qv__graph(w);
+    if (w->frame->next != &g->detour) begin_detour(g, w->frame);
+    qv__drop_edges(w, w->frame->cursor);
 }
 
 void qv__drop_edges(qv_world *w, edge **from) {
@@ -68,7 +106,7 @@ void qv__orphan_readers(graph *g, node *source) {
 /* Gives whether it is a computed whose own readers have yet to be marked. */
 static ALWAYS_INLINE bool mark(qv_world *w, graph *g, node *reader) {
     unsigned flags = reader->flags;
-    reader->flags = (uint16_t)(flags | NODE_STALE | NODE_TOLD);
+    reader->flags = flags | NODE_STALE | NODE_TOLD;
     if (LIKELY(!(flags & (NODE_TOLD | NODE_EFFECT)))) return true;
     if (!(flags & NODE_TOLD)) qv__effect_enqueue(w, g, reader);
     return false;
@@ -98,26 +136,17 @@ void qv__mark_readers(qv_world *w, node *changed) {
 }
 
 void qv__rearm(node *reader) {
-    reader->flags &= (uint16_t)~NODE_TOLD;
+    reader->flags &= ~(unsigned)NODE_TOLD;
     reader->next = NULL;
     for (node *pending = reader; pending;) {
         const edge *e = pending->sources;
         for (pending = pending->next; e; e = e->next) {
             if (!(e->source->flags & NODE_TOLD)) continue;
-            e->source->flags &= (uint16_t)~NODE_TOLD;
+            e->source->flags &= ~(unsigned)NODE_TOLD;
             e->source->next = pending;
             pending = e->source;
         }
     }
-}
-
-/* Before they wrap, so that no run is mistaken for an old one. */
-void qv__restart_serials(graph *g) {
-    for (uint32_t i = 0; i < g->signals.count; i++) {
-        node *n = qv__slab_at(&g->signals, i);
-        if (n) n->read_in = 0;
-    }
-    g->serial = 0;
 }
 
 bool qv_set_tracking(qv_world *w, bool tracking) {

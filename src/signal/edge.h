@@ -5,7 +5,10 @@
 #include "signal/graph.h"
 #include "signal/probe.h"
 
-void qv__add_edge(qv_world *w, node *source);
+void qv__track_on_detour(qv_world *w, node *source);
+
+/* Drops the edges that the run did not read. */
+void qv__drop_unread(qv_world *w);
 
 /* Drops this edge and those after it. */
 void qv__drop_edges(qv_world *w, edge **from);
@@ -20,26 +23,20 @@ void qv__mark_readers(qv_world *w, node *changed);
 /* For a reader that has given up with stale sources: the next change passes through them again. */
 void qv__rearm(node *reader);
 
-void qv__restart_serials(graph *g);
-
 /* For the source of the next edge. Gives its value, if that is a plain number. */
 static ALWAYS_INLINE const void *qv__read_again(frame *r, node *n) {
     edge *e = r->next;
     e->seen = n->stamp;
-    n->read_in = r->serial;
-    r->cursor = &e->next;
     r->next = e->next;
     return &n->stamp;
 }
 
 static inline void qv__track(qv_world *w, node *source) {
     frame *r = w->frame;
-    if (source->read_in == r->serial) return;
     if (LIKELY(r->next && r->next->source == source)) {
         qv__read_again(r, source);
     } else {
-        source->read_in = r->serial;
-        qv__add_edge(w, source);
+        qv__track_on_detour(w, source);
     }
 }
 
@@ -47,9 +44,8 @@ static inline void qv__track_if_following(qv_world *w, node *source) {
     if (w->on_read) qv__track(w, source);
 }
 
-static ALWAYS_INLINE void qv__frame_open(qv_world *w, graph *g, frame *r, node *reader) {
+static ALWAYS_INLINE void qv__frame_open(qv_world *w, frame *r, node *reader) {
     frame *outer = w->frame;
-    if (UNLIKELY(g->serial > INT32_MAX) && !outer && !g->unwinding) qv__restart_serials(g);
     r->reader = reader;
     r->depth = outer ? outer->depth + 1 : 1;
     r->on_read = qv__probe_read;
@@ -58,14 +54,12 @@ static ALWAYS_INLINE void qv__frame_open(qv_world *w, graph *g, frame *r, node *
 }
 
 /* Runs the node's function, and leaves it with the sources that that read. */
-static ALWAYS_INLINE void qv__run_tracked(qv_world *w, graph *g, frame *r, node *n) {
+static ALWAYS_INLINE void qv__run_tracked(qv_world *w, frame *r, node *n) {
     r->reader = n;
-    r->cursor = &n->sources;
     r->next = n->sources;
-    r->serial = ++g->serial;
     w->on_read = qv__probe_read;
     n->run(w, n->user);
-    if (UNLIKELY(r->next)) qv__drop_edges(w, r->cursor);
+    if (UNLIKELY(r->next)) qv__drop_unread(w);
 }
 
 static ALWAYS_INLINE void qv__frame_close(qv_world *w, const frame *r) {

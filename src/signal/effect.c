@@ -61,10 +61,10 @@ static ALWAYS_INLINE void run_effect(qv_world *w, graph *g, frame *r, node *n) {
     n->read_in = (uint32_t)w->root.notice.tree;
     if (n->flags & NODE_EXTRAS && n->extras->ties) clean_up(w, r, n);
     if (LIKELY(!(n->flags & NODE_ENDED))) {
-        n->flags = (uint16_t)((n->flags & ~NODE_OUT_OF_DATE) | NODE_BUSY);
-        qv__run_tracked(w, g, r, n);
+        n->flags = (n->flags & ~(unsigned)NODE_OUT_OF_DATE) | NODE_BUSY;
+        qv__run_tracked(w, r, n);
         w->on_read = NULL;
-        n->flags &= (uint16_t)~NODE_BUSY;
+        n->flags &= ~(unsigned)NODE_BUSY;
         if (UNLIKELY(n->flags & NODE_ENDED)) qv__node_retire(w, n);
     }
     qv__witness_end(w, run);
@@ -97,7 +97,7 @@ static ALWAYS_INLINE void take_turn(qv_world *w, graph *g, frame *r, node *n) {
     if (UNLIKELY(w->guard.exhausted)) {
         qv__rearm(n);
     } else if (!sources_changed(w, g, r, n)) {
-        n->flags &= (uint16_t)~NODE_OUT_OF_DATE;
+        n->flags &= ~(unsigned)NODE_OUT_OF_DATE;
     } else if (LIKELY((!qv__ran_in_this_tree(w, n) || may_repeat(w, n)) && spend(w, n))) {
         w->origin = w->inherited_origin = n->origin;
         run_effect(w, g, r, n);
@@ -111,7 +111,7 @@ static ALWAYS_INLINE void take_turn(qv_world *w, graph *g, frame *r, node *n) {
 bool qv__run_next_effect(qv_world *w) {
     graph *g = qv__graph(w);
     frame r;
-    qv__frame_open(w, g, &r, &g->gone);
+    qv__frame_open(w, &r, &g->gone);
     w->stirred = false;
     for (node *n; !w->stirred && (n = qv__queue_pop(&g->queue));) {
         if (LIKELY(!(n->flags & NODE_ENDED))) take_turn(w, g, &r, n);
@@ -125,7 +125,7 @@ static qv_status run_inner(qv_world *w, graph *g, node *n) {
     if (!qv__spend(w, qv__node_label(n))) return QV_CALLBACK_LIMIT;
     aside saved = qv__aside_begin(w, QV_OK);
     frame r;
-    qv__frame_open(w, g, &r, n);
+    qv__frame_open(w, &r, n);
     run_effect(w, g, &r, n);
     qv__frame_close(w, &r);
     qv__aside_end(w, saved);

@@ -9,6 +9,16 @@
 
 bool qv__run_next_effect(qv_world *w);
 
+/* Ends a root call that has only woken effects. Unless they stir, the executor is not needed. */
+static ALWAYS_INLINE qv_status qv__run_effects_at_root(qv_world *w) {
+    if (qv__run_next_effect(w) || w->witness) return qv__finish_tree(w, QV_OK);
+    w->pending_tiers = 0;
+    w->origin = w->inherited_origin = w->root.notice.origin;
+    w->reason = 0;
+    w->fuel = w->guard.first_fuel;
+    return qv__come_to_rest(w);
+}
+
 static inline void qv__request_effects(qv_world *w) {
     qv__request_tier(w, TIER_EFFECTS, qv__run_next_effect);
 }

@@ -41,6 +41,7 @@ static graph *open_graph(qv_world *w) {
     g->signals.item_size = g->effects.item_size = sizeof(node);
     g->ended_end = &g->ended;
     g->gone.flags = NODE_ENDED;
+    g->detour.source = &g->gone;
     w->parts[PART_SIGNALS] = &g->part;
     w->on_touch = qv__probe_touch;
     w->find_effect_ties = qv__find_effect_ties;
@@ -51,7 +52,7 @@ node *qv__node_create(qv_world *w, unsigned flags) {
     graph *g = qv__graph(w) ? qv__graph(w) : open_graph(w);
     if (!g) return NULL;
     node *n = qv__slab_take(flags & NODE_EFFECT ? &g->effects : &g->signals, qv__allocator(w));
-    if (n) *n = (node){.item = n->item, .flags = (uint16_t)flags};
+    if (n) *n = (node){.item = n->item, .flags = flags};
     return n;
 }
 

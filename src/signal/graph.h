@@ -37,6 +37,7 @@ enum {
     NODE_REPEATED = 1 << 13,  /* an effect that the guard has counted */
     NODE_BUILT_IN = 1 << 14,  /* an effect that does not own what its callbacks make */
     NODE_ROW = 1 << 15,
+    NODE_PLAIN_RESULT = 1 << 16, /* a computed that is neither boxed nor a float */
 
     NODE_OUT_OF_DATE = NODE_STALE | NODE_DIRTY | NODE_TOLD,
 };
@@ -60,10 +61,9 @@ typedef struct node_extras {
 
 struct node {
     slab_item item;
-    uint16_t flags;
-    uint16_t subject;    /* of its value's type */
-    uint32_t read_in;    /* the latest run to read it; for an effect, the latest tree that ran it */
-    const qv_type *type; /* the subject's, at hand for the checks on each read and result */
+    unsigned flags;
+    uint32_t read_in; /* the latest detour to read it; for an effect, the latest tree that ran it */
+    const qv_type *type;
 
     /* Differs whenever the value does. A plain number is its own stamp, so one that is set and set
      * back has not changed; anything else counts its changes. An effect's is its place in order. */
@@ -93,14 +93,18 @@ struct node {
     };
 };
 
-/* A computed's or an effect's run. Computeds that run one after another share one. */
+/* A computed's or an effect's run. Computeds that run one after another share one.
+ * A run nearly always reads what the last did, in order. Any other read begins a detour. */
 typedef struct frame {
     node *reader;
     read_fn *on_read;
-    edge **cursor; /* the edges before this have been read in this run */
-    uint32_t serial, depth;
-    edge *next; /* what the cursor points at, one load nearer */
+    edge *next; /* the one that is expected to be read, or the graph's `detour` */
     struct frame *outer;
+    uint32_t depth;
+
+    /* Only on a detour. */
+    uint32_t serial;
+    edge **cursor; /* the edges before this have been read in this run */
 } frame;
 
 /* Waiting effects, oldest first. Most arrive in order or in reverse, and never meet the heap. */
@@ -123,7 +127,8 @@ typedef struct graph {
 
     edge *spare_edges;
     struct edge_block *edge_blocks;
-    node gone; /* the source of an edge whose own has ended */
+    node gone;   /* the source of an edge whose own has ended */
+    edge detour; /* from `gone`, so that no read matches it */
 
     /* Freed once no effect waits, when nothing can be looking at them. */
     node *ended, **ended_end;

@@ -4,7 +4,7 @@
 #include "react/witness.h"
 #include "signal/cell.h"
 #include "signal/computed.h"
-#include "signal/edge.h"
+#include "signal/effect.h"
 #include "signal/watch.h"
 
 static qv_status create(qv_world *w, const qv_signal_desc *desc, uint64_t *id) {
@@ -96,7 +96,7 @@ qv_status qv_signal_set_value(qv_world *w, qv_signal handle, const qv_type *type
     n->stamp = bits;
     qv__enter(w);
     qv__mark_readers(w, n);
-    return qv__end(w, QV_OK);
+    return w->depth == 1 && w->stirred ? qv__run_effects_at_root(w) : qv__end(w, QV_OK);
 }
 
 qv_status qv__make_current(qv_world *w, node *n) {

@@ -12,12 +12,8 @@ bool qv__give_up(node *n, const node *top);
 
 /* One of its sources has changed. Gives false if it fails. */
 static ALWAYS_INLINE bool qv__recompute(qv_world *w, graph *g, frame *r, node *n) {
-    if (LIKELY(w->fuel)) {
-        w->fuel--;
-    } else if (!qv__refuel_computed(w, n)) {
-        return false;
-    }
-    qv__run_tracked(w, g, r, n);
+    if (UNLIKELY(w->fuel-- == 0) && !qv__refuel_computed(w, n)) return false;
+    qv__run_tracked(w, r, n);
     return !g->failure;
 }
 
@@ -28,12 +24,21 @@ static ALWAYS_INLINE bool qv__check_sources(qv_world *w, graph *g, frame *r, nod
     edge *e = n->sources;
     for (;;) {
         bool dirty = n->flags & NODE_DIRTY;
+
+        /* Chains are common, and this is the next loop with less to look at. */
+        while (lazy && !dirty && e &&
+               (e->source->flags & (NODE_STALE | NODE_BUSY | NODE_DIRTY)) == NODE_STALE) {
+            n = e->source;
+            n->flags |= NODE_BUSY | NODE_TOLD;
+            n->via = e;
+            e = n->sources;
+        }
         while (e && !(dirty && lazy)) {
             node *source = e->source;
             unsigned flags = source->flags;
             if ((flags & (NODE_STALE | NODE_BUSY)) == NODE_STALE) {
                 if (!lazy && dirty) n->flags |= NODE_DIRTY;
-                source->flags = (uint16_t)(flags | NODE_BUSY | NODE_TOLD);
+                source->flags = flags | NODE_BUSY | NODE_TOLD;
                 source->via = e;
                 n = source;
                 e = n->sources;
@@ -48,7 +53,7 @@ static ALWAYS_INLINE bool qv__check_sources(qv_world *w, graph *g, frame *r, nod
         do {
             if (n == top) return dirty;
             if (dirty && UNLIKELY(!qv__recompute(w, g, r, n))) return qv__give_up(n, top);
-            n->flags &= (uint16_t) ~(NODE_BUSY | NODE_OUT_OF_DATE);
+            n->flags &= ~(unsigned)(NODE_BUSY | NODE_OUT_OF_DATE);
             e = n->via;
             dirty = e->seen != n->stamp;
             n = e->reader;

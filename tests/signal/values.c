@@ -187,6 +187,24 @@ TRACKED(read_other_if_closed) {
                   get_int(w, g->closed) == 1 ? get_int(w, g->other) : get_int(w, g->closed));
 }
 
+TRACKED(first_link) { qv_set_result(w, int, get_int(w, *(qv_signal *)user)); }
+TRACKED(second_link) { first_link(w, user); }
+
+TEST(a_cycle_names_the_links_that_were_only_waiting) {
+    qv_world *w = open_world();
+    gate_to g = {.closed = new_int(w, 0)};
+    qv_signal gate = qv_computed_create(w, int, .run = read_other_if_closed, .user = &g);
+    qv_signal first = qv_computed_create(w, int, .run = first_link, .user = &gate);
+    g.other = qv_computed_create(w, int, .run = second_link, .user = &first);
+    qv_effect_create(w, .run = show_int, .user = &g.other);
+    assert_status(qv_signal_set(w, g.closed, int, 1), QV_CYCLE);
+    const char *errors = take_errors();
+    assert_contains(errors, "<- first_link at", __FILE__, __LINE__);
+    assert_contains(errors, "<- second_link at", __FILE__, __LINE__);
+    take_log();
+    close_world(w);
+}
+
 TEST(a_cycle_is_named_and_recovers_once_it_is_broken) {
     qv_world *w = open_world();
     gate_to g = {.closed = new_int(w, 0)};
