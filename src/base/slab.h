@@ -30,10 +30,9 @@ static inline slab_item *qv__slab_item(const slab *s, uint32_t index) {
     return (slab_item *)(void *)(s->pages[index >> SLAB_SHIFT] + offset);
 }
 
-/* Starts loading the object that will be taken next, for slabs too large to stay in the cache. */
-static ALWAYS_INLINE void qv__slab_prefetch(const slab *s) {
-    if (!s->first_free) return;
-    const char *item = (const char *)qv__slab_item(s, s->first_free - 1);
+/* Starts loading an object, for slabs too large to stay in the cache. */
+static ALWAYS_INLINE void qv__slab_prefetch(const slab *s, uint32_t index) {
+    const char *item = (const char *)qv__slab_item(s, index);
     for (uint32_t offset = 0; offset < s->item_size; offset += 64)
         __builtin_prefetch(item + offset, 1);
 }

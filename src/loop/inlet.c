@@ -19,7 +19,7 @@ qv_time qv__inlet_time(event_loop *l) {
 
 qv_time qv__inlet_turn(event_loop *l) {
     qv_time until = qv__inlet_time(l);
-    if (UNLIKELY(l->listener) && qv__schedule_next(&l->schedule) <= until) {
+    if (UNLIKELY(l->listener) && qv__next_deadline(l) <= until) {
         tell_listener(l, (qv_input){QV_INPUT_TURN, .until = until});
     }
     return until;

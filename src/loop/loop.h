@@ -37,6 +37,10 @@ typedef struct event_loop {
     uint64_t jobs_started, jobs_uncounted;
     map held_jobs; /* by number */
 
+    /* abandon.h */
+    uint32_t *marks; /* one for each place in `timers` */
+    uint32_t mark_capacity, abandoned;
+
     loop_driver driver;
     qv_status trouble; /* the first failure of a tree in this step */
 

@@ -1,4 +1,5 @@
 core_sources += files(
+  'abandon.c',
   'clock.c',
   'inlet.c',
   'loop.c',

@@ -105,7 +105,7 @@ qv_time qv_loop_timeout(qv_world *w) {
     if (!l || w->doomed) return QV_NEVER;
     if (l->schedule.parked) return 0;
     qv__arm_if_stale(l);
-    qv_time ours = qv__clock_wait(&l->clock, qv__schedule_next(&l->schedule));
+    qv_time ours = qv__clock_wait(&l->clock, qv__next_deadline(l));
     qv_time theirs = libuv_timeout(l->uv);
     return ours < theirs ? ours : theirs;
 }

@@ -10,8 +10,7 @@ static void free_timer(event_loop *l, timer *t) {
     parcel event = t->parcel;
     qv_release_fn *release = t->release;
     void *user = t->user;
-    qv__schedule_withdraw(&l->schedule, &t->alarm);
-    qv__slab_give_back(&l->timers, &t->item);
+    qv__discard_timer(l, t);
     if (event.type) qv__parcel_free(l->world, &event);
     if (release) qv__release(l->world, release, user);
 }
@@ -76,6 +75,10 @@ static void ring(event_loop *l, alarm_entry *a) {
     qv__loop_end_tree(l);
 }
 
+timer *qv__timer_of(const alarm_entry *a) {
+    return a->ring == ring ? CONTAINER_OF(a, timer, alarm) : NULL;
+}
+
 static const char *fault_in(const qv_timer_desc *desc) {
     if (desc->after < 0 || desc->every < 0) return ".after or .every is negative";
     if (!desc->run == !desc->event.type) return "give either .run or .event";
@@ -83,9 +86,12 @@ static const char *fault_in(const qv_timer_desc *desc) {
 }
 
 static timer *new_timer(event_loop *l, const qv_timer_desc *desc) {
+    if (!l->timers.first_free) qv__sweep_abandoned(l);
+    if (!RESERVE(&l->allocator, l->marks, l->mark_capacity, l->timers.count + 1)) return NULL;
     timer *t = qv__slab_take(&l->timers, &l->allocator);
     if (!t) return NULL;
-    qv__slab_prefetch(&l->timers);
+    l->marks[t->item.index] = NOT_BARE;
+    if (l->timers.first_free) qv__slab_prefetch(&l->timers, l->timers.first_free - 1);
     if (!qv__schedule_enrol(&l->schedule, &l->allocator, &t->alarm)) {
         qv__slab_give_back(&l->timers, &t->item);
         return NULL;
@@ -116,6 +122,7 @@ static qv_status start(event_loop *l, const qv_timer_desc *desc, uint64_t *id) {
         return status;
     }
     t->release = desc->release;
+    if (t->run && !t->release && !t->tie.link.link) l->marks[t->item.index] = t->item.generation;
     qv__remember_reason(w, t);
     qv__alarm_set_after(l, &t->alarm, desc->after ? desc->after : desc->every);
     *id = qv__slab_id(&t->item);
@@ -136,15 +143,23 @@ qv_timer qv_timer_start_sized(qv_world *w, const qv_timer_desc *given, size_t si
 static timer *find(const qv_world *w, qv_timer handle) {
     const event_loop *l = qv__loop_of(w);
     timer *t = l ? qv__slab_find(&l->timers, handle.id) : NULL;
-    return t && !t->ended ? t : NULL;
+    return t && !t->ended && !qv__is_abandoned(l, t) ? t : NULL;
 }
 
-qv_status qv_timer_cancel(qv_world *w, qv_timer handle) {
+static NOINLINE qv_status cancel_in_full(qv_world *w, qv_timer handle) {
     timer *t = find(w, handle);
     if (!t) return QV_STALE;
     qv_status status = qv__begin_ending(w);
     if (!status) end_timer(qv__loop_of(w), t);
     return qv__end(w, status);
+}
+
+/* While timers are firing, this may be the one that is running. */
+qv_status qv_timer_cancel(qv_world *w, qv_timer handle) {
+    event_loop *l = qv__loop_of(w);
+    if (!l || l->firing || w->refusal || !qv__abandon(l, handle)) return cancel_in_full(w, handle);
+    w->root.notice.tree += w->depth == 0;
+    return QV_OK;
 }
 
 qv_status qv_timer_restart(qv_world *w, qv_timer handle, qv_time after) {

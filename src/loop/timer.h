@@ -5,7 +5,6 @@
 
 #include "loop/parcel.h"
 
-/* What cancelling touches comes first. */
 typedef struct timer {
     slab_item item;
     bool running, ended; /* one that ends during its run is freed afterwards */
@@ -19,8 +18,9 @@ typedef struct timer {
     const char *site;
 } timer;
 
-/* The timer that the tie is part of, or NULL. */
+/* The timer that the tie or the alarm is part of, or NULL. */
 timer *qv__tied_timer(const tie *t);
+timer *qv__timer_of(const alarm_entry *a);
 
 void qv__close_timers(event_loop *l);
 

@@ -32,7 +32,7 @@ void qv__take_turn(event_loop *l) { qv__ring_until(l, qv__inlet_turn(l)); }
 void qv__ring_until(event_loop *l, qv_time horizon) {
     l->horizon = horizon;
     l->firing = true;
-    while (!l->world->doomed && qv__schedule_next(&l->schedule) <= l->horizon) ring_next(l);
+    while (!l->world->doomed && qv__next_deadline(l) <= l->horizon) ring_next(l);
     l->firing = false;
     l->now = l->horizon;
     qv__schedule_unpark(&l->schedule);
@@ -75,7 +75,7 @@ static qv_time real_wait(const event_loop *l) {
 
 void qv__arm(event_loop *l) {
     if (l->firing) return;
-    l->armed_for = qv__schedule_next(&l->schedule);
+    l->armed_for = qv__next_deadline(l);
     qv_time wait = real_wait(l);
     uv_timer_stop(&l->when_due);
     uv_idle_stop(&l->due_now);

@@ -2,7 +2,7 @@
 #ifndef QV_LOOP_TURN_H
 #define QV_LOOP_TURN_H
 
-#include "loop/loop.h"
+#include "loop/abandon.h"
 
 qv_time qv__now(event_loop *l);
 
@@ -24,7 +24,7 @@ void qv__arm(event_loop *l);
 
 /* Unsetting an alarm leaves libuv as it was, until it is about to wait. */
 static inline void qv__arm_if_stale(event_loop *l) {
-    if (l->armed_for != qv__schedule_next(&l->schedule)) qv__arm(l);
+    if (l->armed_for != qv__next_deadline(l)) qv__arm(l);
 }
 
 #endif

@@ -240,6 +240,37 @@ TEST(a_timer_that_cannot_start_says_why_and_is_released) {
     qv_world_destroy(w);
 }
 
+TEST(a_cancelled_timer_is_stale_at_once_and_sets_no_deadline) {
+    qv_world *w = manual_world();
+    qv_timer timers[8];
+    for (int i = 0; i < 8; i++)
+        timers[i] = qv_timer_start(w, .after = QV_MS(i + 1), .run = log_timer, .user = "t");
+    assert_ok(qv_timer_cancel(w, timers[0]));
+    assert_status(qv_timer_cancel(w, timers[0]), QV_STALE);
+    assert_status(qv_timer_restart(w, timers[0], 1), QV_STALE);
+    assert_false(qv_timer_alive(w, timers[0]));
+    assert_int_equal(qv_timer_left(w, timers[0]), QV_NEVER);
+    assert_int_equal(qv_loop_timeout(w), QV_MS(2));
+
+    assert_status(qv_timer_cancel(w, (qv_timer){0}), QV_STALE);
+    for (int i = 1; i < 8; i++) assert_ok(qv_timer_cancel(w, timers[i]));
+    assert_int_equal(qv_loop_timeout(w), QV_NEVER);
+    qv_world_destroy(w);
+}
+
+TEST(starting_and_cancelling_timers_for_ever_takes_no_more_memory) {
+    qv_world *w = open_world();
+    qv_loop_open(w, .manual_clock = true);
+    qv_timer_start(w, .after = 1, .run = log_timer);
+    long warm = 0;
+    for (int i = 0; i < 20000; i++) {
+        if (i == 1000) warm = memory.requests;
+        assert_ok(qv_timer_cancel(w, qv_timer_start(w, .after = 2, .run = log_timer)));
+    }
+    assert_int_equal(memory.requests, warm);
+    close_world(w);
+}
+
 enum { MODEL_TIMERS = 300 };
 
 typedef struct {
