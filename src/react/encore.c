@@ -13,8 +13,8 @@ static ALWAYS_INLINE bool follows_broadcast(const qv_world *w, const qv_type *ty
 static void offer(qv_world *w) {
     const subject *s = w->root.subject;
     const channel *c = &s->channels[QV_EMIT];
-    if (!c->any_entity || s->traits & (uint32_t)TRAITS_OF_SLOW_EVENT ||
-        w->heard_anyway & KIND_BIT(QV_EMIT)) {
+    if (!c->any_entity || qv__watching(c, qv__slot(QV_NONE)) ||
+        s->traits & (uint32_t)TRAITS_OF_SLOW_EVENT || w->heard_anyway & KIND_BIT(QV_EMIT)) {
         return;
     }
     uint32_t count = 0;

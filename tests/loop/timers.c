@@ -1,4 +1,5 @@
 #include "loop/fixture.h"
+#include "support/world.h"
 
 TEST(timers_fire_by_deadline_then_by_creation) {
     qv_world *w = manual_world();

@@ -54,6 +54,14 @@ TEST(a_run_of_broadcasts_notices_each_change_to_who_listens) {
     assert_log("a");
 
     run_of_hits(w);
+    b = qv_observe(w, .on = {qv_on_event(Hit, .delivery = QV_BROADCAST_ONLY)}, .run = say,
+                   .user = "b");
+    run_of_hits(w);
+    qv_broadcast(w, Hit);
+    assert_log("a b");
+    qv_observer_revoke(w, b);
+
+    run_of_hits(w);
     qv_observe(w, .on = {qv_on_any(QV_EMIT)}, .run = say, .user = "any");
     qv_broadcast(w, Hit);
     assert_log("a any");
