@@ -9,6 +9,10 @@ typedef struct {
 } Hit;
 
 typedef struct {
+    uint32_t amount;
+} Heal;
+
+typedef struct {
     uint32_t index, level;
 } Gauge;
 

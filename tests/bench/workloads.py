@@ -23,6 +23,7 @@ ECS = ("entt", "flecs")
 WORKLOADS = [
     Workload("event-1", 100_000, 50, ECS, 1.0),
     Workload("event-16", 100_000, 10, ECS, 1.2),
+    Workload("event-mixed", 100_000, 25, ("entt",)),
     Workload("targeted", 100_000, 2_000_000, ECS, 1.2, slow_rounds={"flecs": 10}),
     Workload("observe", 100_000, 1, ECS, 2.0),
     Workload("observe-memory", 100_000, 1, ECS, limit=128, metric="bytes", job="observe"),
@@ -32,6 +33,7 @@ WORKLOADS = [
     Workload("lifecycle", 1_000_000, 2, ECS, 1.0),
     Workload("memory", 1_000_000, 1, ECS, 1.2, metric="bytes"),
     Workload("cascade", 1_000, 2_000, ECS, 1.0),
+    Workload("branches", 1_000, 1_000, ("entt",)),
     Workload("trace", 1_000, 2_000, ("quiver:cascade",), 3.0),
     Workload("iterate", 1_000_000, 50, ECS, 0.6),
     Workload("signal-deep", 20_000, 10, ("alien-signals",), 0.33),

@@ -35,6 +35,20 @@ void broadcast(uint32_t listeners, uint32_t events) {
 JOB(event_1, "event-1") { broadcast(1, size * rounds); }
 JOB(event_16, "event-16") { broadcast(16, size * rounds); }
 
+void hear_heal(const Heal &heal) { bench_tally(heal.amount); }
+
+JOB(event_mixed, "event-mixed") {
+    entt::dispatcher dispatcher;
+    dispatcher.sink<Hit>().connect<&hear>(weight_of(0));
+    dispatcher.sink<Heal>().connect<&hear_heal>();
+    bench_start();
+    for (uint32_t i = 0; i < size * rounds; i++) {
+        dispatcher.trigger(Hit{i});
+        dispatcher.trigger(Heal{i});
+    }
+    bench_stop(2 * uint64_t{size} * rounds);
+}
+
 void connect_each(entt::registry &registry, const Entities &entities) {
     for (size_t i = 0; i < entities.size(); i++)
         entt::sink{registry.emplace<HitSignal>(entities[i])}.connect<&hear>(weight_of(i));
@@ -108,15 +122,25 @@ void pass_on(const Entities &chain, entt::registry &registry, entt::entity entit
     if (next < chain.size()) registry.replace<Gauge>(chain[next], next, gauge.level + 1);
 }
 
-JOB(cascade, "cascade") {
+void pass_on_to_two(const Entities &tree, entt::registry &registry, entt::entity entity) {
+    Gauge gauge = registry.get<Gauge>(entity);
+    bench_tally(gauge.level);
+    for (uint32_t i = 2 * gauge.index + 1; i <= 2 * gauge.index + 2 && i < tree.size(); i++)
+        registry.replace<Gauge>(tree[i], i, gauge.level + 1);
+}
+
+template <auto Pass> void run_chains(uint32_t size, uint32_t rounds) {
     entt::registry registry;
     const Entities chain = create_many(registry, size);
     emplace_all(registry, chain, 0);
-    registry.on_update<Gauge>().connect<&pass_on>(chain);
+    registry.on_update<Gauge>().connect<Pass>(chain);
     bench_start();
     for (uint32_t round = 1; round <= rounds; round++) registry.replace<Gauge>(chain[0], 0U, round);
     bench_stop(uint64_t{size} * rounds);
 }
+
+JOB(cascade, "cascade") { run_chains<&pass_on>(size, rounds); }
+JOB(branches, "branches") { run_chains<&pass_on_to_two>(size, rounds); }
 
 // The default identifier has room for 2^20 - 1 entities; past that, the manual says to widen it.
 enum class WideEntity : uint64_t {};

@@ -57,12 +57,20 @@ static void pass_on(qv_world *w, const qv_notice *n, void *user) {
     if (next < chain->length) qv_set(w, chain->entities[next], Gauge, {next, gauge->level + 1});
 }
 
-static void run_chains(uint32_t size, uint32_t rounds, bool traced) {
+static void pass_on_to_two(qv_world *w, const qv_notice *n, void *user) {
+    const Chain *tree = user;
+    Gauge gauge = *qv_after(n, Gauge);
+    bench_tally(gauge.level);
+    for (uint32_t i = 2 * gauge.index + 1; i <= 2 * gauge.index + 2 && i < tree->length; i++)
+        qv_set(w, tree->entities[i], Gauge, {i, gauge.level + 1});
+}
+
+static void run_chains(uint32_t size, uint32_t rounds, qv_observer_fn *pass, bool traced) {
     qv_world *w = qv_world_create(NULL);
     if (traced) qv_trace_start(w);
     Chain chain = {spawn_many(w, size), size};
     set_all(w, chain.entities, size, 0);
-    qv_observe(w, .on = {qv_on_change(Gauge)}, .run = pass_on, .user = &chain);
+    qv_observe(w, .on = {qv_on_change(Gauge)}, .run = pass, .user = &chain);
     bench_start();
     for (uint32_t round = 1; round <= rounds; round++)
         qv_set(w, chain.entities[0], Gauge, {0, round});
@@ -70,5 +78,6 @@ static void run_chains(uint32_t size, uint32_t rounds, bool traced) {
     qv_world_destroy(w);
 }
 
-JOB(cascade, "cascade") { run_chains(size, rounds, false); }
-JOB(trace, "trace") { run_chains(size, rounds, true); }
+JOB(cascade, "cascade") { run_chains(size, rounds, pass_on, false); }
+JOB(branches, "branches") { run_chains(size, rounds, pass_on_to_two, false); }
+JOB(trace, "trace") { run_chains(size, rounds, pass_on, true); }

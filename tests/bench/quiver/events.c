@@ -2,6 +2,7 @@
 #include "values.h"
 
 static QV_EVENT(Hit);
+static QV_EVENT(Heal);
 
 /* Each observer has a weight of its own, so the checksum tells who heard what. */
 static void hear(qv_world *w, const qv_notice *n, void *weight) {
@@ -24,6 +25,23 @@ static void broadcast(uint32_t observers, uint32_t events) {
 
 JOB(event_1, "event-1") { broadcast(1, size * rounds); }
 JOB(event_16, "event-16") { broadcast(16, size * rounds); }
+
+static void hear_heal(qv_world *w, const qv_notice *n, void *user) {
+    bench_tally(qv_payload(n, Heal)->amount);
+}
+
+JOB(event_mixed, "event-mixed") {
+    qv_world *w = qv_world_create(NULL);
+    qv_observe(w, .on = {qv_on_event(Hit)}, .run = hear, .user = weight_of(0));
+    qv_observe(w, .on = {qv_on_event(Heal)}, .run = hear_heal);
+    bench_start();
+    for (uint32_t i = 0; i < size * rounds; i++) {
+        qv_broadcast(w, Hit, {i});
+        qv_broadcast(w, Heal, {i});
+    }
+    bench_stop(2 * (uint64_t)size * rounds);
+    qv_world_destroy(w);
+}
 
 static void observe_each(qv_world *w, const qv_entity *entities, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
