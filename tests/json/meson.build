@@ -7,6 +7,7 @@ if has_json
     'journals.c',
     'prefabs.c',
     'realm.c',
+    'released.c',
     'restoring.c',
     'sample.c',
     'values.c',
