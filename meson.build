@@ -1,9 +1,9 @@
 project(
   'quiver',
   'c',
-  version: '0.1.0',
+  version: '1.0.0',
   license: 'MIT',
-  meson_version: '>=1.0.0',
+  meson_version: '>=1.0.1',
   default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized', 'default_library=both'],
 )
 

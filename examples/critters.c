@@ -50,8 +50,8 @@ static void drift(const qv_members *members, void *user) {
     }
 }
 
-/* The three moods have nothing to update, so critters in them cost nothing until their time is up.
- */
+/* The three moods have nothing to update, so critters in them cost nothing until their time
+ * is up. */
 static qv_chart *chart_critter(void) {
     return qv_chart_create(.name = "critter",
                            QV_STATES({.name = "pick", .update_many = pick},

@@ -3,8 +3,8 @@
 
 #include <quiver/quiver.h>
 
-/* Prints how the biggest reaction tree in the world's trace began, and any loop that it ran into.
- */
+/* Prints how the biggest reaction tree in the world's trace began, and any loop that
+ * it ran into. */
 void highlight_print(qv_world *w);
 
 #endif

@@ -27,8 +27,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define QV_VERSION_MAJOR 0
-#define QV_VERSION_MINOR 1
+#define QV_VERSION_MAJOR 1
+#define QV_VERSION_MINOR 0
 #define QV_VERSION_PATCH 0
 
 /* Marks what the libraries export. */
@@ -98,7 +98,7 @@ typedef struct qv_fault {
     char text[512];
 } qv_fault;
 
-/* The version of the library that is linked, such as "0.1.0". */
+/* The version of the library that is linked, such as "1.0.0". */
 QV_API const char *qv_version(void);
 
 typedef struct qv_world qv_world;

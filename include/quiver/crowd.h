@@ -104,11 +104,21 @@ typedef struct qv_moved {
 } qv_moved;
 QV_API QV_EXTERN(qv_moved);
 
-/* For loading a snapshot: attaches a member that has been in `state` (NULL for disabled) for `time`
- * seconds. It runs only `restored`, not even create, and writes nothing to the entity. States' data
- * starts zeroed, and bodies start afresh at the next step. Not from the crowd's own callbacks. */
-QV_API qv_status qv_crowd_restore(qv_crowd *crowd, qv_entity entity, const char *state, double time,
-                                  bool paused, const void *data);
+typedef struct qv_member_desc {
+    qv_entity entity;
+    const char *state; /* NULL for disabled */
+    double seconds;    /* spent in it */
+    bool paused;
+    const void *data; /* NULL for zeros */
+} qv_member_desc;
+
+/* qv_crowd_restore(crowd, orc, .state = "angry", .seconds = 2) attaches a member as it was saved.
+ * It runs only `restored`, not even create, and writes nothing to the entity. States' data starts
+ * zeroed, and bodies start afresh at the next step. Not from the crowd's own callbacks. */
+#define qv_crowd_restore(crowd, ...)                                                               \
+    qv_crowd_restore_sized(crowd, &(qv_member_desc){.entity = __VA_ARGS__}, sizeof(qv_member_desc))
+QV_API qv_status qv_crowd_restore_sized(qv_crowd *crowd, const qv_member_desc *desc,
+                                        size_t desc_size);
 
 /* A world's crowds, oldest first: NULL gives the first, and the last gives NULL. */
 QV_API qv_crowd *qv_next_crowd(qv_world *world, const qv_crowd *after);

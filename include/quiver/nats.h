@@ -28,10 +28,10 @@ typedef struct qv_nats_desc {
     /* One or more, with commas between. With NULL there is no broker, and this node is alone. */
     const char *url;
 
-    const char *node;    /* this process's name, which no other may have; random by default */
-    const char *cluster; /* only nodes of one cluster hear each other: "quiver" */
-    qv_time patience;    /* a broker that is silent this long, in real time, is given up: 5 s */
-    size_t backlog;      /* bytes that may wait to be sent: 8 MiB */
+    const char *node;     /* this process's name, which no other may have; random by default */
+    const char *cluster;  /* only nodes of one cluster hear each other: "quiver" */
+    qv_time patience;     /* a broker that is silent this long, in real time, is given up: 5 s */
+    size_t backlog_limit; /* bytes that may wait to be sent: 8 MiB */
     qv_nats_configure_fn *configure;
 
     /* Lets entities be kept and moved, through JetStream. Give `node` too, and the same one after

@@ -43,10 +43,10 @@ typedef struct qv_notice {
 #define qv_payload(n, T) qv_after(n, T)
 
 /* The failing half of those macros: it makes the report, and gives the zeros. */
-QV_API QV_COLD_ const void *qv_notice_mismatch(const qv_notice *notice, const qv_type *asked);
+QV_API QV_COLD_ const void *qv_notice_mismatch_(const qv_notice *notice, const qv_type *asked);
 
 static inline const void *qv_notice_value_(const qv_notice *n, const qv_type *type, const void *v) {
-    return n->type == type ? v : qv_notice_mismatch(n, type);
+    return n->type == type ? v : qv_notice_mismatch_(n, type);
 }
 
 /* The event's payload, to change for the observers that follow. If the notice is not an event of

@@ -112,8 +112,9 @@ bool keeping_start(session *s) {
     if (journal && qv_journal_start(journal, &fault)) return keeping_complain(s, &fault);
     if (!s->options.replay) return true;
     fflush(stdout);
-    fprintf(stderr, "quiver: replayed %" PRIu64 " steps as they were recorded\n",
-            qv_journal_steps(journal));
+    uint64_t steps = qv_journal_steps(journal);
+    fprintf(stderr, "quiver: replayed %" PRIu64 " %s recorded\n", steps,
+            steps == 1 ? "step as it was" : "steps as they were");
     return true;
 }
 

@@ -84,7 +84,8 @@ void qv__dismiss_members(const survey *v) {
 qv_status qv__restore_member(qv_world *w, const qv_fact *member, qv_entity e) {
     qv_crowd *c = qv_find_crowd(w, member->crowd);
     qv_status status =
-        qv_crowd_restore(c, e, member->state, (double)member->time / 1e9, member->paused, NULL);
+        qv_crowd_restore(c, e, .state = member->state, .seconds = (double)member->time / 1e9,
+                         .paused = member->paused);
     if (status || !member->jump) return status;
     return qv_machine_jump(qv_crowd_machine(c, qv_crowd_member_of(c, e)), member->jump);
 }

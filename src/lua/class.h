@@ -24,8 +24,8 @@ static inline guess qv__guess(const char *wrong) { return (guess){.wrong = wrong
 void qv__consider(guess *g, const char *name);
 void qv__consider_keys(lua_State *L, guess *g, int table);
 
-/* Pushes `; did you mean "name"?`, or if none is near a short list of choices, or an empty string.
- */
+/* Pushes `; did you mean "name"?`, or if none is near a short list of choices, or
+ * an empty string. */
 const char *qv__hint(lua_State *L, const guess *g);
 
 /* Any list may be NULL. A getter is given the object, and a setter the object and the value. */

@@ -1,6 +1,6 @@
 /* A handle stands for something that a script has registered: an observer, a timer, a routine and
- * so on. It is checked and filled in first, and then launched: at once, or when a reload succeeds.
- */
+ * so on. It is checked and filled in first, and then launched: at once, or when
+ * a reload succeeds. */
 #ifndef QV_LUA_HANDLE_H
 #define QV_LUA_HANDLE_H
 

@@ -44,8 +44,8 @@ static void end_generation(lua_State *L, uint32_t generation) {
     qv__check(L, qv_batch_end(w));
 }
 
-/* Start-up code gets the same dice in each load, so that it takes the same course; play does not.
- */
+/* Start-up code gets the same dice in each load, so that it takes the same course;
+ * play does not. */
 static int commit(lua_State *L) {
     const load *l = lua_touserdata(L, 1);
     qv_script *s = qv__script(L);

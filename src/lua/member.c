@@ -174,7 +174,8 @@ static int restore(lua_State *L) {
         if (state && qv_chart_find(qv_crowd_chart(m->crowd), state) == QV_NO_STATE) {
             qv_crowd_attach(m->crowd, r->entity, NULL);
         } else {
-            qv__check(L, qv_crowd_restore(m->crowd, r->entity, state, r->time, r->paused, NULL));
+            qv__check(L, qv_crowd_restore(m->crowd, r->entity, .state = state, .seconds = r->time,
+                                          .paused = r->paused));
         }
         lua_pop(L, 1);
         qv__wake_machine(&m->h);

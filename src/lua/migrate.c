@@ -179,8 +179,8 @@ static int remove_old_versions(lua_State *L) {
     return 0;
 }
 
-/* Two trees, as what is tied to a state can move over only once its new version has been entered.
- */
+/* Two trees, as what is tied to a state can move over only once its new version
+ * has been entered. */
 void qv__migrate(lua_State *L) {
     lua_pushcfunction(L, add_new_versions);
     qv__call_in_batch(L, 0);

@@ -115,8 +115,8 @@ const char *qv__push_path(lua_State *L, const field_path *p);
 /* In these, `at` is the address of what `shape` describes. */
 void qv__push_scalar(lua_State *L, const qv_field *shape, const char *at);
 
-/* Strings are borrowed from the Lua value. The first gives false where the second raises an error.
- */
+/* Strings are borrowed from the Lua value. The first gives false where the second raises
+ * an error. */
 bool qv__try_store(lua_State *L, int index, const qv_field *shape, char *at);
 void qv__store(lua_State *L, int index, const qv_field *shape, char *at, const field_path *name);
 
@@ -138,8 +138,8 @@ static inline qv_field qv__element_of(const qv_field *array, uint32_t i) {
 const qv_field *qv__check_field(lua_State *L, int index, const qv_field *shape);
 _Noreturn void qv__no_such_field(lua_State *L, const qv_field *shape, const char *name);
 
-/* What the caller sees of a component, which during a reload includes what start-up code will set.
- */
+/* What the caller sees of a component, which during a reload includes what start-up code
+ * will set. */
 const void *qv__get(lua_State *L, qv_entity e, const qv_type *type);
 
 /* Each gives false where the entity is gone. */

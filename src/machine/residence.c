@@ -5,6 +5,7 @@
 #include <quiver/reflect.h>
 #include <quiver/state.h>
 
+#include "base/descriptor.h"
 #include "machine/crowd.h"
 #include "machine/directory.h"
 #include "react/witness.h"
@@ -231,23 +232,28 @@ qv_member qv_crowd_attach(qv_crowd *crowd, qv_entity entity, const void *data) {
     return (qv_member){0};
 }
 
-qv_status qv_crowd_restore(qv_crowd *crowd, qv_entity entity, const char *state, double time,
-                           bool paused, const void *data) {
+qv_status qv_crowd_restore_sized(qv_crowd *crowd, const qv_member_desc *given, size_t size) {
     if (!crowd) return QV_STALE;
     stage *s = &crowd->stage;
-    const node *n = qv__chart_node(s->options.chart, state);
+    qv_member_desc spare;
+    const qv_member_desc *d = qv__descriptor(given, size, &spare, sizeof spare);
+    if (!d)
+        return qv__host_report(&s->host, QV_MISUSE,
+                               "the member's descriptor is NULL, or from a later version");
+    const node *n = qv__chart_node(s->options.chart, d->state);
     if (s->busy) return qv__host_report(&s->host, QV_MISUSE, "its own callbacks cannot restore");
-    if (state && !n) return qv__stage_no_such_state(s, state);
-    if (!(time >= 0)) return qv__host_report(&s->host, QV_MISUSE, "the time in state is %g", time);
+    if (d->state && !n) return qv__stage_no_such_state(s, d->state);
+    if (!(d->seconds >= 0))
+        return qv__host_report(&s->host, QV_MISUSE, "the time in state is %g", d->seconds);
     qv_member member = {0};
-    qv_status status = add_member(crowd, entity, data, &member);
+    qv_status status = add_member(crowd, d->entity, d->data, &member);
     if (status != QV_OK) return status;
 
     qv__stage_open(s);
     qv_machine *m = qv__crowd_focus(crowd, qv__roster_find(&crowd->roster, member.id));
     m->state = qv__machine_leaf_for(m, m->state);
-    m->paused = paused;
-    if (n) qv__machine_restore(m, n, qv__sooner(qv__micros(time), YEAR_IN_MICROS));
+    m->paused = d->paused;
+    if (n) qv__machine_restore(m, n, qv__sooner(qv__micros(d->seconds), YEAR_IN_MICROS));
     if (crowd->residence->restored) crowd->residence->restored(m, m->data, s->options.user);
     qv__crowd_store(crowd);
     return qv__crowd_close(crowd);

@@ -81,7 +81,7 @@ static const char *complete(qv_nats_desc *desc, const char *id) {
     if (!desc->node) desc->node = id;
     if (!desc->cluster) desc->cluster = "quiver";
     if (!desc->patience) desc->patience = DEFAULT_PATIENCE;
-    if (!desc->backlog) desc->backlog = DEFAULT_BACKLOG;
+    if (!desc->backlog_limit) desc->backlog_limit = DEFAULT_BACKLOG;
     if (!qv__is_token(desc->node)) return ".node must be 1 to 63 letters, digits, _ and -";
     if (!qv__is_token(desc->cluster)) return ".cluster must be 1 to 63 letters, digits, _ and -";
     if (desc->patience < QV_MS(1) || desc->patience > MOST_PATIENCE) {

@@ -142,8 +142,8 @@ static void await_claim(qv_nats *nats, traveller *t, const record *r) {
     attend_in(nats, t, t->timeout);
 }
 
-/* The record is this node's business, and it has no copy of the entity. False for want of memory.
- */
+/* The record is this node's business, and it has no copy of the entity. False for
+ * want of memory. */
 static bool take_up(qv_nats *nats, const record *r, bool is_outbound) {
     bool has_ended = !r->sent && r->writer == nats->ledger.writer;
     qv_status status = has_ended ? QV_OK : qv__travel_check(nats, r);

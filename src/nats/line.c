@@ -28,8 +28,8 @@ qv_status qv__line_loop_back(line *l, qv_nats_mail mail) {
 
 bool qv__line_brought(const line *l, const qv_nats_mail *mail) { return mail->line == l->id; }
 
-/* Mail is never dropped here: without its MAIL_UP or its MAIL_ALARM, a bridge would wait for ever.
- */
+/* Mail is never dropped here: without its MAIL_UP or its MAIL_ALARM, a bridge would wait
+ * for ever. */
 void qv__line_post(line *l, qv_nats_mail mail) {
     for (;; uv_sleep(1)) {
         qv_status status = qv__line_loop_back(l, mail);
@@ -90,7 +90,7 @@ line *qv__line_open(qv_world *w, const qv_nats_desc *desc, const char *id) {
     }
     l->id = strtoull(id + ID_SIZE / 2, NULL, 16);
     l->patience = desc->patience;
-    l->backlog_limit = desc->backlog;
+    l->backlog_limit = desc->backlog_limit;
     l->last = &l->first;
     l->largest_body = USUAL_PAYLOAD - ROOM_FOR_HEADERS;
     l->alarm = QV_NEVER;

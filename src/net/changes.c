@@ -1,5 +1,5 @@
-/* Writes the entries of "changes": those that bring last tick's view up to date, and whole views.
- */
+/* Writes the entries of "changes": those that bring last tick's view up to date,
+ * and whole views. */
 #include <quiver/entity.h>
 #include <quiver/json.h>
 #include <quiver/world.h>

@@ -61,8 +61,8 @@ static void place_in_family(qv_world *w, reaction *r) {
     r->family->family_size++;
 }
 
-/* Causes must be placed first, so the unplaced reactions are linked oldest first through `family`.
- */
+/* Causes must be placed first, so the unplaced reactions are linked oldest
+ * first through `family`. */
 static void place_all(qv_world *w, reaction *newest) {
     reaction *next = NULL;
     for (reaction *r = newest; r && !r->family; r = older_on_entity(r)) {

@@ -3,7 +3,7 @@
 
 static task *task_of(const qv_notice *n) { return CONTAINER_OF(n, task, notice); }
 
-const void *qv_notice_mismatch(const qv_notice *n, const qv_type *asked) {
+const void *qv_notice_mismatch_(const qv_notice *n, const qv_type *asked) {
     qv_world *w = task_of(n)->subject->world;
     qv__mistake(w, "an observer read a notice about %s as %s; check n->type first",
                 n->type ? n->type->name : "no type", asked ? asked->name : "NULL");

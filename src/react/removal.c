@@ -24,8 +24,8 @@ static void announce_matches(qv_world *w, subject *s, qv_entity e) {
 }
 
 static void apply_held(qv_world *w, task *t) {
-    /* A lone task would have to join the history, which may fail; each write sees to that itself.
-     */
+    /* A lone task would have to join the history, which may fail; each write sees
+     * to that itself. */
     if (!w->floor) qv__lay_floor(w);
     if (t->as.removal.holder) qv__reaction_open(w, t->as.removal.holder);
     qv__stop_showing(w, qv__lane(t->subject, qv__slot(t->notice.entity)));

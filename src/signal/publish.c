@@ -21,8 +21,8 @@ static uint32_t runs_in_this_tree(const qv_world *w, const watcher *who) {
     return who->ran_in == w->root.notice.tree ? who->runs : 0;
 }
 
-/* It runs past the callback limit, as one that missed some diffs could make no sense of the next.
- */
+/* It runs past the callback limit, as one that missed some diffs could make no sense
+ * of the next. */
 static void call_watcher(qv_world *w, const node *n, watcher *who, diff_list changes) {
     if (changes.count == 0) return;
     who->runs = runs_in_this_tree(w, who) + 1;

@@ -32,8 +32,8 @@ qv_status qv__store_reserve(store *s, pool *p, uint32_t slot, const void *value,
 /* Overwrites any old value, which is the caller's to save first. */
 void qv__store_commit(store *s, pool *p, uint32_t slot, const void *value);
 
-/* The value, unless it is absent or the id is stale. A slot that has a value needs no other check.
- */
+/* The value, unless it is absent or the id is stale. A slot that has a value needs
+ * no other check. */
 static ALWAYS_INLINE bool qv__store_find(const store *s, const pool *p, qv_entity e, void **value) {
     uint32_t row = qv__pool_row(p, qv__slot(e));
     if (row == NO_ROW || UNLIKELY(!qv__generation_is_current(&s->entities, e))) return false;

@@ -1,5 +1,5 @@
-/* The ring of entries. Small values are kept as bytes and put into words only when they are read.
- */
+/* The ring of entries. Small values are kept as bytes and put into words only when
+ * they are read. */
 #ifndef QV_TRACE_RECORDER_H
 #define QV_TRACE_RECORDER_H
 

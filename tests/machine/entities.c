@@ -133,10 +133,10 @@ TEST(restoring_runs_no_callback_and_keeps_the_time_in_state) {
     qv_observe(w, .on = {qv_on_event(qv_moved)}, .run = say_move);
     qv_entity orc = qv_spawn(w);
     qv_entity idle = qv_spawn(w);
-    assert_status(qv_crowd_restore(crowd, orc, "sad", 0, false, NULL), QV_MISUSE);
+    assert_status(qv_crowd_restore(crowd, orc, .state = "sad"), QV_MISUSE);
     assert_error("there is no state named \"sad\"");
-    assert_ok(qv_crowd_restore(crowd, orc, "angry", 0.75, false, NULL));
-    assert_ok(qv_crowd_restore(crowd, idle, NULL, 0, true, NULL));
+    assert_ok(qv_crowd_restore(crowd, orc, .state = "angry", .seconds = 0.75));
+    assert_ok(qv_crowd_restore(crowd, idle, .paused = true));
     assert_null(qv_machine_current(machine_of(crowd, idle)));
     assert_true(qv_machine_paused(machine_of(crowd, idle)));
     qv_crowd_step(crowd, 0.125);

@@ -35,7 +35,7 @@ TEST(faulty_options_are_refused_and_the_user_pointer_released) {
     qv_crowd *homeless = qv_crowd_create(chart);
     assert_refused(!qv_crowd_attach(homeless, QV_WORLD, NULL).id,
                    "needs a .world to hold entities");
-    assert_refused(qv_crowd_restore(homeless, QV_WORLD, "A", -1, false, NULL),
+    assert_refused(qv_crowd_restore(homeless, QV_WORLD, .state = "A", .seconds = -1),
                    "time in state is -1");
     assert_refused(qv_crowd_send_value(homeless, NULL, NULL), "the event's type is NULL");
     assert_refused(qv_crowd_send_value(homeless, qv_type_of(Ping), NULL), "with a NULL payload");
@@ -57,7 +57,7 @@ TEST(a_null_machine_or_crowd_is_stale_and_reads_as_disabled) {
 
     assert_status(qv_crowd_send(NULL, Pong), QV_STALE);
     assert_status(qv_crowd_leave(NULL, (qv_member){1}), QV_STALE);
-    assert_status(qv_crowd_restore(NULL, QV_WORLD, "A", 0, false, NULL), QV_STALE);
+    assert_status(qv_crowd_restore(NULL, QV_WORLD, .state = "A"), QV_STALE);
     assert_false(qv_crowd_attach(NULL, QV_WORLD, NULL).id || qv_crowd_member_of(NULL, QV_WORLD).id);
     assert_false(qv_crowd_machine(NULL, (qv_member){1}) || qv_crowd_count(NULL, NULL));
     assert_false(qv_crowd_chart(NULL) || qv_crowd_name(NULL) || qv_crowd_timing(NULL, "A").calls);

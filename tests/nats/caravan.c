@@ -44,7 +44,7 @@ void caravan_set_up(qv_world *east, qv_world *west) {
 
 static qv_status open_bridge(unsigned node) {
     qv_world *w = caravan.worlds[node];
-    qv_nats *nats = qv_nats_open(w, DRY_URL, names[node], .moves = true, .backlog = 8192);
+    qv_nats *nats = qv_nats_open(w, DRY_URL, names[node], .moves = true, .backlog_limit = 8192);
     qv_status status = nats ? qv_nats_share(nats, Chat) : qv_last_status(w);
     if (!status) status = qv_nats_share(nats, Nod);
     if (!status) status = qv_nats_serve(nats, Order);

@@ -1,6 +1,6 @@
 /* Usage: nats-juggler URL CLUSTER NAME
- * A node for the tests to kill. It keeps tokens, each with a child, and throws them to a, b or c.
- */
+ * A node for the tests to kill. It keeps tokens, each with a child, and throws them to a, b
+ * or c. */
 #include <signal.h>
 #include <unistd.h>
 

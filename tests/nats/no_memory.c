@@ -1,5 +1,5 @@
-/* Each allocation of a real line fails in turn, on whichever thread. hungry_caravan.c has the rest.
- */
+/* Each allocation of a real line fails in turn, on whichever thread. hungry_caravan.c has
+ * the rest. */
 #include "rig.h"
 #include "support/famine.h"
 

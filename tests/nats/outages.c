@@ -86,7 +86,7 @@ TEST(a_frozen_broker_never_blocks_the_world_and_loses_no_entity) {
     enum { SIZE = 100000, BACKLOG = 1 << 20 };
     begin();
     node *a = add_world("a"), *b = add_node("b", true);
-    add_bridge(a, (qv_nats_desc){.moves = true, .patience = QV_MS(400), .backlog = BACKLOG});
+    add_bridge(a, (qv_nats_desc){.moves = true, .patience = QV_MS(400), .backlog_limit = BACKLOG});
     qv_nats_share(a->nats, Chat);
     settle(a);
 

@@ -1,5 +1,5 @@
-/* A buff is a tag that owns the timer which ends it. Whatever takes the tag away takes the timer.
- */
+/* A buff is a tag that owns the timer which ends it. Whatever takes the tag away
+ * takes the timer. */
 #include "rules/parts.h"
 
 enum { BUFF_SECONDS = 5 };

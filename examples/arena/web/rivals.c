@@ -27,8 +27,8 @@ static Floor survey(qv_world *w, qv_entity room) {
     return floor;
 }
 
-/* The shortest way to an enemy or to coins, found breadth first. It has no steps if there is none.
- */
+/* The shortest way to an enemy or to coins, found breadth first. It has no steps if there
+ * is none. */
 static Route find_route(Floor floor, Position from) {
     Route routes[FLOOR_WIDTH * FLOOR_HEIGHT] = {{from.x, from.y, 0, NORTH}};
     size_t count = 1;
