@@ -176,6 +176,25 @@ static NOINLINE qv_status set_in_full(qv_world *w, qv_entity e, const qv_type *t
     return qv__end(w, status);
 }
 
+static ALWAYS_INLINE void queue_change(qv_world *w, task *t, void *place, const void *value) {
+    uint32_t size = t->subject->pool.size;
+    char *after = (char *)t + TASK_SIZE;
+    t->notice.after = after;
+    t->notice.before = after + size;
+    qv__exchange_bytes(place, value, after + size, after, size);
+    qv__queue(w, t, qv__notice_step);
+}
+
+static qv_status change_in_turn(qv_world *w, qv_entity e, subject *s, void *place,
+                                const void *value) {
+    task *t;
+    qv_status status = qv__task_create(w, QV_CHANGE, s, e, 0, &t);
+    if (UNLIKELY(status)) return status;
+    queue_change(w, t, place, value);
+    qv__history_join(w, t);
+    return QV_OK;
+}
+
 /* The first thing that a callback asks for runs next, so it can be the lone task. */
 static ALWAYS_INLINE qv_status change_as_lone_task(qv_world *w, qv_entity e, subject *s,
                                                    void *place, const void *value) {
@@ -183,11 +202,7 @@ static ALWAYS_INLINE qv_status change_as_lone_task(qv_world *w, qv_entity e, sub
     if (UNLIKELY(status)) return status;
     task *t = qv__task_take(w, s->task_size, QV_CHANGE, s, e);
     if (UNLIKELY(!t)) return qv__arena_failure(w);
-    char *after = (char *)t + TASK_SIZE;
-    t->notice.after = after;
-    t->notice.before = after + s->pool.size;
-    qv__exchange_bytes(place, value, after + s->pool.size, after, s->pool.size);
-    qv__queue(w, t, qv__notice_step);
+    queue_change(w, t, place, value);
     w->lone = t;
     return QV_OK;
 }
@@ -196,8 +211,8 @@ static NOINLINE qv_status set_nested(qv_world *w, qv_entity e, subject *s, const
     if (UNLIKELY(w->refusal || !qv__is_idle(w, e))) return set_in_full(w, e, s->type, value);
     void *place = qv__pool_find(&s->pool, qv__slot(e));
     if (qv__heard(w, s, WRITE_KINDS)) {
-        if (!place || w->floor || w->lone || s->pool.size == 0)
-            return set_in_full(w, e, s->type, value);
+        if (!place || s->pool.size == 0) return set_in_full(w, e, s->type, value);
+        if (w->floor || w->lone) return change_in_turn(w, e, s, place, value);
         return change_as_lone_task(w, e, s, place, value);
     }
     if (!place) place = qv__store_try_append(&w->store, &s->pool, qv__slot(e));
