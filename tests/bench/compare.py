@@ -42,7 +42,8 @@ def adjust(workload: Workload, options: argparse.Namespace) -> Workload:
         return replace(workload, size=min(workload.size, 1000), rounds=min(workload.rounds, 3),
                        slow_rounds={})
     if options.large:
-        workload = replace(workload, size=workload.size * 10)
+        workload = replace(workload, size=workload.size * 10,
+                           rounds=workload.rounds * (10 if workload.rounds_grow else 1))
     if options.callgrind and workload.metric != "bytes":
         workload = replace(workload, metric="instructions", rounds=max(workload.rounds // 10, 1))
     return workload

@@ -15,6 +15,7 @@ class Workload:
     limit: float | None = None
     metric: str = "cpu_ns"  # or "wall_ns" or "bytes"
     job: str | None = None  # if not the workload's name
+    rounds_grow: bool = False  # with the size, as a round is one operation and not a pass
     slow_rounds: dict[str, int] = field(default_factory=dict)  # for peers that would take hours
 
 
@@ -24,7 +25,8 @@ WORKLOADS = [
     Workload("event-1", 100_000, 50, ECS, 1.0),
     Workload("event-16", 100_000, 10, ECS, 1.2),
     Workload("event-mixed", 100_000, 25, ("entt",)),
-    Workload("targeted", 100_000, 2_000_000, ECS, 1.2, slow_rounds={"flecs": 10}),
+    Workload("targeted", 100_000, 2_000_000, ECS, 1.2, rounds_grow=True,
+             slow_rounds={"flecs": 10}),
     Workload("observe", 100_000, 1, ECS, 2.0),
     Workload("observe-memory", 100_000, 1, ECS, limit=128, metric="bytes", job="observe"),
     Workload("change", 100_000, 40, ECS, 1.5),
