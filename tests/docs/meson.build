@@ -25,3 +25,4 @@ test(
   timeout: 300,
 )
 test('pages', find_program('check_pages.py'), args: libraries, suite: 'docs', protocol: 'tap')
+test('chart', find_program('../bench/chart.py'), args: '--check', suite: 'docs', protocol: 'tap')
