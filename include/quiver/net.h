@@ -21,6 +21,7 @@ QV_BEGIN_DECLS_
 typedef struct qv_client {
     const char *address; /* numeric, without the port */
     bool connected;      /* false while it may yet resume */
+    uint64_t session;    /* random, and no secret: it tells this client from one in a snapshot */
 } qv_client;
 QV_API QV_EXTERN(qv_client);
 

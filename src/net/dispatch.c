@@ -154,6 +154,7 @@ void qv__dispatch_tick(qv_world *w, const qv_frame *frame, void *user) {
         qv__server_end(s);
         return;
     }
+    qv__roll_call_if_due(s);
     qv__changes_collect(s);
     RING_EACH(link, &s->busy) serve_room(s, RING_ITEM(link, room, in_busy));
     serve_due_clients(s);

@@ -15,6 +15,7 @@ net_sources = files(
   'feeds.c',
   'input.c',
   'places.c',
+  'roll_call.c',
   'server.c',
   'session.c',
   'web/files.c',

@@ -126,17 +126,27 @@ static void doubt(server *s, replica *r) {
     ring_join(&s->moved, &r->in_moved);
 }
 
+static bool is_usurped(qv_world *w, const client *c) {
+    const qv_client *shown = qv_get(w, c->entity, qv_client);
+    return !shown || shown->session != c->session;
+}
+
 /* Restoring a world makes no notices, so this alone scans it. An id may be another entity's now. */
 static void read_afresh(server *s) {
     qv_world *w = s->world;
     s->restores = qv_restore_count(w);
+    s->roll_call_due = true;
     for (size_t i = 0; i < s->replicas.size; i++) {
         for (directory_entry *entry = s->replicas.buckets[i], *next; entry; entry = next) {
             replica *r = (replica *)entry;
             next = entry->next;
             doubt(s, r);
-            if (!qv_alive(w, entry->entity) || (r->client && !qv_has(w, entry->entity, qv_client)))
+            if (r->client && is_usurped(w, r->client)) {
+                qv_timer_cancel(w, r->client->grace);
                 bury(s, r);
+            } else if (!qv_alive(w, entry->entity)) {
+                bury(s, r);
+            }
         }
     }
     for (qv_entity e = QV_NONE; (e = qv_next_entity(w, e));) {

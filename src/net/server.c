@@ -3,6 +3,7 @@
 
 #include <quiver/entity.h>
 #include <quiver/image.h>
+#include <quiver/query.h>
 #include <quiver/world.h>
 #include <stdlib.h>
 
@@ -12,7 +13,8 @@
 /* Connections beyond the clients', for files, handshakes and resuming. */
 enum { SPARE_CONNECTIONS = 256 };
 
-QV_COMPONENT(qv_client, QV_FIELDS(QV_FIELD(qv_client, address), QV_FIELD(qv_client, connected)));
+QV_COMPONENT(qv_client, QV_FIELDS(QV_FIELD(qv_client, address), QV_FIELD(qv_client, connected),
+                                  QV_FIELD(qv_client, session)));
 QV_TAG(qv_room);
 
 extern const embedded_file qv__client_files[];
@@ -43,6 +45,8 @@ void qv__server_end(server *s) {
     qv__site_close(s->site);
     for (size_t i = 0; i < s->feed_count; i++) qv_observer_revoke(w, s->feeds[i].observer);
     qv_observer_revoke(w, s->moves);
+    qv_observer_revoke(w, s->answers);
+    qv_observer_revoke(w, s->dismissals);
     qv_observer_revoke(w, s->despawns);
     qv_system_remove(w, s->system);
     qv_tick_cancel(w, s->own_tick);
@@ -66,6 +70,7 @@ static qv_status attach(server *s) {
     if (!s->moves.id) return qv_last_status(w);
     qv_status status = qv_observer_add(w, s->moves, qv_on_unmatch(.with = QV_TYPES(qv_room)));
     if (!status) status = qv__feeds_observe(s);
+    if (!status) status = qv__roll_call_observe(s);
     if (status) return status;
 
     /* A release that comes of failing here must not lose the reason. */
@@ -78,6 +83,7 @@ static qv_status attach(server *s) {
                                   .priority = INT16_MIN, .release = on_released);
     }
     s->world = w;
+    s->roll_call_due = qv_count(w, qv_client) > 0;
     return s->system.id ? QV_OK : qv_last_status(w);
 }
 

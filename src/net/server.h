@@ -61,6 +61,7 @@ typedef struct room {
 struct client {
     qv_entity entity;
     token secret;
+    uint64_t session;
     websocket *socket; /* NULL while it is dropped */
     qv_timer grace;
     room *room; /* NULL once its entity is gone */
@@ -76,7 +77,7 @@ struct server {
     site *site;
     qv_tick own_tick;
     qv_system system;
-    qv_observer despawns, moves;
+    qv_observer despawns, moves, answers, dismissals;
 
     feed *feeds; /* components first */
     size_t component_count, feed_count;
@@ -88,7 +89,8 @@ struct server {
     ring busy;           /* of rooms with text */
     ring clients, due;   /* all, and those with more to hear than their room's changes */
     size_t client_count;
-    uint64_t restores;  /* the world's count, when it was last read whole */
+    uint64_t restores; /* the world's count, when it was last read whole */
+    bool roll_call_due;
     bool out_of_memory; /* a change could not be marked, so no view can be trusted */
 
     uint64_t tick_number;
@@ -139,6 +141,10 @@ void qv__session_on_closed(void *user, websocket *socket, int code);
 void qv__session_hang_up(server *s, websocket *socket, int code, const char *reason);
 void qv__session_on_quiet(void *user, websocket *socket);
 void qv__client_free(server *s, client *c);
+
+/* roll_call.c */
+qv_status qv__roll_call_observe(server *s);
+void qv__roll_call_if_due(server *s);
 
 /* input.c */
 void qv__input_on_message(void *user, websocket *socket, const json_t *message);

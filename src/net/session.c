@@ -4,6 +4,7 @@
 #include <quiver/world.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <uv.h>
 
 #include "net/server.h"
 
@@ -38,7 +39,7 @@ static bool welcome(server *s, client *c, websocket *socket, bool resumed) {
     c->socket = socket;
     qv__socket_adopt(socket, c);
     qv_status status =
-        qv_set(s->world, c->entity, qv_client, {qv__socket_address(socket).text, true});
+        qv_set(s->world, c->entity, qv_client, {qv__socket_address(socket).text, true, c->session});
     return status != QV_NO_MEMORY && send_text(s, socket, text);
 }
 
@@ -66,11 +67,13 @@ static void resume(server *s, client *c, websocket *socket) {
 static client *add_client(server *s, qv_entity entity) {
     replica *r = qv__replica_ensure(s, entity);
     client *c = r ? calloc(1, sizeof *c) : NULL;
-    if (!c || !qv__token_make(&c->secret)) {
+    if (!c || !qv__token_make(&c->secret) ||
+        uv_random(NULL, NULL, &c->session, sizeof c->session, 0, NULL) != 0) {
         free(c);
         return NULL;
     }
     c->entity = entity;
+    c->session >>= 11; /* to be a plain number in JSON */
     ring_init(&c->in_server);
     ring_init(&c->in_room);
     ring_init(&c->in_due);
@@ -136,7 +139,7 @@ void qv__session_on_closed(void *user, websocket *socket, int code) {
     }
     if (c->grace.id) {
         const qv_client *was = qv_get(w, c->entity, qv_client);
-        qv_set(w, c->entity, qv_client, {was ? was->address : "", false});
+        qv_set(w, c->entity, qv_client, {was ? was->address : "", false, c->session});
     } else {
         qv_despawn(w, c->entity);
     }

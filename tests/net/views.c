@@ -166,6 +166,49 @@ TEST(a_hierarchy_of_any_depth_moves_in_linear_time_and_little_stack) {
     close_game();
 }
 
+TEST(a_client_is_not_taken_for_the_one_that_had_its_id_in_a_snapshot) {
+    open_game();
+    Visitor ann, bob;
+    qv_image *before = qv_image_capture(world, QV_WORLD, NULL);
+    join(&ann, QV_NONE);
+    qv_set(world, ann.entity, Hand, {7});
+    qv_image *with_ann = qv_image_capture(world, QV_WORLD, NULL);
+    assert_ok(qv_image_restore(before, NULL, NULL));
+    tick();
+    join(&bob, QV_NONE);
+    assert_int_equal(bob.entity, ann.entity);
+
+    assert_ok(qv_image_restore(with_ann, NULL, NULL));
+    tick();
+    assert_hears(&bob, "close 4410 the server has dismissed you");
+    assert_false(qv_alive(world, ann.entity));
+    qv_image_destroy(before);
+    qv_image_destroy(with_ann);
+    link_close(&ann.link);
+    link_close(&bob.link);
+    close_game();
+}
+
+TEST(a_restore_shows_who_has_dropped_and_a_new_server_dismisses_only_strangers) {
+    open_game();
+    Visitor ann;
+    join(&ann, QV_NONE);
+    qv_image *image = qv_image_capture(world, QV_WORLD, NULL);
+    link_close(&ann.link);
+    until(!qv_get(world, ann.entity, qv_client)->connected);
+    assert_ok(qv_image_restore(image, NULL, NULL));
+    qv_image_destroy(image);
+    tick();
+    assert_false(qv_get(world, ann.entity, qv_client)->connected);
+
+    qv_entity stranger = qv_spawn_with(world, qv_value_of(qv_client, {"10.0.0.1", true, 5}));
+    assert_ok(qv_serve(world, .tick = qv_tick_start(world, .rate = 0)));
+    tick();
+    assert_false(qv_alive(world, stranger));
+    assert_true(qv_alive(world, ann.entity));
+    close_game();
+}
+
 TEST(restoring_the_world_gives_fresh_views_and_dismisses_those_who_came_later) {
     open_game();
     Visitor ann, bob;
