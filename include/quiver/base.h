@@ -103,7 +103,7 @@ QV_API const char *qv_version(void);
 
 typedef struct qv_world qv_world;
 
-/* An id is never reused, and is below 2^53. */
+/* An id is below 2^53. It is never reused, unless a restore goes back to before it was made. */
 typedef uint64_t qv_entity;
 
 #define QV_NONE ((qv_entity)0)

@@ -1,10 +1,11 @@
 /* A signal holds a value, a computed derives one, and an effect acts on them.
  *
  * A computed or an effect depends on whatever its last run read: signals, computeds, lists,
- * components and states (absence included), queries, and whether an entity is alive. Effects run
- * last in a tree, so they never see a half-updated world.
+ * components and states (absence included), queries, counts, names, children, and whether an
+ * entity is alive. Effects run last in a tree, so they never see a half-updated world.
  *
- * A node that is made inside an effect, and is given no owner, belongs to that effect. */
+ * A signal, computed, effect, list or binding that is made inside an effect, and is given no owner,
+ * belongs to that effect. Anything else needs qv_owned_by_effect. */
 #ifndef QUIVER_SIGNAL_H
 #define QUIVER_SIGNAL_H
 
@@ -54,17 +55,19 @@ QV_API qv_status qv_signal_set_value(qv_world *world, qv_signal signal, const qv
 
 /* Flags for qv_signal_get_value. */
 enum {
-    QV_GET_TRY = 1,       /* give NULL where there is no current value */
+    QV_GET_TRY = 1,       /* give NULL where there is no current value; see qv_last_status */
     QV_GET_UNTRACKED = 2, /* do not depend on it */
 };
 
-/* The current value; the macros give it as a T. A signal that has ended, or the wrong type (which
+/* The current value; get and peek give it as a T. A signal that has ended, or the wrong type (which
  * is reported), gives zeros. A computed that fails gives its earlier value. The pointer is good
  * until the next call on the world. What the value owns is good until the callback returns or the
  * batch ends; at the root, until the next write. */
 #define qv_signal_get(w, signal, T) (*(const T *)qv_signal_get_value(w, signal, qv_type_of(T), 0))
 #define qv_signal_peek(w, signal, T)                                                               \
     (*(const T *)qv_signal_get_value(w, signal, qv_type_of(T), QV_GET_UNTRACKED))
+#define qv_signal_try_get(w, signal, T)                                                            \
+    ((const T *)qv_signal_get_value(w, signal, qv_type_of(T), QV_GET_TRY))
 QV_API const void *qv_signal_get_value(qv_world *world, qv_signal signal, const qv_type *type,
                                        unsigned flags);
 

@@ -100,7 +100,9 @@ struct qv_type {
 /* Lists the fields that are compared, shown, saved and sent, each by one of the macros below. */
 #define QV_FIELDS(...) .fields = ((const qv_field[]){__VA_ARGS__, {0}})
 
-/* QV_FIELD is for a boolean, an integer, a float or a string. `E` and `S` are declared types. */
+/* QV_FIELD is for a boolean, an integer, a float or a string. `E` and `S` are declared types.
+ * C cannot tell a qv_entity from an integer, so only QV_ENTITY_FIELD makes copies and moves
+ * translate it. */
 #define QV_FIELD(T, f) QV_FIELD_(T, f, QV_KIND_OF_(QV_MEMBER_(T, f)), NULL)
 #define QV_ENTITY_FIELD(T, f) QV_FIELD_(T, f, QV_KIND_ENTITY, NULL)
 #define QV_CHARS_FIELD(T, f) QV_FIELD_(T, f, QV_KIND_CHARS, NULL)

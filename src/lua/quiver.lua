@@ -82,6 +82,7 @@
 ---@class quiver.Signal: quiver.Handle
 ---@field value any
 ---@field peek fun(self): any
+---@field try fun(self): any, string? # nil and the reason, for a computed that fails
 
 ---@class quiver.List: quiver.Handle
 ---@field [integer] any

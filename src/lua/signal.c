@@ -203,6 +203,16 @@ static int read_signal(lua_State *L, unsigned flags) {
 static int get_value(lua_State *L) { return read_signal(L, 0); }
 static int peek(lua_State *L) { return read_signal(L, QV_GET_UNTRACKED); }
 
+static int try_value(lua_State *L) {
+    qv_world *w = qv__world(L);
+    qv_signal signal = signal_of(qv__check_object(L, 1, CLASS_SIGNAL));
+    const qv_type *type = qv_signal_type(w, signal);
+    if (!type || qv_signal_get_value(w, signal, type, QV_GET_TRY)) return get_value(L);
+    lua_pushnil(L);
+    lua_pushstring(L, qv_status_message(qv_last_status(w)));
+    return 2;
+}
+
 static int set_value(lua_State *L) {
     const handle *h = qv__check_object(L, 1, CLASS_SIGNAL);
     const qv_script *s = qv__writer(L);
@@ -235,7 +245,7 @@ void qv__open_signals(lua_State *L) {
                                          {"effect", new_effect},
                                          {"untracked", untracked},
                                          {0}};
-    static const luaL_Reg methods[] = {{"peek", peek}, {0}};
+    static const luaL_Reg methods[] = {{"peek", peek}, {"try", try_value}, {0}};
     static const luaL_Reg getters[] = {{"value", get_value}, {0}};
     static const luaL_Reg setters[] = {{"value", set_value}, {0}};
     qv__define_handle_class(L, CLASS_SIGNAL,

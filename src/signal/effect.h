@@ -13,7 +13,6 @@ bool qv__run_next_effect(qv_world *w);
 static ALWAYS_INLINE qv_status qv__run_effects_at_root(qv_world *w) {
     if (qv__run_next_effect(w) || w->witness) return qv__finish_tree(w, QV_OK);
     w->pending_tiers = 0;
-    w->origin = w->inherited_origin = w->root.notice.origin;
     w->reason = 0;
     w->fuel = w->guard.first_fuel;
     return qv__come_to_rest(w);

@@ -121,21 +121,25 @@ void qv__end_signal(qv_world *w, qv_signal handle) {
     if (n) qv__node_end(w, n);
 }
 
-static const void *no_value(qv_world *w, const qv_type *type, unsigned flags) {
-    return flags & QV_GET_TRY ? NULL : qv__scratch(w, qv__known(w, type));
+static const void *no_value(qv_world *w, const qv_type *type, unsigned flags, qv_status why) {
+    if (!(flags & QV_GET_TRY)) return qv__scratch(w, qv__known(w, type));
+    w->last_status = why;
+    return NULL;
 }
 
 static NOINLINE const void *read_in_full(qv_world *w, qv_signal handle, const qv_type *type,
                                          unsigned flags) {
     node *n = qv__find_signal(w, handle);
-    if (!n) return no_value(w, type, flags);
-    if (type != n->type) {
-        wrong_type(w, n, type, "qv_signal_get");
-        return no_value(w, type, flags);
-    }
+    if (!n) return no_value(w, type, flags, QV_STALE);
+    if (type != n->type) return no_value(w, type, flags, wrong_type(w, n, type, "qv_signal_get"));
     qv_status status = qv__make_current(w, n);
-    if (!(flags & QV_GET_UNTRACKED)) qv__track_if_following(w, n);
-    return status && flags & QV_GET_TRY ? NULL : qv__cell_value(n);
+    bool tracked = w->on_read && !(flags & QV_GET_UNTRACKED);
+    if (tracked) qv__track(w, n);
+    if (!status || !(flags & QV_GET_TRY)) return qv__cell_value(n);
+
+    /* A reader that saw the failure must see the recovery, even to the same value. */
+    if (tracked) w->frame->reader->flags |= NODE_DIRTY;
+    return no_value(w, type, flags, status);
 }
 
 static NOINLINE const void *read_by_handle(qv_world *w, qv_signal handle, const qv_type *type,

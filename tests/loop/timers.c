@@ -259,6 +259,30 @@ TEST(a_cancelled_timer_is_stale_at_once_and_sets_no_deadline) {
     qv_world_destroy(w);
 }
 
+static void cancel_self_then_start_more(qv_world *w, const qv_timer_call *call, void *user) {
+    assert_ok(qv_timer_cancel(w, call->timer));
+    for (int i = 0; i < 3; i++) qv_timer_start(w, .after = QV_MS(1), .run = log_timer, .user = "t");
+}
+
+TEST(a_timer_that_cancels_itself_keeps_its_place_until_it_returns) {
+    qv_world *w = manual_world();
+    qv_timer_start(w, .after = QV_MS(1), .run = cancel_self_then_start_more);
+    step_by(w, QV_MS(5));
+    assert_log("t@2 t@2 t@2");
+    qv_world_destroy(w);
+}
+
+TEST(a_cancelled_timer_lets_go_of_its_owner) {
+    qv_world *w = manual_world();
+    qv_entity owner = qv_spawn(w);
+    qv_timer_cancel(w,
+                    qv_timer_start(w, .after = 1, .run = log_timer, .owner = qv_owned_by(owner)));
+    qv_timer next = qv_timer_start(w, .after = 1, .run = log_timer);
+    qv_despawn(w, owner);
+    assert_true(qv_timer_alive(w, next));
+    qv_world_destroy(w);
+}
+
 TEST(starting_and_cancelling_timers_for_ever_takes_no_more_memory) {
     qv_world *w = open_world();
     qv_loop_open(w, .manual_clock = true);

@@ -130,6 +130,16 @@ TEST(a_run_of_one_type_is_not_mistaken_for_one_of_what_it_caused) {
     close_world(w);
 }
 
+TEST(a_run_of_one_type_is_not_carried_over_to_the_next) {
+    qv_world *w = open_world();
+    says(w, "hit");
+    qv_observe(w, .on = {qv_on_event(Ping)}, .run = say, .user = "ping");
+    run_of_hits(w);
+    for (int i = 0; i < 3; i++) qv_broadcast(w, Ping);
+    assert_log("ping ping ping");
+    close_world(w);
+}
+
 OBSERVER(ping_for_ever) {
     ++*(long *)user;
     qv_emit(w, qv_spawn(w), Ping);

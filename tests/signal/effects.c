@@ -184,6 +184,25 @@ TEST(a_long_line_of_owners_ends_without_recursion) {
     close_world(w);
 }
 
+TRACKED(count_run) {
+    get_int(w, *(qv_signal *)user);
+    ++*(int *)qv_world_user(w);
+}
+
+TEST(each_root_write_has_the_whole_callback_limit) {
+    int runs = 0;
+    qv_world *w = qv_world_create(&(qv_world_desc){.callback_limit = 32, .user = &runs});
+    qv_signal head = new_int(w, 0);
+    qv_effect_create(w, .run = count_run, .user = &head);
+    qv_signal wide = new_int(w, 0);
+    for (int i = 0; i < 32; i++) qv_effect_create(w, .run = count_run, .user = &wide);
+    runs = 0;
+    set_int(w, head, 1);
+    assert_ok(qv_signal_set(w, wide, int, 1));
+    assert_int_equal(runs, 33);
+    qv_world_destroy(w);
+}
+
 TEST(effects_skipped_at_the_callback_limit_run_at_the_next_change) {
     qv_world *w = open_world_with((qv_world_desc){.callback_limit = 5});
     qv_signal head = new_int(w, 0);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "nodes.h"
+#include "signal/graph.h"
 
 TEST(a_diamond_runs_its_effect_once_with_no_mixed_values) {
     qv_world *w = open_world();
@@ -187,6 +188,22 @@ TRACKED(read_other_if_closed) {
                   get_int(w, g->closed) == 1 ? get_int(w, g->other) : get_int(w, g->closed));
 }
 
+TRACKED(read_twice) {
+    qv_set_result(w, int, get_int(w, *(qv_signal *)user) + get_int(w, *(qv_signal *)user));
+}
+
+TEST(reading_a_source_twice_keeps_one_edge) {
+    qv_world *w = open_world();
+    qv_signal source = new_int(w, 0);
+    qv_signal twice = qv_computed_create(w, int, .run = read_twice, .user = &source);
+    for (int i = 1; i <= 3; i++) {
+        set_int(w, source, i);
+        assert_int_equal(get_int(w, twice), 2 * i);
+        assert_null(qv__find_signal(w, twice)->sources->next);
+    }
+    close_world(w);
+}
+
 TRACKED(first_link) { qv_set_result(w, int, get_int(w, *(qv_signal *)user)); }
 TRACKED(second_link) { first_link(w, user); }
 
@@ -202,6 +219,26 @@ TEST(a_cycle_names_the_links_that_were_only_waiting) {
     assert_contains(errors, "<- first_link at", __FILE__, __LINE__);
     assert_contains(errors, "<- second_link at", __FILE__, __LINE__);
     take_log();
+    close_world(w);
+}
+
+TRACKED(show_or_say_why) {
+    const int *value = qv_signal_try_get(w, *(qv_signal *)user, int);
+    if (value) note("%d", *value);
+    if (!value) note("%s", qv_status_name(qv_last_status(w)));
+}
+
+TEST(an_effect_that_saw_a_cycle_sees_it_end_even_with_the_same_value) {
+    qv_world *w = open_world();
+    gate_to g = {.closed = new_int(w, 0)};
+    qv_signal gate = qv_computed_create(w, int, .run = read_other_if_closed, .user = &g);
+    g.other = qv_computed_create(w, int, .run = first_link, .user = &gate);
+    qv_effect_create(w, .run = show_or_say_why, .user = &g.other);
+    assert_status(qv_signal_set(w, g.closed, int, 1), QV_CYCLE);
+    assert_error("reads itself");
+    set_int(w, g.closed, 0);
+    qv_signal_dispose(w, g.other);
+    assert_log("0 QV_CYCLE 0 QV_STALE");
     close_world(w);
 }
 

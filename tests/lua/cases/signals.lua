@@ -118,3 +118,13 @@ case("a_circular_formula_is_reported_and_can_be_mended", function()
     circular.value = false
     assert(b.value == 1)
 end)
+
+case("try_says_why_a_computed_has_no_value", function()
+    local loop, looping = nil, qv.signal(false)
+    loop = qv.computed(function() return looping.value and loop.value or 1 end)
+    assert(loop:try() == 1)
+    looping.value = true
+    local value, why = loop:try()
+    assert(value == nil and why:find("read itself"))
+    expect_error "reads itself"
+end)
