@@ -41,8 +41,10 @@ QV_API qv_status qv_world_clear(qv_world *world);
 /* The descriptor's `user`. */
 QV_API void *qv_world_user(const qv_world *world);
 
-/* The status of the latest call that made a handle or an entity, or whose comment points here. */
+/* The status of the latest call that made a handle or an entity, that gave NULL with a fault, or
+ * whose comment points here. A library built on this one sets it for calls of its own. */
 QV_API qv_status qv_last_status(const qv_world *world);
+QV_API void qv_set_last_status(qv_world *world, qv_status status);
 
 /* Calls between these two make one tree, which runs when the outermost batch ends.
  * A callback is a batch already, and must end any that it begins. */

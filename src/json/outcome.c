@@ -87,11 +87,10 @@ bool qv__fail_for_errno(outcome *o, const char *doing) {
 }
 
 qv_status qv__conclude(qv_world *w, const outcome *o, qv_fault *fault) {
-    if (fault) {
-        *fault = o->status ? o->fault : (qv_fault){0};
-    } else if (o->status && o->status != QV_CLOSED) {
-        qv_report(w, o->status, o->fault.text);
-    }
+    if (fault) *fault = o->status ? o->fault : (qv_fault){0};
+    if (!o->status || o->status == QV_CLOSED) return o->status;
+    if (!fault) return qv_report(w, o->status, o->fault.text);
+    qv_set_last_status(w, o->status);
     return o->status;
 }
 

@@ -35,20 +35,13 @@ static qv_status announce(qv_world *w, qv_entity entity, qv_nats_reason reason, 
     return qv_last_status(w);
 }
 
-/* A call that gives NULL and fills in a fault leaves no status. */
-static qv_status status_in(const qv_fault *fault) {
-    const char *why = strrchr(fault->text, ':');
-    why = why ? why + strspn(why, ": ") : fault->text;
-    return strcmp(why, qv_status_message(QV_NO_MEMORY)) == 0 ? QV_NO_MEMORY : QV_INVALID;
-}
-
 static qv_status load(qv_nats *nats, const char *id, const char *snapshot, qv_image **image) {
     qv_fault fault = {0};
     *image = qv_image_load(nats->world, NULL, .text = snapshot, .strict = true,
                            .revision = nats->revision, .migrate = nats->migrate, .user = nats->user,
                            .fault = &fault);
     if (*image) return QV_OK;
-    qv_status status = status_in(&fault);
+    qv_status status = qv_last_status(nats->world) == QV_NO_MEMORY ? QV_NO_MEMORY : QV_INVALID;
     qv__bridge_complain(nats, status, "entity %s cannot arrive: %s", id, fault.text);
     return status;
 }

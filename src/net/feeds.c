@@ -17,7 +17,7 @@ static size_t count_of(const qv_type *const *types) {
 static qv_status check_fields(server *s, const qv_type *type, qv_fault *fault) {
     json_t *zero = qv_to_json(s->world, {type, NULL}, .fault = fault);
     json_decref(zero);
-    return zero ? QV_OK : is_want_of_memory(fault) ? QV_NO_MEMORY : QV_MISUSE;
+    return zero ? QV_OK : qv_last_status(s->world) == QV_NO_MEMORY ? QV_NO_MEMORY : QV_MISUSE;
 }
 
 static qv_status add_feed(server *s, const qv_type *type, bool owner_only, qv_fault *fault) {

@@ -74,3 +74,4 @@ uint64_t qv_set_origin(qv_world *w, uint64_t origin) {
 }
 
 qv_status qv_last_status(const qv_world *w) { return w->last_status; }
+void qv_set_last_status(qv_world *w, qv_status status) { w->last_status = status; }

@@ -254,3 +254,13 @@ TEST(what_cannot_be_saved_fails_the_save) {
     assert_error("two types are named Health");
     close_world(w);
 }
+
+TEST(a_call_that_gives_null_and_a_fault_leaves_its_status) {
+    qv_world *w = open_world();
+    qv_fault fault;
+    assert_null(qv_image_load(w, fresh_path(), .fault = &fault));
+    assert_status(qv_last_status(w), QV_ABSENT);
+    assert_null(qv_image_load(w, NULL, .text = "[", .fault = &fault));
+    assert_status(qv_last_status(w), QV_INVALID);
+    close_world(w);
+}

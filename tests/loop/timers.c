@@ -259,14 +259,18 @@ TEST(a_cancelled_timer_is_stale_at_once_and_sets_no_deadline) {
     qv_world_destroy(w);
 }
 
-static void cancel_self_then_start_more(qv_world *w, const qv_timer_call *call, void *user) {
+static void cancel_self_then_look_ahead(qv_world *w, const qv_timer_call *call, void *user) {
     assert_ok(qv_timer_cancel(w, call->timer));
-    for (int i = 0; i < 3; i++) qv_timer_start(w, .after = QV_MS(1), .run = log_timer, .user = "t");
+    qv_loop_timeout(w);
 }
 
 TEST(a_timer_that_cancels_itself_keeps_its_place_until_it_returns) {
     qv_world *w = manual_world();
-    qv_timer_start(w, .after = QV_MS(1), .run = cancel_self_then_start_more);
+    qv_timer_start(w, .every = QV_MS(1), .run = cancel_self_then_look_ahead);
+    step_by(w, QV_MS(1));
+    for (int i = 0; i < 3; i++)
+        assert_true(
+            qv_timer_alive(w, qv_timer_start(w, .after = QV_MS(1), .run = log_timer, .user = "t")));
     step_by(w, QV_MS(5));
     assert_log("t@2 t@2 t@2");
     qv_world_destroy(w);

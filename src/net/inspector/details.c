@@ -46,7 +46,7 @@ static json_t *describe_component(gazetteer *g, qv_entity e, const qv_type *type
     qv_field whole = qv_whole_field(type);
     json_t *value = qv_to_json(g->world, {type, qv_get_value(g->world, e, type)},
                                .remap = note_name, .user = g, .fault = &fault);
-    if (is_want_of_memory(&fault)) return NULL;
+    if (!value && qv_last_status(g->world) == QV_NO_MEMORY) return NULL;
     if (value && json_dumpb(value, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY) > LARGEST_VALUE) {
         explain(&fault, QV_FULL, "its value is over 64 KiB as JSON, and is not shown");
         json_decref(value);
