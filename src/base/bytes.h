@@ -8,16 +8,15 @@
 
 #include "base/compiler.h"
 
-typedef uint32_t eight_bytes __attribute__((vector_size(8)));
-
 /* The caller has often just stored two fields, and one load across both would wait for them to
  * reach the cache. The empty asm keeps the compiler from joining the halves again. */
-static ALWAYS_INLINE eight_bytes qv__load_in_halves(const void *from) {
+static ALWAYS_INLINE uint64_t qv__load_in_halves(const void *from) {
     uint32_t first, second;
     memcpy(&first, from, 4);
     memcpy(&second, (const char *)from + 4, 4);
     __asm__("" : "+r"(second));
-    return (eight_bytes){first, second};
+    bool little_endian = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+    return little_endian ? (uint64_t)second << 32 | first : (uint64_t)first << 32 | second;
 }
 
 /* Whether the functions below need no call for a value of this size. */
@@ -27,11 +26,11 @@ static ALWAYS_INLINE void qv__copy_bytes(void *to, const void *from, size_t size
     if (LIKELY(size == 4)) {
         memmove(to, from, 4);
     } else if (LIKELY(size == 8)) {
-        eight_bytes value = qv__load_in_halves(from);
+        uint64_t value = qv__load_in_halves(from);
         memcpy(to, &value, 8);
     } else if (size - 8 <= 8) {
-        eight_bytes start = qv__load_in_halves(from);
-        eight_bytes end = qv__load_in_halves((const char *)from + size - 8);
+        uint64_t start = qv__load_in_halves(from);
+        uint64_t end = qv__load_in_halves((const char *)from + size - 8);
         memcpy(to, &start, 8);
         memcpy((char *)to + size - 8, &end, 8);
     } else if (size > 0) {

@@ -5,7 +5,8 @@
 #include "signal/graph.h"
 
 static inline subject *qv__cell_subject(const qv_world *w, const node *n) {
-    return qv__known(w, n->type);
+    uint32_t number = qv__type_number(n->type);
+    return number == RUN_TIME_TYPE ? n->type->home_ : w->by_number[number];
 }
 
 static inline void *qv__box_value(box *b) { return qv__align_up(b + 1, b->subject->type->align); }
