@@ -2,16 +2,19 @@
 #include "image/image_private.h"
 #include "image/member_details.h"
 #include "image/set_aside.h"
+#include "machine/crowd/shown_states.h"
 
 static qv_status describe_member(const subset *v, qv_crowd *c, const char *name, uint32_t row) {
     qv_machine m = {.runner = &c->runner};
     qv__crowd_load(c, &m, row);
     if (!qv__subset_covers(v, m.entity)) return QV_OK;
+    const qv_chart *chart = qv_crowd_chart(c);
+    const chart_state *jump = chart->lane_count == 1 ? qv__state_in_byte(chart, *m.jump) : NULL;
     qv_status status =
         qv__tell(v, (qv_fact){QV_FACT_MEMBER, .paused = m.paused, .entity = m.entity,
                               .exact_time = m.age * NANOS_PER_MICRO, .crowd = name,
                               .state = m.enabled ? m.state->name : NULL,
-                              .jump = qv_chart_state_name(qv_crowd_chart(c), *m.jump - 1)});
+                              .jump = jump ? jump->name : NULL});
     return status ? status : qv__describe_details(v, &m, name);
 }
 
@@ -83,9 +86,11 @@ qv_status qv__restore_member(const qv_image *image, const qv_fact *member, qv_re
     if (!c && qv__needs_absent_crowd(image->world, member)) return QV_OK;
     qv_entity e = remap ? remap(member->entity, user) : member->entity;
     saved_details details = {member + 1, image->facts + image->fact_count, remap, user};
+    const char *regions[QV_MAX_REGIONS + 1];
+    qv__list_regions(qv_crowd_chart(c), &details, regions);
     qv_member_desc desc = {e, member->state,
                            fmin(qv__to_seconds(member->exact_time), YEAR_IN_SECONDS),
-                           .paused = member->paused};
+                           .paused = member->paused, .regions = regions};
     qv_status status = c ? qv__crowd_restore(c, &desc, qv__restore_details, &details) : QV_STALE;
     if (status || !member->jump) return status;
     return qv_machine_jump(qv_crowd_machine(c, qv_crowd_member_of(c, e)), member->jump);
@@ -103,7 +108,8 @@ qv_status qv__resume_crowds(qv_world *w) {
 }
 
 static bool crowd_holds(const qv_crowd *c, const qv_type *type) {
-    bool found = c->binding.state == type || c->data_type == type;
+    bool found = c->data_type == type;
+    EACH_SHOWN(s, c) found |= s->is_first_leaf && s->type == type;
     EACH_STATE(n, qv_crowd_chart(c)) { EACH_PART(p, n) found |= p->does.data_type == type; }
     return found;
 }
@@ -116,6 +122,7 @@ bool qv__crowds_hold(qv_world *w, const qv_type *type) {
 
 bool qv__crowd_uses(const qv_crowd *c, const qv_type *type) {
     bool found = crowd_holds(c, type);
+    EACH_SHOWN(s, c) found |= s->type == type;
     for (uint32_t i = 0; i < c->runner.env.heard_count; i++)
         found |= c->runner.env.heard[i] == type;
     return found;
