@@ -283,6 +283,7 @@ class Interpolation {
         const next = samples.findIndex(sample => sample.time > time);
         if (next <= 0) return samples.at(next)?.value;
         const [from, to] = [samples[next - 1], samples[next]];
+        if (from.value === to.value) return from.value;
         return mix(from.value, to.value, (time - from.time) / (to.time - from.time));
     }
 }
