@@ -11,7 +11,7 @@ import sides
 from sides import BenchError, Sample
 from workloads import GAME, WORKLOADS, Workload
 
-UNITS = {"cpu_ns": "ns", "wall_ns": "ns", "bytes": "B", "instructions": "instr"}
+UNITS = {"cpu_ns": "ns", "thread_ns": "ns", "wall_ns": "ns", "bytes": "B", "instructions": "instr"}
 
 
 def parse_options() -> argparse.Namespace:

@@ -29,7 +29,7 @@ static size_t job_count;
 static void *arrays[MOST_ARRAYS];
 static size_t array_count;
 
-static int64_t cpu_ns, wall_ns, bytes;
+static int64_t cpu_ns, thread_ns, wall_ns, bytes;
 static uint64_t operations_done;
 
 void bench_register(const char *name, bench_job_fn *run) {
@@ -63,6 +63,7 @@ int64_t bench_heap(void) {
 void bench_start(void) {
     bytes -= bench_heap();
     wall_ns -= read_clock(CLOCK_MONOTONIC);
+    thread_ns -= read_clock(CLOCK_THREAD_CPUTIME_ID);
     cpu_ns -= read_clock(CLOCK_PROCESS_CPUTIME_ID);
     CALLGRIND_TOGGLE_COLLECT;
 }
@@ -70,6 +71,7 @@ void bench_start(void) {
 void bench_stop(uint64_t operations) {
     CALLGRIND_TOGGLE_COLLECT;
     cpu_ns += read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    thread_ns += read_clock(CLOCK_THREAD_CPUTIME_ID);
     wall_ns += read_clock(CLOCK_MONOTONIC);
     bytes += bench_heap();
     operations_done += operations;
@@ -86,8 +88,9 @@ static int run_job(bench_job_fn *run, uint32_t size, uint32_t rounds) {
     run(size, rounds);
     while (array_count > 0) free(arrays[--array_count]);
     printf("{\"operations\": %" PRIu64 ", \"calls\": %" PRIu64 ", \"checksum\": %" PRIu64
-           ", \"cpu_ns\": %" PRId64 ", \"wall_ns\": %" PRId64 ", \"bytes\": %" PRId64 "}\n",
-           operations_done, bench_calls, bench_checksum, cpu_ns, wall_ns, bytes);
+           ", \"cpu_ns\": %" PRId64 ", \"thread_ns\": %" PRId64 ", \"wall_ns\": %" PRId64
+           ", \"bytes\": %" PRId64 "}\n",
+           operations_done, bench_calls, bench_checksum, cpu_ns, thread_ns, wall_ns, bytes);
     return 0;
 }
 

@@ -1,6 +1,6 @@
 /* A side is a program, `bench-SIDE JOB SIZE ROUNDS`, that runs one job and prints one JSON object:
  * "operations", "calls" and "checksum", which must agree between sides, and what the timed part
- * took in all, as "cpu_ns", "wall_ns" and "bytes". */
+ * took in all, as "cpu_ns", "thread_ns" (of the calling thread alone), "wall_ns" and "bytes". */
 #ifndef QV_BENCH_HARNESS_H
 #define QV_BENCH_HARNESS_H
 

@@ -29,6 +29,11 @@ if has_net
   static_deps += quiver_net_static_dep
   shared_deps += quiver_net_dep
 endif
+if has_net and has_sqlite
+  quiver_jobs += files('quiver/persist.c')
+  static_deps += quiver_sqlite_static_dep
+  shared_deps += quiver_sqlite_dep
+endif
 if has_nats
   broker_dep = declare_dependency(
     include_directories: '../../examples/cluster',

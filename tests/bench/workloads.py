@@ -14,7 +14,7 @@ class Workload:
     ratio: float | None = None
     second_ratio: float | None = None  # another target, over the second peer
     limit: float | None = None
-    metric: str = "cpu_ns"  # or "wall_ns" or "bytes"
+    metric: str = "cpu_ns"  # or "thread_ns", "wall_ns" or "bytes"
     job: str | None = None  # if not the workload's name
     rounds_grow: bool = False  # with the size, as a round is one operation and not a pass
     needs_display: bool = False
@@ -86,6 +86,7 @@ WORKLOADS = [
     # An operation is a tick, and then a connection.
     Workload("server", 1_000, 150, ("lws", "lws:by-the-book"), 1.5),
     Workload("zone", 1_000, 150, ("lws",), 2.0),
+    Workload("persist", 1_000, 150, ("quiver:zone",), 1.15, metric="thread_ns"),
     Workload("server-memory", 1_000, 30, ("lws",), limit=16_384, metric="bytes"),
     Workload("bridge", 20_000, 20, ("natsc",), 3.0, metric="wall_ns"),
 ]
