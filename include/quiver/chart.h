@@ -6,8 +6,8 @@
  *         QV_TRANSITIONS({.from = "shut", .to = "open", .event = qv_type_of(Push)},
  *                        {.from = "open", .to = "shut", .seconds = 5}));
  *
- * A chart runs by the algorithm of W3C SCXML, in which each state's children are in the order given.
- * A state's index is its position among all the states.
+ * A chart runs by the algorithm of W3C SCXML, in which each state's children are in the order
+ * given. A state's index is its position among all the states.
  *
  * Names are found in any ASCII letter case, and may begin with those of ancestors: "left.idle". Two
  * parents may each have a child of one name, which is then known by that longer form. A transition
@@ -94,8 +94,8 @@ typedef struct qv_state_desc {
      * stays there until a call moves it. */
     bool final;
 
-    /* QV_TYPES(...): events to keep, unless this state or a descendant has a transition that passes.
-     * They are handled in order once no active state defers them. Disabling drops them. */
+    /* QV_TYPES(...): events to keep, unless this state or a descendant has a transition that
+     * passes. They are handled in order once no active state defers them. Disabling drops them. */
     const qv_type *const *defers;
 
     /* An enum or integer declared with QV_STATE, which a member's entity has while this state is
@@ -110,12 +110,13 @@ typedef struct qv_transition_desc {
     const char *from; /* NULL for any state, except while `to` is active */
     const char *to;   /* NULL to run only the action, with no exit or enter */
     const qv_type *event;
-    double seconds; /* spent in `from`, or if that is NULL in the innermost state of `to`'s region */
+    double
+        seconds; /* spent in `from`, or if that is NULL in the innermost state of `to`'s region */
     qv_guard_fn *guard;
     void *user;
 
-    qv_state_fn *action;          /* runs after the exits and before the enters */
-    const char *const *targets;   /* QV_TARGETS(...): more states to go to, each in its own region */
+    qv_state_fn *action;        /* runs after the exits and before the enters */
+    const char *const *targets; /* QV_TARGETS(...): more states to go to, each in its own region */
     const qv_type *const *events; /* QV_TYPES(...): more events, any one of which will do */
     const char *done;             /* or the qv_done of this state */
     bool any_event;               /* or any event at all, but qv_moved */

@@ -10,11 +10,10 @@ static qv_status describe_member(const subset *v, qv_crowd *c, const char *name,
     if (!qv__subset_covers(v, m.entity)) return QV_OK;
     const qv_chart *chart = qv_crowd_chart(c);
     const chart_state *jump = chart->lane_count == 1 ? qv__state_in_byte(chart, *m.jump) : NULL;
-    qv_status status =
-        qv__tell(v, (qv_fact){QV_FACT_MEMBER, .paused = m.paused, .entity = m.entity,
-                              .exact_time = m.age * NANOS_PER_MICRO, .crowd = name,
-                              .state = m.enabled ? m.state->name : NULL,
-                              .jump = jump ? jump->name : NULL});
+    qv_status status = qv__tell(v, (qv_fact){QV_FACT_MEMBER, .paused = m.paused, .entity = m.entity,
+                                             .exact_time = m.age * NANOS_PER_MICRO, .crowd = name,
+                                             .state = m.enabled ? m.state->name : NULL,
+                                             .jump = jump ? jump->name : NULL});
     return status ? status : qv__describe_details(v, &m, name);
 }
 

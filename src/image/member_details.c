@@ -47,14 +47,16 @@ static void tell_history(detail_writer *out, const history *h) {
     if (m->previous) tell(out, "previous", m->previous, (qv_fact){0});
     if (m->enabled && h->count == 1 && qv__is_on_top_of_history(m)) return;
     for (uint32_t back = h->count; back-- > 0;)
-        tell_leaves(out, "history", qv__history_entry(m, back), 0, qv__chart_of(m)->lane_count, NULL);
+        tell_leaves(out, "history", qv__history_entry(m, back), 0, qv__chart_of(m)->lane_count,
+                    NULL);
 }
 
 static void tell_deferred(detail_writer *out) {
     uint64_t place = 0;
     EACH_DEFERRED(d, out->machine) {
         if (!d->type->transient && !qv__is_in_types(out->subset->skip, d->type))
-            tell(out, "deferred", NULL, (qv_fact){.value = {d->type, d->payload}, .number = place++});
+            tell(out, "deferred", NULL,
+                 (qv_fact){.value = {d->type, d->payload}, .number = place++});
     }
 }
 
@@ -97,7 +99,8 @@ qv_status qv__describe_details(const subset *v, const qv_machine *m, const char 
     uint8_t leaves[QV_MAX_REGIONS];
     qv__copy_leaves(m, NULL, leaves);
     if (m->enabled || m->runner->options.enable_resumes)
-        tell_leaves(&out, m->enabled ? "region" : "last", leaves, m->enabled, chart->lane_count, NULL);
+        tell_leaves(&out, m->enabled ? "region" : "last", leaves, m->enabled, chart->lane_count,
+                    NULL);
     if (chart->lane_count > 1) tell_leaves(&out, "jump", qv__jumps(m), 0, chart->lane_count, NULL);
     if (is_due_to_wake(m)) tell(&out, "due", m->state, (qv_fact){0});
     if (qv__history_of(m)) tell_history(&out, qv__history_of(m));

@@ -136,6 +136,10 @@
 ---@class quiver.State
 ---@field [1] string its name
 ---@field parent? string
+---@field initial? string the descendant to enter in place of its first child
+---@field parallel? boolean its children are all active together
+---@field final? boolean
+---@field defer? quiver.Type|quiver.Type[] events to keep until it is left
 ---@field history? "none"|"shallow"|"deep"
 ---@field enter? fun(e: quiver.Entity)
 ---@field update? fun(e: quiver.Entity, dt: number)
@@ -144,10 +148,14 @@
 
 ---@class quiver.Transition
 ---@field from? string
----@field to string
----@field on? quiver.Type
+---@field to? string|string[] with none, only the action runs
+---@field on? any an event, a list of events, or qv.any
+---@field done? boolean|string waits for `from`, or the named state, to be done
 ---@field after? number
----@field when? fun(e: quiver.Entity, event: any): boolean?
+---@field when? fun(e: quiver.Entity, event: any, type: quiver.Type?): boolean?
+---@field action? fun(e: quiver.Entity, event: any, type: quiver.Type?)
+---@field internal? boolean `from` is not left
+---@field initial? boolean it is the `initial` of `from`, or of the chart
 
 ---@class quiver.Chart
 ---@field [integer] quiver.State|string
@@ -156,15 +164,18 @@
 ---@field rate? integer steps a second: 60, or 0 to step it yourself
 ---@field clock? quiver.Clock
 ---@field history? integer
+---@field observed? boolean its states can be observed and queried, and can own things
 ---@field owner? quiver.Owner
 
 ---@class quiver.Machine: quiver.Handle
 ---@field step fun(self, dt: number): boolean
 ---@field count fun(self, state: string?): integer
+---@field each fun(self, state: string?): fun(): quiver.Entity
 
 ---What entity[Machine] gives.
 ---@class quiver.Member
 ---@field state string?
+---@field states string[] the innermost state of each region
 ---@field previous string?
 ---@field time number seconds in its innermost state
 ---@field paused boolean
@@ -173,6 +184,7 @@
 ---@field change fun(self, state: string): boolean
 ---@field force fun(self, state: string): boolean
 ---@field jump fun(self, state: string): boolean
+---@field raise fun(self, event: quiver.Value|quiver.Type): boolean
 ---@field back fun(self): boolean
 ---@field restart fun(self): boolean
 ---@field pause fun(self): boolean

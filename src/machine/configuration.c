@@ -68,7 +68,8 @@ static void plan_initial(const qv_chart *chart, entry_plan *plan, const chart_st
 /* Settles where entering `n` leads, and gives a state on the way; NULL for its first child. */
 static const chart_state *aim_below(const qv_machine *m, entry_plan *plan, const chart_state *n) {
     const qv_chart *chart = qv__chart_of(m);
-    if (!planned_below(chart, plan, n) && !(n && n->history && plan_history(m, plan, n, n->history)))
+    if (!planned_below(chart, plan, n) &&
+        !(n && n->history && plan_history(m, plan, n, n->history)))
         plan_initial(chart, plan, n);
     const chart_state *aim = planned_below(chart, plan, n);
     if (!n || !aim || !aim->is_history || aim->parent != n) return aim;

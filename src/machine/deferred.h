@@ -1,4 +1,5 @@
-/* A deferred event is one that a state has put off. A machine keeps them in a list, oldest first. */
+/* A deferred event is one that a state has put off. A machine keeps them in a list, oldest first.
+ */
 #ifndef QV_MACHINE_DEFERRED_H
 #define QV_MACHINE_DEFERRED_H
 
@@ -9,7 +10,7 @@ enum { MOST_DEFERRED = 256 };
 typedef struct deferred_event {
     struct deferred_event *next;
     const qv_type *type;
-    void *payload; /* from qv__alloc_aligned */
+    void *payload;    /* from qv__alloc_aligned */
     qv_entity entity; /* whose it was, once a reload has released it */
 } deferred_event;
 
@@ -23,7 +24,7 @@ static inline deferred_event **qv__deferred_of(const qv_machine *m) {
 
 /* Adds a copy to the end of a list. Gives NULL, having reported why, on failure. */
 deferred_event *qv__defer_event(machine_env *env, deferred_event **first, const qv_type *type,
-                          const void *payload);
+                                const void *payload);
 
 bool qv__is_deferred(const qv_machine *m, const qv_type *type);
 

@@ -241,8 +241,10 @@ static NOINLINE void back(qv_machine *m) {
     found.count = 0;
     if (m->enabled) find_differences(m, NULL, plan.leaves, &found);
     if (found.count == 0) {
-        found.moves[found.count++] = (machine_move){
-            .to = m->state, .domain = qv__active_domain(m, m->state->parent), .leaves = plan.leaves};
+        found.moves[found.count++] =
+            (machine_move){.to = m->state,
+                           .domain = qv__active_domain(m, m->state->parent),
+                           .leaves = plan.leaves};
     }
     take(m, found.moves, found.count, ANNOUNCE);
 }
@@ -257,8 +259,9 @@ static void jump(qv_machine *m, const chart_state *target) {
     const runner *r = m->runner;
     if (!m->enabled) return;
     bool is_states = r->part || r->microstep || !has_regions(m);
-    qv__set_jump(m, is_states ? qv__lane_in_use(r) : qv__first_lane(qv__active_domain(m, target->parent)),
-                 target);
+    qv__set_jump(
+        m, is_states ? qv__lane_in_use(r) : qv__first_lane(qv__active_domain(m, target->parent)),
+        target);
 }
 
 static void set_paused(qv_machine *m, bool paused) {

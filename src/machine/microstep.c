@@ -44,7 +44,8 @@ static void act(qv_machine *m, const chart_transition *e) {
 static NOINLINE void take_planned_leaves(qv_machine *m, const machine_move *move,
                                          entry_plan *plan) {
     const qv_chart *chart = qv__chart_of(m);
-    uint32_t first = qv__first_lane(move->domain), count = qv__end_lane(chart, move->domain) - first;
+    uint32_t first = qv__first_lane(move->domain),
+             count = qv__end_lane(chart, move->domain) - first;
     memset(plan->leaves + first, 0, count);
     if (!plan->has_actions) memset(plan->defaults, 0, sizeof plan->defaults);
     if (move->leaves) {
@@ -216,7 +217,9 @@ static ALWAYS_INLINE void take(qv_machine *m, machine_move *moves, uint32_t coun
     if (has_regions) r->lane = 0;
 }
 
-void qv__take_move(qv_machine *m, machine_move *move, unsigned how) { take(m, move, 1, how, false); }
+void qv__take_move(qv_machine *m, machine_move *move, unsigned how) {
+    take(m, move, 1, how, false);
+}
 
 void qv__take_moves(qv_machine *m, machine_move *moves, uint32_t count, unsigned how) {
     take(m, moves, count, how, true);

@@ -1,7 +1,7 @@
 #include "machine/readers.h"
 
 #include "base/text.h"
-#include "internal.h"
+#include "internal_charts.h"
 #include "world/world.h"
 
 /* A world knows it once some machine has a reader. */
@@ -20,8 +20,8 @@ static uint64_t number_of(const qv_machine *m) {
 
 void qv__name_for_readers(runner *r) {
     bool goes_by_name = r->kind->id_of && r->env.name;
-    r->key = goes_by_name ? qv__hash_bytes(HASH_START, r->env.name, strlen(r->env.name))
-                          : (uintptr_t)r;
+    r->key =
+        goes_by_name ? qv__hash_bytes(HASH_START, r->env.name, strlen(r->env.name)) : (uintptr_t)r;
 }
 
 static bool follows_reads(const runner *r) {

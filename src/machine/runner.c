@@ -61,9 +61,9 @@ const chart_state *qv__runner_find_state(const runner *r, const char *site, cons
     int count = 0;
     const chart_state *n = name ? qv__chart_look_up(r->options.chart, name, NULL, &count) : NULL;
     if (count > 1) {
-        qv__env_mistake(&r->env, site,
-                        "several states are named \"%s\"; put its parent's name and a dot before it",
-                        name);
+        qv__env_mistake(
+            &r->env, site,
+            "several states are named \"%s\"; put its parent's name and a dot before it", name);
     } else if (!n) {
         qv__env_mistake(&r->env, site, "there is no state named \"%.*s\"", QV_MAX_STATE_NAME,
                         name ? name : "(NULL)");

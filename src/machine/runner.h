@@ -100,7 +100,9 @@ static inline bool qv__runner_watched(const runner *r) {
     return r->timings || r->options.begin || r->options.end;
 }
 
-static inline uint32_t qv__lane_in_use(const runner *r) { return r->part ? r->part->lane : r->lane; }
+static inline uint32_t qv__lane_in_use(const runner *r) {
+    return r->part ? r->part->lane : r->lane;
+}
 
 /* Around the update of one state for `count` machines. */
 uint64_t qv__runner_begin_timing(runner *r, const chart_state *state);

@@ -182,7 +182,8 @@ static void announce(qv_machine *m, const chart_state *from, const chart_state *
 qv_machine *qv_machine_create_using(const qv_machine_desc *d) {
     if (qv__lacks_desc(d, "machine")) return NULL;
     uint32_t kept = d->history ? d->history : DEFAULT_HISTORY;
-    size_t storage_size = (d->chart ? d->chart->storage_size : 0) + qv__history_size(d->chart, kept);
+    size_t storage_size =
+        (d->chart ? d->chart->storage_size : 0) + qv__history_size(d->chart, kept);
     single_machine *one =
         qv__runner_create(&single_kind, OPTIONS_OF(d), kept, sizeof(single_machine) + storage_size);
     if (!one) return NULL;

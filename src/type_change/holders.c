@@ -167,7 +167,8 @@ static void convert_deferred_events(conversion *c, qv_crowd *crowd) {
                 qv_machine m = {.runner = &crowd->runner};
                 qv__crowd_load(crowd, &m, s.page << t->shift | i);
                 EACH_DEFERRED(d, &m) {
-                    if (d->type == c->record->type) CONVERT_VALUE(c, d->payload, "a deferred event");
+                    if (d->type == c->record->type)
+                        CONVERT_VALUE(c, d->payload, "a deferred event");
                 }
             }
         }

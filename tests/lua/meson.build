@@ -11,6 +11,7 @@ test(
   executable('test-lua-cases', 'cases.c', 'fixture.c', dependencies: [test_dep, quiver_lua_static_dep]),
   args: files(
     'cases/changed_types.lua',
+    'cases/charts.lua',
     'cases/derived.lua',
     'cases/edits.lua',
     'cases/grids.lua',

@@ -66,7 +66,9 @@ STATE_FN(on_exit_state) { act_at_random(m, 2); }
 STATE_FN(on_update) { act_at_random(m, 3); }
 
 /* Being done must seldom lead to being done again, or some charts would run to their limits. */
-GUARD(sometimes) { return draw(m, 4, qv_machine_event(m, qv_done) ? 200 : has_regions ? 12 : 4) == 0; }
+GUARD(sometimes) {
+    return draw(m, 4, qv_machine_event(m, qv_done) ? 200 : has_regions ? 12 : 4) == 0;
+}
 
 ROUTINE(on_cleanup) { draw(qv_routine_machine(r), 5 + qv_routine_cancelled(r), 1); }
 
@@ -91,7 +93,8 @@ ROUTINE(wander) {
     if (choice == 5) qv_routine_fork(r, (qv_join)draw(m, 10, 2), children, 2);
 }
 
-static const char *const names[MOST_STATES] = {"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"};
+static const char *const names[MOST_STATES] = {"a", "b", "c", "d", "e", "f",
+                                               "g", "h", "i", "j", "k", "l"};
 
 static bool one_in(uint64_t *seed, uint32_t n) { return random_below(seed, n) == 0; }
 
@@ -143,8 +146,8 @@ static qv_chart *random_chart(uint64_t *seed) {
     random_states(seed, states, count);
     if (has_regions) add_finals_and_deferrals(seed, states, count);
     qv_chart_builder *b =
-        qv_chart_begin(.name = "twins", .states = states, .state_count = count, .changed = bare ? NULL : on_changed,
-                       .on_error = ignore_loops);
+        qv_chart_begin(.name = "twins", .states = states, .state_count = count,
+                       .changed = bare ? NULL : on_changed, .on_error = ignore_loops);
     for (uint32_t i = random_below(seed, 2 * count + 1); i > 0; i--) {
         qv_transition_desc t = {.to = names[random_below(seed, count)]};
         if (!one_in(seed, 6)) t.from = names[random_below(seed, count)];
@@ -189,8 +192,9 @@ static void compare(uint64_t number) {
     bool resumes = one_in(&seed, 2);
     bool restarts = one_in(&seed, 2);
     qv_world *w = is_restored ? qv_world_create(&(qv_world_desc){.on_error = ignore_loops}) : NULL;
-    qv_crowd *crowd = qv_crowd_create(chart, .world = w, .data_type = qv_type_of(Trace), .history = bare ? 0 : 3,
-                                      .enable_resumes = resumes, .enable_restarts = restarts);
+    qv_crowd *crowd =
+        qv_crowd_create(chart, .world = w, .data_type = qv_type_of(Trace), .history = bare ? 0 : 3,
+                        .enable_resumes = resumes, .enable_restarts = restarts);
     Twins twins[MEMBERS] = {0};
     for (int step = 0; step < STEPS; step++) {
         for (Twins *t = twins; t < twins + MEMBERS; t++) {
@@ -199,7 +203,8 @@ static void compare(uint64_t number) {
             qv_crowd_leave(crowd, t->member);
             t->trace = random_below(&seed, UINT32_MAX);
             if (w && !t->entity) t->entity = qv_spawn(w);
-            t->member = w ? qv_crowd_attach(crowd, t->entity, &t->trace) : qv_crowd_join(crowd, &t->trace);
+            t->member =
+                w ? qv_crowd_attach(crowd, t->entity, &t->trace) : qv_crowd_join(crowd, &t->trace);
             t->single = qv_machine_create(chart, .data = &t->trace, .history = 3,
                                           .enable_resumes = resumes, .enable_restarts = restarts);
         }

@@ -13,13 +13,15 @@ static QV_EVENT_TAG(Knock);
 
 static qv_chart *player_chart(const qv_type *volume) {
     return qv_chart_create(
-        .name = "player", .shown_as = qv_type_of(Power),
-        QV_STATES({.name = "off"}, {.name = "on", .parallel = true},
-                  {.name = "playback", .parent = "on", .shown_as = qv_type_of(Playback)},
-                  {.name = "volume", .parent = "on", .shown_as = volume},
-                  {.name = "paused", .parent = "playback"}, {.name = "playing", .parent = "playback"},
-                  {.name = "loud", .parent = "volume"}, {.name = "muted", .parent = "volume"}),
-        QV_TRANSITIONS({"off", "on", .any_event = true}, {"loud", "muted", .event = qv_type_of(Pong)}));
+            .name = "player", .shown_as = qv_type_of(Power),
+            QV_STATES({.name = "off"}, {.name = "on", .parallel = true},
+                      {.name = "playback", .parent = "on", .shown_as = qv_type_of(Playback)},
+                      {.name = "volume", .parent = "on", .shown_as = volume},
+                      {.name = "paused", .parent = "playback"},
+                      {.name = "playing", .parent = "playback"},
+                      {.name = "loud", .parent = "volume"}, {.name = "muted", .parent = "volume"}),
+            QV_TRANSITIONS({"off", "on", .any_event = true},
+                           {"loud", "muted", .event = qv_type_of(Pong)}));
 }
 
 static qv_crowd *crowd;
@@ -80,8 +82,8 @@ TEST(setting_shown_states_moves_their_regions) {
 
 TEST(shown_states_must_fit_the_chart) {
     const qv_type *wrong[] = {qv_type_of(Hush), qv_type_of(Playback), qv_type_of(Ping)};
-    const char *why[] = {"\"muted\" is child 1, and Hush has no constant", "Playback shows two states",
-                         ".shown_as is Ping; give a QV_STATE"};
+    const char *why[] = {"\"muted\" is child 1, and Hush has no constant",
+                         "Playback shows two states", ".shown_as is Ping; give a QV_STATE"};
     qv_world *w = open_world();
     for (int i = 0; i < 3; i++) {
         qv_chart *chart = player_chart(wrong[i]);

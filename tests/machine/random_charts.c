@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "fixture.h"
-#include "internal.h"
+#include "internal_charts.h"
 #include "w3c.h"
 
 enum { SENDS = 24, FUEL = 7, MOST_NODES = 20, MANY_DEFERRED = 100 };
@@ -38,7 +38,10 @@ static void add_children(uint64_t *seed, int parent, int depth) {
         bool nests = depth < 4 && the_model.state_count < MOST_NODES - 1 &&
                      (are_regions || depth == 0 ? !one_in(seed, 5) : one_in(seed, 3));
         bool is_final = !nests && !are_regions && one_in(seed, depth ? 2 : 8);
-        int s = add_node(seed, parent, is_final ? FINAL : nests && one_in(seed, 3) ? PARALLEL : PLAIN);
+        int s = add_node(seed, parent,
+                         is_final                   ? FINAL
+                         : nests && one_in(seed, 3) ? PARALLEL
+                                                    : PLAIN);
         if (nests && one_in(seed, 3)) add_node(seed, s, one_in(seed, 2) ? SHALLOW : DEEP);
         if (nests) add_children(seed, s, depth + 1);
     }
@@ -59,7 +62,8 @@ static state_set random_targets(uint64_t *seed, int below, bool allows_its_histo
     state_set targets = 0;
     for (int tries = one_in(seed, 3) ? 6 : 0; !targets || tries > 0; tries--) {
         int s = 1 + (int)random_below(seed, (uint32_t)the_model.state_count - 1);
-        bool fits = is_descendant(&the_model, s, below) && (allows_its_history || meant(s) != below);
+        bool fits =
+            is_descendant(&the_model, s, below) && (allows_its_history || meant(s) != below);
         for (int other = 1; other < the_model.state_count; other++)
             fits &= !(targets & only(other)) || are_in_different_regions(meant(s), meant(other));
         if (fits) targets |= only(s);
@@ -206,7 +210,8 @@ static void describe_transition(qv_chart_builder *b, model_transition *t) {
 }
 
 static qv_chart *chart_of_model(void) {
-    for (int s = 0; s < the_model.state_count; s++) snprintf(names[s], sizeof names[s], "s%u", (uint8_t)s);
+    for (int s = 0; s < the_model.state_count; s++)
+        snprintf(names[s], sizeof names[s], "s%u", (uint8_t)s);
     qv_chart_builder *b = qv_chart_begin(.name = "random");
     describe_children(b, 0);
     for (int i = 0; i < the_model.transition_count; i++)
@@ -216,7 +221,8 @@ static qv_chart *chart_of_model(void) {
     return chart;
 }
 
-/* One is a single machine. The other is on an entity, and is often restored or given a new crowd. */
+/* One is a single machine. The other is on an entity, and is often restored or given a new crowd.
+ */
 typedef struct subject {
     qv_machine *single;
     qv_world *world;

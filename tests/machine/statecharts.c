@@ -8,8 +8,10 @@
     QV_STATES({.name = "P", .parallel = true}, {.name = "A", .parent = "P"},                       \
               {.name = "B", .parent = "P"}, {.name = "a1", .parent = "A"},                         \
               {.name = "b1", .parent = "B"}, {.name = "out"}, __VA_ARGS__)
-#define A2(...) {.name = "a2", .parent = "A", __VA_ARGS__}
-#define B2(...) {.name = "b2", .parent = "B", __VA_ARGS__}
+#define A2(...)                                                                                    \
+    { .name = "a2", .parent = "A", __VA_ARGS__ }
+#define B2(...)                                                                                    \
+    { .name = "b2", .parent = "B", __VA_ARGS__ }
 #define TWO_REGIONS REGIONS(A2(), B2())
 
 static void note_active(qv_machine *m) {
@@ -92,7 +94,8 @@ STATE_FN(jump_to_user) { qv_machine_jump(m, user); }
 static void jump_to_b1(const qv_members *members, void *user) { qv_members_jump(members, 0, 4); }
 
 MACHINE_TEST(regions_jump_in_the_same_update_and_neither_cancels_the_other) {
-    begin(QUIET_CHART(REGIONS(A2(.update = jump_to_user, .user = "a1"), B2(.update_many = jump_to_b1))));
+    begin(QUIET_CHART(
+        REGIONS(A2(.update = jump_to_user, .user = "a1"), B2(.update_many = jump_to_b1))));
     qv_machine_change(it(), "a2");
     qv_machine_change(it(), "b2");
     update(1);
@@ -122,7 +125,8 @@ STATE_FN(send_then_raise) {
 
 MACHINE_TEST(a_raised_event_comes_before_a_sent_one) {
     start(CHART(QV_STATES({.name = "A", .enter = send_then_raise}, {.name = "B"}, {.name = "C"}),
-                QV_TRANSITIONS({"A", "B", .event = qv_type_of(Pong)}, {"B", "C", .event = qv_type_of(Ping)})));
+                QV_TRANSITIONS({"A", "B", .event = qv_type_of(Pong)},
+                               {"B", "C", .event = qv_type_of(Ping)})));
     assert_log("+A -A +B A>B -B +C B>C");
     qv_machine_disable(it());
     take_log();
@@ -152,8 +156,9 @@ MACHINE_TEST(events_that_raise_each_other_are_stopped) {
 }
 
 MACHINE_TEST(a_final_state_with_no_parent_stops_the_machine_until_it_is_moved) {
-    begin(QUIET_CHART(QV_STATES({.name = "A"}, {.name = "end", .final = true}),
-                      QV_TRANSITIONS({"A", "end", .seconds = 1}, {NULL, "A", .event = qv_type_of(Pong)})));
+    begin(QUIET_CHART(
+        QV_STATES({.name = "A"}, {.name = "end", .final = true}),
+        QV_TRANSITIONS({"A", "end", .seconds = 1}, {NULL, "A", .event = qv_type_of(Pong)})));
     update(1);
     qv_machine_send(it(), Pong);
     assert_false(qv_machine_running(it()));
@@ -165,9 +170,10 @@ MACHINE_TEST(a_final_state_with_no_parent_stops_the_machine_until_it_is_moved) {
 STATE_FN(say_ping) { note("%s", qv_machine_event(m, Ping)->text); }
 
 static qv_chart *worker(void) {
-    return QUIET_CHART(QV_STATES({.name = "idle"}, {.name = "busy", .defers = QV_TYPES(Ping)}),
-                       QV_TRANSITIONS({"idle", "busy", .event = qv_type_of(Ping), .action = say_ping},
-                                      {"busy", "idle", .seconds = 1}));
+    return QUIET_CHART(
+        QV_STATES({.name = "idle"}, {.name = "busy", .defers = QV_TYPES(Ping)}),
+        QV_TRANSITIONS({"idle", "busy", .event = qv_type_of(Ping), .action = say_ping},
+                       {"busy", "idle", .seconds = 1}));
 }
 
 MACHINE_TEST(deferred_events_are_copied_and_handled_in_order) {
@@ -192,8 +198,8 @@ MACHINE_TEST(only_so_many_events_are_deferred) {
 }
 
 MACHINE_TEST(namesakes_are_known_by_their_parents) {
-    start(CHART(QV_STATES({.name = "slow", .parent = "left.busy"}, {.name = "hands", .parallel = true},
-                          {.name = "left", .parent = "hands"},
+    start(CHART(QV_STATES({.name = "slow", .parent = "left.busy"},
+                          {.name = "hands", .parallel = true}, {.name = "left", .parent = "hands"},
                           {.name = "right", .parent = "hands", .initial = "idle"},
                           {.name = "busy", .parent = "left"}, {.name = "idle", .parent = "left"},
                           {.name = "busy", .parent = "right"}, {.name = "idle", .parent = "right"}),
@@ -228,15 +234,18 @@ MACHINE_TEST(a_history_state_with_no_default_has_its_parents) {
     (assert_null(CHART(__VA_ARGS__)), assert_log("!QV_MISUSE"), assert_said(why))
 
 TEST(faulty_statecharts_are_refused) {
-    assert_refused("\"A\" is final, so", QV_STATES({.name = "A", .final = true}, {"B", .parent = "A"}));
+    assert_refused("\"A\" is final, so",
+                   QV_STATES({.name = "A", .final = true}, {"B", .parent = "A"}));
     assert_refused("\"F\" is a region", REGIONS({.name = "F", .parent = "P", .final = true}));
     assert_refused("two states are named \"A.a1\"", REGIONS({.name = "a1", .parent = "A"}));
-    assert_refused("is \"a1\", which several", REGIONS({"a1", .parent = "B"}, {"x", .parent = "a1"}));
+    assert_refused("is \"a1\", which several",
+                   REGIONS({"a1", .parent = "B"}, {"x", .parent = "a1"}));
     assert_refused("the .initial of \"C\" leads out", REGIONS({.name = "C", .initial = "a1"}));
     assert_refused("is the history of a state with no others",
                    REGIONS({.name = "H", .parent = "out", .history = QV_HISTORY_DEEP}));
-    assert_refused("from one history state to another",
-                   REGIONS({.name = "H", .parent = "A", .history = QV_HISTORY_DEEP, .initial = "H"}));
+    assert_refused(
+        "from one history state to another",
+        REGIONS({.name = "H", .parent = "A", .history = QV_HISTORY_DEEP, .initial = "H"}));
     assert_refused("not each in its own region", TWO_REGIONS,
                    QV_TRANSITIONS({.from = "out", QV_TARGETS("a1", "a2")}));
     assert_refused("a state with no children to be done", TWO_REGIONS,
@@ -249,11 +258,13 @@ TEST(faulty_statecharts_are_refused) {
                    QV_TRANSITIONS({"A", "a2", .seconds = 1, .initial = true}));
     assert_refused("is a second .initial", TWO_REGIONS,
                    QV_TRANSITIONS({"A", "a2", .initial = true}, {"A", "a1", .initial = true}));
-    assert_refused("has .any_event", TWO_REGIONS, QV_TRANSITIONS({"A", .done = "A", .any_event = true}));
+    assert_refused("has .any_event", TWO_REGIONS,
+                   QV_TRANSITIONS({"A", .done = "A", .any_event = true}));
 }
 
 static qv_chart *regions_to_the_number_of(int count) {
-    qv_chart_builder *b = qv_chart_begin(.on_error = note_error, QV_STATES({"P", .parallel = true}));
+    qv_chart_builder *b =
+        qv_chart_begin(.on_error = note_error, QV_STATES({"P", .parallel = true}));
     for (int i = 0; i < count; i++) {
         char region[16], first[32];
         snprintf(region, sizeof region, "r%d", i);
@@ -263,7 +274,8 @@ static qv_chart *regions_to_the_number_of(int count) {
         qv_chart_add_state(b, &(qv_state_desc){.name = "y", .parent = region, .final = true});
         qv_chart_add_transition(b, &(qv_transition_desc){first, "y", .event = qv_type_of(Pong)});
     }
-    qv_chart_add_transition(b, &(qv_transition_desc){.done = "P", .action = say_user, .user = "all"});
+    qv_chart_add_transition(b,
+                            &(qv_transition_desc){.done = "P", .action = say_user, .user = "all"});
     return qv_chart_finish(b);
 }
 

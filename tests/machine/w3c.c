@@ -85,7 +85,8 @@ static int transition_domain(const model *m, const model_transition *t) {
 }
 
 static state_set exit_set(const w3c_run *r, const model_transition *t) {
-    return t->targets ? r->configuration & descendants(r->model, transition_domain(r->model, t)) : 0;
+    return t->targets ? r->configuration & descendants(r->model, transition_domain(r->model, t))
+                      : 0;
 }
 
 static transition_set remove_conflicting_transitions(w3c_run *r, const transition_set *enabled) {

@@ -1,5 +1,6 @@
 /* A plain interpreter of the algorithm in appendix D of W3C SCXML, against which charts are tested.
- * A model's states are numbered in document order, from the root at 0, and a set has a bit for each.
+ * A model's states are numbered in document order, from the root at 0, and a set has a bit for
+ * each.
  */
 #ifndef QV_TESTS_MACHINE_W3C_H
 #define QV_TESTS_MACHINE_W3C_H

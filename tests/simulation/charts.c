@@ -44,20 +44,20 @@ static void watch_forge(qv_world *w, void *user) { qv_set_result(w, int, states_
 
 void add_forge(qv_world *w) {
     qv_chart *chart = qv_chart_create(
-        .name = "forge",
-        QV_STATES({.name = "open", .parallel = true},
-                  {.name = "fire", .parent = "open", .shown_as = qv_type_of(Fire)},
-                  {.name = "cold", .parent = "fire"}, {.name = "hot", .parent = "fire"},
-                  {.name = "anvil", .parent = "open", .shown_as = qv_type_of(Anvil)},
-                  {.name = "idle", .parent = "anvil"},
-                  {.name = "busy", .parent = "anvil", .defers = QV_TYPES(Commission)},
-                  {.name = "beating", .parent = "busy"},
-                  {.name = "cooled", .parent = "busy", .final = true}),
-        QV_TRANSITIONS({"fire", "hot", .event = qv_type_of(Stoke), .internal = true},
-                       {"hot", "cold", .seconds = 0.9},
-                       {"idle", "busy", .event = qv_type_of(Commission), .action = take_order},
-                       {"beating", "cooled", .seconds = 0.4}, {"busy", "idle", .done = "busy"},
-                       {"busy", "idle", .seconds = 2}));
+            .name = "forge",
+            QV_STATES({.name = "open", .parallel = true},
+                      {.name = "fire", .parent = "open", .shown_as = qv_type_of(Fire)},
+                      {.name = "cold", .parent = "fire"}, {.name = "hot", .parent = "fire"},
+                      {.name = "anvil", .parent = "open", .shown_as = qv_type_of(Anvil)},
+                      {.name = "idle", .parent = "anvil"},
+                      {.name = "busy", .parent = "anvil", .defers = QV_TYPES(Commission)},
+                      {.name = "beating", .parent = "busy"},
+                      {.name = "cooled", .parent = "busy", .final = true}),
+            QV_TRANSITIONS({"fire", "hot", .event = qv_type_of(Stoke), .internal = true},
+                           {"hot", "cold", .seconds = 0.9},
+                           {"idle", "busy", .event = qv_type_of(Commission), .action = take_order},
+                           {"beating", "cooled", .seconds = 0.4}, {"busy", "idle", .done = "busy"},
+                           {"busy", "idle", .seconds = 2}));
     qv_crowd *forges =
         qv_crowd_create(chart, .world = w, .data_type = qv_type_of(Work), .history = 2, .rate = 5);
     qv_chart_release(chart);
@@ -100,8 +100,8 @@ ACTION(commission_a_sword, 3) {
 ACTION(stoke_the_forge, 2) {
     qv_world *w = g->world;
     qv_entity forge = qv_find(w, "forge");
-    bool sets = one_in(2) && !qv_machine_in(forge_in(w), "hot") &&
-                *qv_get(w, forge, Fire) == COLD_FIRE;
+    bool sets =
+        one_in(2) && !qv_machine_in(forge_in(w), "hot") && *qv_get(w, forge, Fire) == COLD_FIRE;
     if (!attempt(sets ? qv_set(w, forge, Fire, HOT_FIRE) : qv_emit(w, forge, Stoke))) return false;
     expect(was_told() || qv_machine_in(forge_in(w), "hot"), "the fire is cold");
     return expect_shown(w);
@@ -112,5 +112,6 @@ CHECK(the_forge_has_both_regions_and_its_reader_agrees) {
     const qv_machine *m = forge_in(w);
     expect(qv_machine_active(m, 1) && !qv_machine_active(m, 2), "the forge has lost a region");
     expect(qv_machine_in(m, "busy") || orders_waiting(w) == 0, "an order waits for an idle forge");
-    expect(qv_signal_get(w, watched, int) == states_of(w), "a computed has missed a machine's move");
+    expect(qv_signal_get(w, watched, int) == states_of(w),
+           "a computed has missed a machine's move");
 }

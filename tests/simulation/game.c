@@ -253,6 +253,7 @@ void open_game(game *g, qv_journal_mode mode) {
     add_rules(w);
     add_derived(w);
     add_puppet(w);
+    add_forge(w);
     open_views(g);
 
     g->script = qv_script_open(w, .seed = seed);

@@ -44,6 +44,7 @@ typedef struct {
 } Worth;
 typedef enum { DAY, NIGHT } Phase;
 typedef enum { ASLEEP, AWAKE, ANGRY } Mood;
+typedef enum { COLD_FIRE, HOT_FIRE } Fire;
 
 QV_EXTERN(Serial);
 QV_EXTERN(Purse);
@@ -52,6 +53,7 @@ QV_EXTERN(Hand);
 QV_EXTERN(Worth);
 QV_EXTERN(Phase);
 QV_EXTERN(Mood);
+QV_EXTERN(Fire);
 QV_EXTERN(Pay);
 QV_EXTERN(Hit);
 QV_EXTERN(Order);
@@ -95,6 +97,9 @@ size_t find_all(qv_world *w, const qv_type *type, qv_entity found[MOST_ENTITIES]
 
 /* Rooms are numbered 1 and 2. */
 qv_entity room_numbered(qv_world *w, int number);
+
+/* charts.c */
+void add_forge(qv_world *w);
 
 /* links.c */
 void add_link_rules(qv_world *w);

@@ -9,6 +9,7 @@ simulation = executable(
     '../net/entries.c',
     '../net/websocket_client.c',
     '../signal/validate.c',
+    'charts.c',
     'clients.c',
     'deriving.c',
     'environment.c',

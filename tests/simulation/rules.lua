@@ -28,21 +28,29 @@ local function lock(e, amount)
 end
 
 local Lid = qv.machine("Lid", {
-    { "shut" },
-    { "open", enter = function(e) lock(e, math.random(-3, 3)) end },
-    { "rattling", run = function(e)
+    { "chest", parallel = true },
+    { "lid", parent = "chest" },
+    { "shut", parent = "lid" },
+    { "open", parent = "lid", enter = function(e) lock(e, math.random(-3, 3)) end },
+    { "rattling", parent = "lid", run = function(e)
         for _ = 1, 2 do
             qv.wait(0.1)
             lock(e, 1)
         end
         return "shut"
     end },
+    { "seal", parent = "chest" },
+    { "whole", parent = "seal" },
+    { "cracked", parent = "seal", defer = Curse },
     transitions = {
+        { from = "whole", to = "cracked", on = { Curse, Toll } },
+        { from = "cracked", to = "whole", after = 0.2 },
         { from = "shut", to = "open", after = 0.5 },
         { from = "open", to = "shut", after = 0.3 },
         { from = "open", to = "rattling", on = Toll },
     },
     rate = 10,
+    observed = true,
 })
 
 local starts = {

@@ -9,9 +9,10 @@
 #define SHARED(w)                                                                                  \
     (const qv_type *const[]) {                                                                     \
         qv_type_of(Purse), qv_type_of(Worth), qv_type_of(Monster), qv_type_of(Haste),              \
-            qv_type_of(Phase), qv_type_of(Mood), qv_type_of(qv_parent), qv_type_of(qv_client),     \
-            qv_type_of(Shout), qv_find_type(w, "Chest"), qv_find_type(w, "Sky"),                   \
-            qv_type_of(Grudge), qv_type_of(Post), qv_find_type(w, "Owes"), NULL                    \
+            qv_type_of(Phase), qv_type_of(Mood), qv_type_of(Fire), qv_type_of(qv_parent),          \
+            qv_type_of(qv_client), qv_type_of(Shout), qv_find_type(w, "Chest"),                    \
+            qv_find_type(w, "Sky"), qv_type_of(Grudge), qv_type_of(Post), qv_find_type(w, "Owes"), \
+            NULL                                                                                   \
     }
 
 /* The clients that had dropped at the last check, and since when. */

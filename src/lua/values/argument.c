@@ -116,9 +116,12 @@ void qv__check_keys(lua_State *L, int index, size_t items, const char *const *kn
 const qv_type *qv__check_type(lua_State *L, int index, unsigned roles) {
     const type_object *t = qv__test_object(L, index, CLASS_TYPE);
     if (t && roles & 1U << t->type->role) return t->type;
-    if (roles != AN_EVENT && qv__test_object(L, index, CLASS_MACHINE)) {
-        qv__error(L, "this is a machine, not a state or a component; give its states `enter` and "
-                     "`exit` functions, or read entity[Machine]");
+    if (roles & A_STATE && qv__test_object(L, index, CLASS_MACHINE)) {
+        qv__push_shown_states(L, index);
+        lua_rawgeti(L, -1, 0);
+        t = lua_touserdata(L, -1);
+        lua_pop(L, 2);
+        return t->type;
     }
     qv__type_error(L, index, "this",
                    roles == AN_EVENT     ? "an event"

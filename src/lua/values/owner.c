@@ -11,8 +11,9 @@ static qv_condition read_condition(lua_State *L, int table, int anchors, predica
     if (!has_entity) c.entity = QV_WORLD;
     qv__check_keys(L, table, has_entity ? 3 : 2, NO_OPTIONS);
     lua_rawgeti(L, table, has_entity + 1);
-    c.type = qv__check_type(L, -1, A_COMPONENT);
     lua_rawgeti(L, table, has_entity + 2);
+    qv__resolve_machine_states(L, top + 2, top + 3);
+    c.type = qv__check_type(L, -2, A_COMPONENT);
     c.patterns = qv__check_matcher(L, -1, anchors, c.type, allowed);
     lua_settop(L, top);
     return c;

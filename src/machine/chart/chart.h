@@ -1,6 +1,6 @@
-/* A chart, in the form in which machines read it. A *leaf* is a state with no children. Each machine
- * has a block of *storage*, which the chart lays out. It holds whatever the states keep for each
- * machine, and nothing for the features that they do not use.
+/* A chart, in the form in which machines read it. A *leaf* is a state with no children. Each
+ * machine has a block of *storage*, which the chart lays out. It holds whatever the states keep for
+ * each machine, and nothing for the features that they do not use.
  *
  * A machine's active leaves are kept in *lanes*. A state has a range of lanes, which is wide enough
  * for all the leaves that can be active below it. The regions of a parallel state divide its range,
@@ -33,7 +33,8 @@ typedef struct chart_transition {
     void *user;
     micros after;
 
-    /* The state below which it exits and enters. With no `from`, the nearest active one from here. */
+    /* The state below which it exits and enters. With no `from`, the nearest active one from here.
+     */
     const chart_state *domain;
     const chart_state *done; /* whose qv_done it waits for */
     const uint8_t *targets;  /* their indexes */
@@ -75,7 +76,7 @@ struct chart_state {
     bool is_history; /* a history state */
     bool remembers;  /* it has a history, or a child that is a history state */
     bool has_namesake;
-    bool runs;       /* a part of its own has an update or a body */
+    bool runs; /* a part of its own has an update or a body */
     bool does_something_on_exit;
     bool fires_once; /* a transition of its own has a `fired_at` */
     uint8_t index, depth;
@@ -175,7 +176,8 @@ static inline const chart_state *qv__first_child(const qv_chart *chart, const ch
 /* The child of `outer`, which may be the root, that is `inner` or an ancestor of it. */
 static inline const chart_state *qv__child_towards(const qv_chart *chart, const chart_state *outer,
                                                    const chart_state *inner) {
-    return inner->parent == outer ? inner : &chart->states[inner->path[outer ? outer->depth + 1 : 0]];
+    return inner->parent == outer ? inner
+                                  : &chart->states[inner->path[outer ? outer->depth + 1 : 0]];
 }
 
 static inline uint32_t qv__first_lane(const chart_state *n) { return n ? n->lane : 0; }

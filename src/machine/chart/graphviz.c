@@ -54,7 +54,8 @@ static void print_label(output *out, const chart_state *n) {
 static void print_parent(output *out, const qv_chart *chart, const chart_state *n, int indent) {
     print(out, "%*ssubgraph cluster%d {\n%*s  ", indent, "", n->index, indent, "");
     print_label(out, n);
-    if (n->outermost_parallel) print(out, "; style=%s", n->parent->is_parallel ? "dashed" : "solid");
+    if (n->outermost_parallel)
+        print(out, "; style=%s", n->parent->is_parallel ? "dashed" : "solid");
     print(out, ";\n%*s  s%d [%s];\n", indent, "", n->index, marks[n->history]);
     print_children(out, chart, n);
     EACH_CHILD(child, chart, n) {
@@ -110,7 +111,8 @@ static void print_arrow(output *out, const chart_transition *e, const chart_stat
 
 static void print_transition(output *out, const qv_chart *chart, const chart_transition *e) {
     if (!e->to && !e->is_deferral) print_arrow(out, e, NULL);
-    for (uint32_t i = 0; i < e->target_count; i++) print_arrow(out, e, &chart->states[e->targets[i]]);
+    for (uint32_t i = 0; i < e->target_count; i++)
+        print_arrow(out, e, &chart->states[e->targets[i]]);
 }
 
 size_t qv_chart_dot(const qv_chart *chart, char *buffer, size_t size) {

@@ -1,4 +1,5 @@
-/* Finding states by name. A name is looked up in a table, and a path is compared with each state. */
+/* Finding states by name. A name is looked up in a table, and a path is compared with each state.
+ */
 #include "machine/chart/chart.h"
 
 static unsigned char lower(char c) {

@@ -51,8 +51,7 @@ size_t qv_crowd_count(const qv_crowd *crowd, const char *state) {
     return take_census((census){.crowd = crowd, .capacity = SIZE_MAX}, state);
 }
 
-size_t qv_crowd_list(const qv_crowd *crowd, const char *state, qv_entity *found,
-                     size_t capacity) {
+size_t qv_crowd_list(const qv_crowd *crowd, const char *state, qv_entity *found, size_t capacity) {
     if (!crowd || !found || !crowd->runner.env.world) return 0;
     qv__note_crowd_read(&crowd->runner);
     return take_census((census){.crowd = crowd, .entities = found, .capacity = capacity}, state);

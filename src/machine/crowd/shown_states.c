@@ -52,10 +52,9 @@ static qv_status check_constants(const machine_env *env, const qv_crowd_desc *d,
         for (const qv_constant *k = s->type->constants; value >= 0 && k->name; k++) {
             if (k->value == value) continue;
             if (!qv__same_state_name(k->name, s->is_first_leaf ? n->name : n->own_name)) continue;
-            return qv__env_mistake(env, d->site,
-                                   "\"%s\" is %s %d, but %s's %s is %" PRId64
-                                   "; list them in one order",
-                                   n->name, noun, value, s->type->name, k->name, k->value);
+            return qv__env_mistake(
+                env, d->site, "\"%s\" is %s %d, but %s's %s is %" PRId64 "; list them in one order",
+                n->name, noun, value, s->type->name, k->name, k->value);
         }
     }
     EACH_STATE(n, d->chart) {
@@ -81,7 +80,8 @@ qv_status qv__check_shown_states(const machine_env *env, const qv_crowd_desc *de
     for (const shown_state *s = all; s < all + count; s++) {
         if (!holds_any_index(s->type, desc->chart)) {
             return qv__env_mistake(
-                env, desc->site, ".%s is %s; give a QV_STATE enum or integer that can hold any index",
+                env, desc->site,
+                ".%s is %s; give a QV_STATE enum or integer that can hold any index",
                 s->is_first_leaf ? "state" : "shown_as", s->type->name);
         }
         for (const shown_state *earlier = all; earlier < s; earlier++) {
@@ -178,7 +178,8 @@ static COLD void refuse_value(qv_world *w, const qv_crowd *c, const qv_machine *
                     s->type->name);
     qv__add_entity(w, &text, m->entity);
     qv__message_add(&text, " was %s, and is put back",
-                    is_absent ? "removed while its state is active" : "set to the index of no state");
+                    is_absent ? "removed while its state is active"
+                              : "set to the index of no state");
     qv__fail_tree(w, QV_MISUSE, &text);
     show(w, m, s, false);
 }
@@ -191,7 +192,8 @@ static const chart_state *state_for(const qv_chart *chart, const shown_state *s,
     return NULL;
 }
 
-static void follow(qv_world *w, const entity_link *link, const qv_machine *m, const shown_state *s) {
+static void follow(qv_world *w, const entity_link *link, const qv_machine *m,
+                   const shown_state *s) {
     qv_crowd *c = link->crowd;
     int64_t value = value_shown(w, m, s);
     const chart_state *target = state_for(c->runner.options.chart, s, value);
@@ -200,7 +202,8 @@ static void follow(qv_world *w, const entity_link *link, const qv_machine *m, co
         return;
     }
 
-    /* A state of a later region is never the first leaf, so the move alone would not put it back. */
+    /* A state of a later region is never the first leaf, so the move alone would not put it back.
+     */
     if (target && s->is_first_leaf && target->lane > 0) show(w, m, s, false);
     c->binding.following = true;
     qv__crowd_submit(c, &(machine_call){.kind = target ? CALL_CHANGE : CALL_DISABLE,

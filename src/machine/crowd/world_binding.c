@@ -124,8 +124,7 @@ static void announce(qv_machine *m, const chart_state *from, const chart_state *
 static bool is_for_crowd(qv_world *w, qv_crowd *c, const qv_type *event) {
     if (qv__env_hears(&c->runner.env, event)) return true;
     if (!c->runner.options.chart->hears_any_event && c->stepper.rate > 0 &&
-        !qv_timer_alive(w, c->stepper.timer) &&
-        c->stepper.stepped_in != qv__current_tree(w)) {
+        !qv_timer_alive(w, c->stepper.timer) && c->stepper.stepped_in != qv__current_tree(w)) {
         qv__crowd_count_hearing(c, c->binding.steps_to_hear_all);
         return false;
     }

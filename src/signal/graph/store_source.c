@@ -3,6 +3,7 @@
  * alive. It lasts while it has readers. */
 #include "signal/graph/graph.h"
 
+#include "internal_charts.h"
 #include "signal/graph/computed.h"
 #include "world/name_reads.h"
 #include "world/world.h"
@@ -105,6 +106,10 @@ void qv__on_store_change(qv_world *w, type_record *r, uint32_t slot) {
         follower *f = CONTAINER_OF(c, follower, link);
         f->touched(w, f, e);
     }
+}
+
+void qv__touch_key(qv_world *w, const qv_type *type, uint64_t key) {
+    if (qv__graph(w)) touch_source(w, qv__known(w, type), key);
 }
 
 bool qv__follow(qv_world *w, type_record *r, follower *f) {

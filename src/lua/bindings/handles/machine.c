@@ -81,8 +81,9 @@ static int new_machine(lua_State *L) {
     qv__append(L, ANCHORS);
     if (lua_isnil(L, DEFINITION)) return find_machine(L, m);
 
-    qv__check_keys(L, DEFINITION, lua_rawlen(L, DEFINITION),
-                   OPTIONS("transitions", "changed", "rate", "history", "owner", "clock", "observed"));
+    qv__check_keys(
+        L, DEFINITION, lua_rawlen(L, DEFINITION),
+        OPTIONS("transitions", "changed", "rate", "history", "owner", "clock", "observed"));
     m->site = qv__world_site(L, &m->h.by);
     m->rate = DEFAULT_RATE;
     m->history = DEFAULT_HISTORY;

@@ -156,7 +156,9 @@ static void read_state(const chart_reader *r, int table, qv_state_desc *state) {
         state->name = take_name(r);
         return;
     }
-    qv__check_keys(L, table, 1, OPTIONS("enter", "update", "exit", "run", "parent", "history", "initial", "parallel", "final", "defer"));
+    qv__check_keys(L, table, 1,
+                   OPTIONS("enter", "update", "exit", "run", "parent", "history", "initial",
+                           "parallel", "final", "defer"));
     lua_rawgeti(L, table, 1);
     state->name = take_name(r);
     state->parent = qv__text_option(L, table, "parent", r->anchors);
@@ -210,7 +212,8 @@ static void read_events(const chart_reader *r, int table, qv_transition_desc *t)
 static void read_transition(const chart_reader *r, int table, qv_transition_desc *t) {
     lua_State *L = r->L;
     qv__check_options(
-        L, table, OPTIONS("from", "to", "on", "after", "when", "action", "done", "internal", "initial"));
+        L, table,
+        OPTIONS("from", "to", "on", "after", "when", "action", "done", "internal", "initial"));
     t->from = qv__text_option(L, table, "from", r->anchors);
     if (qv__option(L, table, "to")) t->targets = take_names(r);
     if (qv__option(L, table, "after")) t->seconds = qv__check_seconds(L, -1, "after");

@@ -157,10 +157,11 @@ static int get_running(lua_State *L) {
 
 void qv__open_members(lua_State *L) {
     const luaL_Reg *getters =
-        FUNCTION_LIST({"state", get_state}, {"states", get_states}, {"previous", get_previous}, {"time", get_time},
-                      {"paused", get_paused}, {"running", get_running});
+        FUNCTION_LIST({"state", get_state}, {"states", get_states}, {"previous", get_previous},
+                      {"time", get_time}, {"paused", get_paused}, {"running", get_running});
     qv__define_class(L, CLASS_MEMBER,
-                     &(class_desc){"member", FUNCTION_LIST({"is", is_in}, {"raise", raise_event}), .getters = getters});
+                     &(class_desc){"member", FUNCTION_LIST({"is", is_in}, {"raise", raise_event}),
+                                   .getters = getters});
     for (size_t i = 0; i < COUNT_OF(verbs); i++) {
         lua_pushinteger(L, (lua_Integer)i);
         lua_pushcclosure(L, call_verb, 1);

@@ -173,6 +173,7 @@ static qv_trigger read_trigger(lua_State *L, qv_notice_kind kind, int at, int la
         if (t.at_target) t.entity = qv__to_entity(L, at++);
     } else if (kind != QV_BY_HAND && kind != QV_DYING && kind != QV_DESPAWN) {
         unsigned roles = kind == QV_EMIT ? AN_EVENT : kind >= QV_EXIT ? A_STATE : A_COMPONENT;
+        if (kind >= QV_EXIT) qv__resolve_machine_states(L, at, last);
         const type_object *named = qv__test_object(L, at, CLASS_TYPE);
         if (named && named->type->role == QV_ROLE_RELATION)
             qv__error(L, "%s is a relation; use on_link, on_relink or on_unlink",
