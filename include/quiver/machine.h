@@ -1,7 +1,7 @@
 /* One running chart, which its user owns and updates. It needs no world.
  *
  * After each event and each change, a machine runs to completion. It follows the transitions that
- * need no event, and handles the events that were raised or are no longer deferred.
+ * need no event, up to 1,000, and handles the events that were raised or are no longer deferred.
  *
  * A call on a machine from one of its own callbacks is queued, gives QV_OK, and runs when that
  * stage of the update (or that change, or that event) is over. Past 100 in a row they are dropped,

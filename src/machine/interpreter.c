@@ -5,7 +5,7 @@
 #include "machine/readers.h"
 #include "machine/selection.h"
 
-enum { MOST_MOVES = 8, MOST_RAISED = 1000 };
+enum { MOST_MOVES_IN_UPDATE = 8, MOST_MOVES = 1000, MOST_RAISED = 1000 };
 
 static bool has_regions(const qv_machine *m) { return qv__chart_of(m)->lane_count > 1; }
 
@@ -26,7 +26,7 @@ static micros overdue_by(const qv_machine *m, const chart_transition *e, micros 
     return late < slack ? late : e->guard ? 0 : slack;
 }
 
-static COLD void hit_cap(qv_machine *m, const machine_move *next) {
+static COLD void hit_cap(qv_machine *m, const machine_move *next, int most) {
     runner *r = m->runner;
     qv__env_keep(&r->env, QV_LOOP);
     if (r->capped++ > 0) return;
@@ -35,11 +35,11 @@ static COLD void hit_cap(qv_machine *m, const machine_move *next) {
     qv__env_report(&r->env, NULL, QV_LOOP,
                    "transitions still pass after %d moves, such as \"%s\" -> \"%s\"; look for a "
                    "cycle of guards that are all true",
-                   MOST_MOVES, from, next->to ? next->to->name : from);
+                   most, from, next->to ? next->to->name : from);
 }
 
 typedef struct following {
-    int steps;
+    int steps, most;
     bool has_delay; /* delays that are short beside the frame meet the cap too, and are no loop */
     micros carried; /* how long ago the last move was due */
 } following;
@@ -54,8 +54,8 @@ static bool take_followed(qv_machine *m, following *f, machine_move *moves, uint
             move->by->after ? overdue_by(m, move->by, leaf_age) : qv__sooner(f->carried, leaf_age);
         if (carried < move->age) carried = move->age;
     }
-    if (f->steps++ == MOST_MOVES) {
-        if (!f->has_delay && !moves->by->after) hit_cap(m, moves);
+    if (f->steps++ == f->most) {
+        if (!f->has_delay && !moves->by->after) hit_cap(m, moves, f->most);
         return false;
     }
     f->carried = carried;
@@ -76,8 +76,8 @@ static ALWAYS_INLINE bool follow_one(qv_machine *m, following *f) {
     return take_followed(m, f, &move, 1);
 }
 
-static void follow(qv_machine *m) {
-    following f = {0};
+static void follow(qv_machine *m, int most) {
+    following f = {.most = most};
     while (m->state->follows && (has_regions(m) ? follow_in_regions(m, &f) : follow_one(m, &f)))
         continue;
 }
@@ -85,7 +85,7 @@ static void follow(qv_machine *m) {
 /* Outside an update. Under a journal of format version 1, only updates followed transitions. */
 static ALWAYS_INLINE void follow_at_once(qv_machine *m) {
     if (m->state->polls && qv__machine_advances(m) && !qv__keeps_old_time(m->runner->env.world))
-        follow(m);
+        follow(m, MOST_MOVES);
 }
 
 /* Events */
@@ -335,7 +335,7 @@ static NOINLINE void take_jumps_in_regions(qv_machine *m) {
 }
 
 void qv__machine_follow(qv_machine *m) {
-    if (m->state->follows) follow(m);
+    if (m->state->follows) follow(m, MOST_MOVES_IN_UPDATE);
     complete(m);
 }
 

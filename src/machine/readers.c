@@ -44,11 +44,13 @@ void qv__note_machine_read(const qv_machine *m) {
     if (follows_reads(m->runner)) note_read(m->runner, number_of(m));
 }
 
-void qv__note_entitys_machine_read(const runner *r, qv_entity e) {
-    if (follows_reads(r)) note_read(r, e);
+void qv__note_membership_read(const runner *r, qv_entity e) {
+    if (follows_reads(r)) note_read(r, key_of(r, e));
 }
 
-void qv__note_crowd_read(const runner *r) { qv__note_entitys_machine_read(r, QV_NONE); }
+void qv__note_crowd_read(const runner *r) {
+    if (follows_reads(r)) note_read(r, 0);
+}
 
 static void tell(const runner *r, uint64_t number) {
     if (number) qv__touch_key(r->env.world, &machines, key_of(r, number));
@@ -60,5 +62,7 @@ void qv__tell_readers(const qv_machine *m) {
 }
 
 void qv__tell_entitys_readers(const runner *r, qv_entity e) {
-    if (has_readers(r)) tell(r, e);
+    if (!has_readers(r)) return;
+    tell(r, e);
+    if (e) qv__touch_key(r->env.world, &machines, key_of(r, key_of(r, e)));
 }

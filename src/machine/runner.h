@@ -5,6 +5,7 @@
 
 #include <quiver/machine.h>
 
+#include "executor/executor.h"
 #include "machine/call_queue.h"
 
 typedef struct runner_options {
@@ -44,6 +45,8 @@ typedef struct runner {
     micros slack; /* the most of it that is carried from one delay to the next */
     uint64_t saved_updates;
 
+    read_fn
+        *callers_reads; /* what its callbacks read is no dependency of an effect that calls it */
     bool busy;
     uint8_t lane; /* of the callback that is running, if that is no part's */
     call_queue queue, raised;
@@ -74,13 +77,16 @@ void qv__runner_free(runner *r);
 static inline void qv__runner_open(runner *r) {
     r->busy = true;
     r->env.status = QV_OK;
-    if (r->env.world) qv_batch_begin(r->env.world);
+    if (!r->env.world) return;
+    qv_batch_begin(r->env.world);
+    r->callers_reads = qv__follow_reads(r->env.world, NULL);
 }
 
 static inline qv_status qv__runner_close(runner *r, bool ended) {
     qv_world *w = r->env.world;
     qv_status status = r->env.status;
     r->busy = false;
+    if (w) qv__follow_reads(w, r->callers_reads);
     if (ended) qv__runner_free(r);
     qv_status of_batch = w ? qv_batch_end(w) : QV_OK;
     return status != QV_OK ? status : of_batch;

@@ -311,4 +311,4 @@ static void compare_all(uint64_t first, uint64_t count, bool is_on_entity) {
 }
 
 TEST(random_charts_follow_the_w3c_algorithm) { compare_all(0, 300, false); }
-TEST(so_do_members_that_are_restored_and_reloaded) { compare_all(1000, 150, true); }
+TEST(so_do_members_that_are_restored_and_reloaded) { compare_all(0, 150, true); }

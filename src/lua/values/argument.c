@@ -97,6 +97,12 @@ const char *qv__check_state_name(lua_State *L, int index, const qv_chart *chart)
     qv__error(L, "the machine has no state \"%s\"%s", g.wrong, qv__hint(L, &g));
 }
 
+void qv__push_shown_states(lua_State *L, int machine) {
+    if (lua_getiuservalue(L, machine, MACHINE_STATES) == LUA_TTABLE) return;
+    qv__error(L, "this is a machine, not a state or a component; give it `observed = true` to use "
+                 "it as one, or read entity[Machine]");
+}
+
 void qv__check_keys(lua_State *L, int index, size_t items, const char *const *known) {
     if (lua_isnoneornil(L, index)) return;
     if (!lua_istable(L, index)) qv__type_error(L, index, "the options", "a table");

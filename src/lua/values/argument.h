@@ -23,12 +23,13 @@ const char *qv__check_state_name(lua_State *L, int index, const qv_chart *chart)
 
 const qv_type *qv__check_type(lua_State *L, int index, unsigned roles);
 
-/* machine_state.c. This user value of an observed machine has the type of its top level at 0. It
+/* This user value of an observed machine has the type of its top level at 0. It
  * then lists three things for each state: its name, and the type and the constant that show it. */
 enum { MACHINE_STATES = 1 };
 void qv__push_shown_states(lua_State *L, int machine);
 
-/* If a machine is followed by its states' names, up to `last`, replaces them with those. */
+/* machine_state.c: if a machine is followed by its states' names, up to `last`, replaces them with
+ * those. */
 void qv__resolve_machine_states(lua_State *L, int machine, int last);
 
 /* One component or a list of them, as an array that ends in NULL. */

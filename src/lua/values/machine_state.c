@@ -3,12 +3,6 @@
 
 #include "lua/values/argument.h"
 
-void qv__push_shown_states(lua_State *L, int machine) {
-    if (lua_getiuservalue(L, machine, MACHINE_STATES) == LUA_TTABLE) return;
-    qv__error(L, "this is a machine, not a state or a component; give it `observed = true` to use "
-                 "it as one, or read entity[Machine]");
-}
-
 /* Replaces the name with the constant that stands for it, and pushes that constant's type. */
 static void resolve_name(lua_State *L, int shown_by, int name) {
     suggestion g = {.wrong = qv__check_text(L, name, "a state's name")};

@@ -51,7 +51,7 @@ qv_crowd *qv_find_crowd(qv_world *world, const char *name) {
 
 qv_member qv_crowd_member_of(const qv_crowd *crowd, qv_entity entity) {
     const entity_link *link = qv__link_of(crowd, entity);
-    if (crowd && entity) qv__note_entitys_machine_read(&crowd->runner, entity);
+    if (crowd && entity) qv__note_membership_read(&crowd->runner, entity);
     return link ? link->member : (qv_member){0};
 }
 

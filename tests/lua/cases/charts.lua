@@ -159,3 +159,34 @@ case("a_reload_keeps_shown_states_true", function()
     note(e[Lamp])
     expect "lit dark nil"
 end)
+
+case("an_effect_that_drives_a_machine_does_not_come_to_depend_on_it", function()
+    local Level = qv.component("Level", "int")
+    local Lamp
+    Lamp = qv.machine("Lamp", { "dark", { "lit", enter = function(e) note(e[Lamp].state, e[Level]) end }, observed = true })
+    local e, wanted = qv.spawn(Lamp, Level(1)), qv.signal "lit"
+    qv.effect(function()
+        note "run"
+        qv.spawn(Lamp)
+        e[Lamp]:change(wanted.value)
+    end)
+    e[Level] = 2
+    e[Lamp]:change "dark"
+    expect "run lit:1"
+end)
+
+case("a_long_chain_of_transitions_runs_to_completion", function()
+    local count = 0
+    local Counter = qv.machine("Counter", {
+        "idle", "counting", "finished",
+        transitions = {
+            { from = "idle", to = "counting", on = Push },
+            { from = "counting", when = function() return count < 100 end, action = function() count = count + 1 end },
+            { from = "counting", to = "finished" },
+        },
+    })
+    local e = qv.spawn(Counter)
+    e:emit(Push)
+    note(count, e[Counter].state)
+    expect "100:finished"
+end)

@@ -56,7 +56,9 @@ int qv__write_machine(lua_State *L) {
     }
     if (m->h.phase != LIVE || m->is_aside) return 0;
     qv_world *w = qv__world(L);
+    bool was_tracking = qv_set_tracking(w, false);
     qv_member there = qv_crowd_member_of(m->crowd, e);
+    qv_set_tracking(w, was_tracking);
     qv_status status = QV_OK;
     qv_batch_begin(w);
     if (!attaches) status = qv_crowd_leave(m->crowd, there);
