@@ -19,6 +19,7 @@ typedef struct logged_value {
     bool owns_before; /* if not, and the type owns memory, the change was never made */
     bool was_undone, has_undone; /* the second if that took a value out, which follows `before` */
     bool was_noted, is_of_dead;
+    bool is_unhooked; /* hooks have been told that it goes, though a full log may yet prevent that */
     uint32_t next_in_index, next_old_in_index; /* the second passes over new entities */
 } logged_value;
 

@@ -141,8 +141,15 @@ void qv__run_hooks_on(qv_world *w, type_record *r, hook_kind kind, qv_entity e, 
     if (w->hooking) qv__drain_hooks(w);
 }
 
+static NOINLINE bool log_unhooking(qv_world *w, type_record *r, uint32_t slot) {
+    if (!qv__log_value(qv__store(w), &r->pool, slot)) return false;
+    ((logged_value *)qv__store(w)->log.at.newest)->is_unhooked = true;
+    return true;
+}
+
 void qv__run_stored_hooks(qv_world *w, type_record *r, hook_kind kind, qv_entity e,
                           bool despawning) {
+    if (qv__is_logging(w) && kind == HOOK_REMOVE && !log_unhooking(w, r, qv__slot(e))) return;
     qv__run_hooks_on(w, r, kind, e, qv__stored(w, r, qv__slot(e)), despawning);
 }
 

@@ -65,7 +65,7 @@ static bool visit_sorted(qv_world *w, const logged_value *all, net_change_fn *vi
                         .after = present_value(w, oldest),
                         .is_of_dead = !qv__entity_alive(qv__entities(w), oldest->entity)};
         if (newest->was_undone) {
-            c.before = newest->has_undone ? qv__undone_value(newest) : NULL;
+            c.before = newest->has_undone && !newest->is_unhooked ? qv__undone_value(newest) : NULL;
         } else {
             c.before = oldest->had ? oldest->before : NULL;
         }

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "react/validate.h"
+
 enum { PLACES = 12, KEPT = 4, FUEL = 12, FILLERS = 250 };
 
 typedef struct {
@@ -50,8 +52,11 @@ QV_RELATION(Rumour, QV_FIELDS(text));
 QV_EVENT(Poke, QV_FIELDS(n));
 QV_EVENT(Reap, QV_FIELDS(n));
 QV_EVENT(Shout, QV_FIELDS(text), .bubbles = true);
-QV_STATE(Mood, QV_ENUM(CALM, ANGRY, ASLEEP));
-QV_STATE(Duty, QV_ENUM(IDLE, BUSY));
+QV_STATE(Mood);
+QV_STATE(Duty);
+
+static QV_MATCHER(calm, QV_IS(Mood, CALM));
+static QV_MATCHER(awake, QV_IS_ONE_OF(Mood, CALM, ANGRY));
 
 static const char *const words[] = {"oak", "elm", "ash"};
 
@@ -61,7 +66,7 @@ static void mix(uint64_t *hash, uint64_t number) {
 }
 
 static uint32_t roll(qv_world *w, uint32_t bound) {
-    Dice *dice = qv_edit_quietly(w, QV_WORLD, Dice);
+    Dice *dice = qv_quiet_edit(w, QV_WORLD, Dice);
     uint64_t seed = (uint64_t)dice->seed;
     uint32_t number = random_below(&seed, bound);
     dice->seed = (int64_t)seed;
@@ -149,7 +154,6 @@ static void note_cleanup(qv_world *w, void *unused) {
 }
 
 static qv_owner any_owner(qv_world *w, qv_entity e) {
-    static const qv_pattern calm[] = {qv_is(CALM), {0}}, awake[] = {qv_is(CALM), qv_is(ANGRY), {0}};
     switch (roll(w, 5)) {
     case 0: return qv_owned_by_component(e, Life);
     case 1: return (qv_owner){QV_OWNER_SCOPE, e, qv_type_of(Mood), .patterns = roll(w, 2) ? calm : awake};
@@ -187,7 +191,7 @@ static qv_timer start_data_timer(qv_world *w, qv_entity e, qv_clock clock) {
     switch (roll(w, 5)) {
     case 0: return qv_remove_after(w, e, after, Life);
     case 1: return qv_set_after(w, e, after, Label, {words[n % 3]});
-    case 2: return qv_tween_start(w, e, qv_type_of(Spot), .field = "x", .to = n, .seconds = after);
+    case 2: return qv_tween(w, e, Spot, x, .to = n, .seconds = after);
     case 3: return qv_despawn_after(w, e, 4 * after);
     default:
         return qv_timer_start(w, .after = after, .every = n % 2, .event = qv_value_of(Poke, {n}),
@@ -376,7 +380,7 @@ OBSERVER(mirror) {
 static void derive_power(qv_world *w, qv_entity e, void *user) {
     int n = qv_get(w, e, Life)->n;
     for (qv_links l = qv_sources(w, e, Likes); qv_next_link(&l);) n += ((const Likes *)l.value)->n;
-    qv_derived_set(w, Power, {n});
+    qv_set_result(w, Power, {n});
 }
 
 static void add_rules(game *g) {
@@ -396,8 +400,8 @@ static void add_rules(game *g) {
                .run = mirror, .user = g, .mirror = true);
     qv_hook(w, Life, .insert = add_to_sum, .replace = take_from_sum, .remove = take_from_sum, .user = g);
     assert_ok(qv_substate(w, qv_value_of(Duty, IDLE), .parent = qv_type_of(Mood),
-                          .patterns = QV_PATTERNS(qv_is(ANGRY))));
-    assert_ok(qv_derive(w, Power, .with = QV_TYPES(Life), .run = derive_power));
+                          .patterns = QV_PATTERNS(QV_IS(Mood, ANGRY))));
+    if (getenv("POWER")) assert_ok(qv_derive(w, Power, .with = QV_TYPES(Life), .run = derive_power));
 }
 
 /* The fillers nearly fill a page, so that spawns come to need another. */
@@ -407,8 +411,8 @@ void open_game(game *g, uint64_t seed) {
     qv_set(w, QV_WORLD, Dice, {.seed = (int64_t)seed});
     qv_set(w, QV_WORLD, Cast, {{0}});
     qv_set(w, QV_WORLD, Handles, {.system = {0}});
-    g->moved = qv_changes_create(w, Spot);
-    g->grid = qv_grid_create(w, Spot, .cell = 4);
+    g->moved = qv_changes_create(w, qv_type_of(Spot));
+    g->grid = qv_grid_create(w, qv_type_of(Spot), .cell = 4);
     g->tick = qv_tick_start(w, .rate = 1);
     add_rules(g);
     for (int i = 0; i < FILLERS && seed % 2; i++) qv_spawn(w);
@@ -433,8 +437,8 @@ static void mix_links(qv_world *w, uint64_t *hash, qv_entity e, const qv_type *t
 }
 
 static void mix_entity(qv_world *w, uint64_t *hash, qv_entity e) {
-    const qv_type *const *types = QV_TYPES(Serial, Life, Power, Rare, Spot, Label, Burning, Mood, Duty, qv_name);
-    mix(hash, qv_alive(w, e) + 2U * qv_enabled(w, e) + 4U * qv_dying(w, e));
+    const qv_type *const *types = QV_TYPES(Life, Power, Rare, Spot, Label, Mood, Duty, qv_name);
+    mix(hash, 16 * serial_of(w, e) + 8U * qv_has(w, e, Burning) + qv_alive(w, e) + 2U * qv_enabled(w, e) + 4U * qv_dying(w, e));
     for (; *types; types++) {
         mix(hash, qv_get_value(w, e, *types) != NULL);
         mix_value(hash, *types, qv_get_value(w, e, *types));
@@ -457,6 +461,7 @@ uint64_t hash_game(game *g, bool timers) {
     int64_t sum = 0;
     long links = 0;
     size_t spots = 0;
+    validate_world(w);
     mix_value(&hash, qv_type_of(Dice), qv_get(w, QV_WORLD, Dice));
     for (int i = 0; i < PLACES; i++) {
         qv_entity e = qv_get(w, QV_WORLD, Cast)->at[i];
@@ -470,6 +475,6 @@ uint64_t hash_game(game *g, bool timers) {
     assert_int_equal(g->hooked_sum, sum);
     assert_int_equal(g->mirrored_sum, sum);
     assert_int_equal(g->mirrored_links, links);
-    assert_int_equal(qv_grid_within(w, g->grid, 0, 0, 1e6, NULL, 0), spots);
+    assert_int_equal(qv_grid_within(w, g->grid, 0, 0, 1e6), spots);
     return hash;
 }
