@@ -40,7 +40,8 @@ static void on_load(qv_world *w, const qv_source *sources, size_t count, qv_stat
     s->has_script = true;
 }
 
-/* When watching, a script that fails is waited on until it is mended. */
+/* When watching, a script that fails is waited on until it is mended. A database cannot wait, as
+ * it goes by the script's start-up spawns. */
 static bool start_script(session *s) {
     const run_options *o = &s->options;
     session_outlast_terminal(s);
@@ -50,7 +51,7 @@ static bool start_script(session *s) {
         .save_slot = persistence_save_slot, .load_slot = persistence_load_slot, .user = s);
     if (!s->script) return false;
     bool loaded = persistence_loads_script(s) || qv_script_load(s->script, o->file) == QV_OK;
-    if (!loaded && !((o->watch || o->replay) && s->has_script)) return false;
+    if (!loaded && !((o->watch || o->replay) && s->has_script && !o->data)) return false;
     return persistence_start(s) && (!o->watch || qv_script_watch(s->script, true) == QV_OK);
 }
 
@@ -70,8 +71,9 @@ int run_command(int argc, char **argv) {
     static session s;
     s.options = read_run_options(argc, argv);
     bool started = session_open(&s) && start_inspector(&s) && persistence_open(&s) &&
-                   start_script(&s) && persistence_load(&s);
+                   start_script(&s) && database_open(&s) && persistence_load(&s);
     if (started && !s.options.replay) session_run(&s);
+    database_close(&s);
     if (started) persistence_finish(&s);
     qv_world_destroy(s.world);
     if (s.status) return s.status;

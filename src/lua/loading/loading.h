@@ -72,6 +72,9 @@ void qv__end_mod_load(qv_script *s, const script_load *l, bool passed);
 /* load.c: `given` is NULL to read files. The caller holds a reference to the script. */
 qv_status qv__run_load(qv_script *s, const char *name, const qv_source *given, size_t count);
 
+/* database.c */
+void qv__open_database(lua_State *L);
+
 /* slots.c */
 
 void qv__open_slots(lua_State *L);

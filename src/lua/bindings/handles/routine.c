@@ -1,4 +1,6 @@
 /* Lua coroutines as the core's routines: a state's body, a task, or a child of either. */
+#include "lua/bindings/handles/routine.h"
+
 #include "lua/bindings/handles/machine.h"
 #include "lua/bindings/handles/tween.h"
 #include "lua/sandbox/sandbox.h"
@@ -119,6 +121,13 @@ static int suspend(lua_State *L, routine_run *t, qv_status status, lua_KFunction
         qv__error(L, "the routine cannot wait: %s", qv_status_message(status));
     t->asked = true;
     return lua_yieldk(L, 0, 0, then);
+}
+
+qv_routine *qv__current_routine(lua_State *L) { return current_run(L)->frame.routine; }
+
+int qv__wait_for_event(lua_State *L, const qv_type *event, lua_KFunction then) {
+    routine_run *t = current_run(L);
+    return suspend(L, t, qv_routine_listen(t->frame.routine, event, QV_FOREVER), then);
 }
 
 static int after_time(lua_State *L, int status, lua_KContext context) {
