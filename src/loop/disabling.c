@@ -41,7 +41,7 @@ static void hold_if_subject(event_loop *l, schedule_entry *a, const void *user) 
     const switching *s = user;
     if (a->subject != s->subject) return;
     qv__hold(l, a, HELD_BY_DISABLING, !s->enabled);
-    qv__entry_changed(l, a);
+    if (a->is_timer) qv__timer_changed(l, CONTAINER_OF(a, timer, entry));
 }
 
 void qv__hold_entries_of(qv_world *w, uint32_t slot) {

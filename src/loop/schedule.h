@@ -24,6 +24,7 @@ typedef struct schedule_entry {
     uint32_t subject; /* a slot; see disabling.h */
     uint8_t holds;    /* see clock_tree.h */
     bool is_late;     /* see world/gate.h */
+    bool is_timer;
     struct loop_clock *clock;
     nanos lag; /* while it is held, its own time instead */
     nanos deadline;

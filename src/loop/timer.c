@@ -124,10 +124,6 @@ static void fire(event_loop *l, schedule_entry *a) {
     qv__loop_end_tree(l);
 }
 
-void qv__entry_changed(event_loop *l, const schedule_entry *a) {
-    if (a->fire == fire) qv__timer_changed(l, CONTAINER_OF(a, timer, entry));
-}
-
 static qv_status check(qv_world *w, const qv_timer_desc *desc) {
     const char *fault = qv__delay_fault(desc->after);
     if (fault) return qv__mistake(w, "qv_timer_start: .after %s", fault);
@@ -197,6 +193,7 @@ static ALWAYS_INLINE qv_status new_timer(event_loop *l, const qv_timer_desc *des
     t->user = desc->user;
     t->event = (pending_event){.target = desc->target};
     t->entry.fire = fire;
+    t->entry.is_timer = true;
     t->entry.is_late = made.is_late;
     t->every = qv__to_nanos(desc->every);
     t->run = desc->run;

@@ -27,9 +27,6 @@ static inline void qv__timer_changed(const event_loop *l, const timer *t) {
     qv__item_changed(qv__store(l->world), ITEM_TIMER, t, 0);
 }
 
-/* The same, if the entry is a timer's. */
-void qv__entry_changed(event_loop *l, const schedule_entry *a);
-
 /* The timer that the tie is part of, or NULL. */
 timer *qv__tied_timer(const tie *t);
 

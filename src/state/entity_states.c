@@ -61,6 +61,7 @@ state *qv__ensure_state(qv_world *w, entity_states *es, type_record *r) {
         qv__free(a, st);
         return NULL;
     }
+    qv__item_changed(qv__store(w), ITEM_ENTITY, NULL, qv__slot(es->entity));
     st->record = r;
     es->rules_seen = 0;
     qv__list_init(&st->scopes);

@@ -194,6 +194,7 @@ qv_status qv__plan(qv_world *w, entity_states *es) {
     } else {
         status = add_derived_states(w, es);
         sort_by_depth(es);
+        qv__item_changed(qv__store(w), ITEM_ENTITY, NULL, qv__slot(es->entity));
         qv__involve_all(es);
     }
     es->rules_seen = qv__states(w)->rules_version;

@@ -90,6 +90,8 @@ typedef struct logged_scope {
 static void undo_scope(qv_world *w, void *entry) {
     const logged_scope *logged = entry;
     if (!logged->was_before) {
+        /* What is tied to it is as new, and has an entry of its own, which may be the older. */
+        while (logged->scope->ties) qv__chain_remove(logged->scope->ties);
         end_scope(w, logged->scope);
         return;
     }

@@ -10,7 +10,7 @@
 
 /* Each comment says what `item` and `number` are. */
 typedef enum item_kind {
-    ITEM_ENTITY,      /* none, and a slot or 0: its life, or its next sibling or namesake */
+    ITEM_ENTITY,      /* none, and a slot or 0: its life, next sibling or namesake, or states */
     ITEM_LINK,        /* the relation, and the link's number */
     ITEM_NEW_TIE,     /* the tie, and its owner's slot */
     ITEM_ENDED_TIE,   /* the tie */

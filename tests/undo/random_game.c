@@ -99,8 +99,6 @@ static void write_down(game *g, uint64_t *hash, const qv_notice *n, uint64_t who
     if (hash == &g->rules) mix(hash, serial_of(g->world, n->entity));
     if (n->type) mix_value(hash, n->type, n->before);
     if (n->type) mix_value(hash, n->type, n->after);
-    if (getenv("GAME_LOG") && hash == &g->rules)
-        printf("# %d %s on %d\n", n->kind, n->type ? n->type->name : "", (int)serial_of(g->world, n->entity));
 }
 
 /* Callbacks that the game makes as it goes */
