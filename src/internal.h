@@ -11,7 +11,6 @@
 #include <quiver/state.h>
 #include <quiver/tick.h>
 #include <quiver/timer.h>
-#include <quiver/undo.h>
 #include <string.h>
 
 #include "base/compiler.h"
@@ -78,9 +77,6 @@ bool qv__is_idle(qv_world *w, unsigned end_tier);
 
 /* Empties every undo stack. */
 QV_API void qv__clear_undo_stacks(qv_world *w);
-
-/* Gives a new stack the steps of an old one, and its place in a journal's numbering. */
-QV_API void qv__undo_stack_take_over(qv_world *w, qv_undo_stack stack, qv_undo_stack old);
 
 /* qv_find, but QV_NONE if several entities have the name. */
 QV_API qv_entity qv__find_only(qv_world *w, const char *name);

@@ -23,7 +23,14 @@ enum {
 
 /* In the order in which they run. */
 enum { TIER_DERIVED = TIER_SETTLED - 1 };
-enum { TIER_TRANSITIONS = TIER_SETTLED + 1, TIER_CROWDS, TIER_EFFECTS, TIER_TRIALS, TIER_OLD_ORDER, TIER_COUNT };
+enum {
+    TIER_TRANSITIONS = TIER_SETTLED + 1,
+    TIER_CROWDS,
+    TIER_EFFECTS,
+    TIER_TRIALS,
+    TIER_OLD_ORDER,
+    TIER_COUNT
+};
 
 _Static_assert((int)PART_COUNT <= MOST_PARTS && (int)TIER_COUNT <= MOST_TIERS,
                "the world has room");

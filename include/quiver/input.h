@@ -66,7 +66,7 @@ typedef enum qv_input_kind {
     /* `call` is "cancel"; or "keep" for a block, or "run" for a trial, whose rules then decide. The
      * end of the batch stands for "run" too. */
     QV_INPUT_VERDICT,
-    QV_INPUT_END,    /* of the inputs that were `batched`, whose tree now runs */
+    QV_INPUT_END, /* of the inputs that were `batched`, whose tree now runs */
 } qv_input_kind;
 
 /* One file of a script, as it was saved. */

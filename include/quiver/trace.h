@@ -49,8 +49,8 @@ typedef struct qv_trace_entry {
 
     /* What happened: "add", "change", "remove", "dying", "despawn", "event", "match", "unmatch",
      * "exit", "transition", "enter", "link", "relink", "unlink", "signal", "machine", "derived" for
-     * the sources of a derived value, "trouble" for a limit that tripped, or "dropped" for a veto or
-     * another failure that ended a trial. Or what ran: "observer", "hook", "effect", "timer",
+     * the sources of a derived value, "trouble" for a limit that tripped, or "dropped" for a veto
+     * or another failure that ended a trial. Or what ran: "observer", "hook", "effect", "timer",
      * "system", or "trial", which is also for a block or an undo. More may be added. */
     const char *kind;
     bool is_run;

@@ -30,7 +30,8 @@ typedef void qv_done_fn(qv_world *world, const qv_outcome *outcome, void *user);
 typedef struct qv_trial_desc {
     qv_trial_fn *run; /* makes the changes, as a batch does */
 
-    /* For a trial: runs once the rules have, unless one has vetoed. It may run trials of its own. */
+    /* For a trial: runs once the rules have, unless one has vetoed. It may run trials of its own.
+     */
     qv_trial_fn *look;
 
     /* For a trial: hears how it went. With this, a trial that cannot run at once is queued, and the

@@ -62,8 +62,8 @@ static ALWAYS_INLINE void *qv__log_entry(qv_world *w, const log_kind *kind, size
     return entry;
 }
 
-/* Each logs a thing as it is now, and gives false if it cannot. With the log closed, they do nothing
- * and give true. The bytes must stay where they are, and the map must not be trimmed. */
+/* Each logs a thing as it is now, and gives false if it cannot. With the log closed, they do
+ * nothing and give true. The bytes must stay where they are, and the map must not be trimmed. */
 bool qv__log_bytes_slowly(qv_world *w, void *bytes, size_t size);
 bool qv__log_map_entry(qv_world *w, map *m, map_key key);
 

@@ -92,8 +92,8 @@ enum {
     TASK_SHARES_QUEUE = 1 << 20,  /* or has done, so `in_queue` is set */
     TASK_HEARD = 1 << 21,         /* so `last_heard_by` is set */
 
-    TASK_LATE = 1 << 22,          /* it has waited for a trial to be kept */
-    TASK_HAS_RECEIPT = 1 << 23,   /* so `as.event.stopped` is set */
+    TASK_LATE = 1 << 22,        /* it has waited for a trial to be kept */
+    TASK_HAS_RECEIPT = 1 << 23, /* so `as.event.stopped` is set */
 
     TASK_AT_TARGET = 1 << 26, /* a teardown that is telling of a link to its entity */
     TASK_OWNS_VALUES = TASK_OWNS_BEFORE | TASK_OWNS_AFTER,

@@ -55,7 +55,8 @@ static qv_status describe_set(const subset *v, const change_set *set) {
     size_t count = qv_changes_count(v->world, (qv_changes){qv__slab_id(&set->item)});
     qv_fact f = {QV_FACT_EXTRA, .key = key.text, .number = count == set->record->pool.count};
     qv_status status = qv__tell(v, f);
-    uint32_t next[] = {qv__bit_set_next(&set->marks.slots, 0), qv__bit_set_next(&set->marks.waiting, 0)};
+    uint32_t next[] = {qv__bit_set_next(&set->marks.slots, 0),
+                       qv__bit_set_next(&set->marks.waiting, 0)};
     while (!status && !f.number && (next[0] || next[1])) {
         uint32_t slot = !next[1] || (next[0] && next[0] < next[1]) ? next[0] : next[1];
         if (next[0] == slot) next[0] = qv__bit_set_next(&set->marks.slots, slot);

@@ -47,7 +47,8 @@ static qv_status describe_spares(const subset *v) {
     const entities *es = qv__entities(v->world);
     qv_fact fact = {.kind = QV_FACT_SPARE};
     uint32_t last = es->count - 1;
-    bool last_is_known = !qv__flagged(es, last, ENTITY_DEAD) || (qv__slot_is_held(es, last) && qv__id_after(es, last));
+    bool last_is_known = !qv__flagged(es, last, ENTITY_DEAD) ||
+                         (qv__slot_is_held(es, last) && qv__id_after(es, last));
     for (uint32_t slot = es->first_free; slot; slot = (uint32_t)es->ranks[slot]) {
         last_is_known |= slot == last;
         fact.entity = qv__id_of_slot(v->world, slot);

@@ -43,7 +43,7 @@ static qv_status adjust_timer(qv_world *w, qv_timer t, const qv_input *in) {
            : qv__is_call(in, "resume") ? qv_timer_resume(w, t)
            : qv__is_call(in, "fire")   ? qv_timer_fire(w, t)
            : qv__is_call(in, "period") ? qv_timer_set_period(w, t, in->after)
-                                   : QV_ABSENT;
+                                       : QV_ABSENT;
 }
 
 static qv_status change_clock(qv_world *w, const qv_input *in) {

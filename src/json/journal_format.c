@@ -18,7 +18,7 @@ const char *const qv__input_names[] = {
     [QV_INPUT_RESUME] = "resume", [QV_INPUT_MACHINE] = "machine", [QV_INPUT_RESTORE] = "restore",
     [QV_INPUT_SCRIPT] = "script", [QV_INPUT_END] = "end",         [QV_INPUT_ADJUST] = "adjust",
     [QV_INPUT_CLOCK] = "clock",   [QV_INPUT_LINK] = "link",       [QV_INPUT_UNLINK] = "unlink",
-    [QV_INPUT_TRIAL] = "trial", [QV_INPUT_VERDICT] = "verdict", [QV_INPUT_UNDO] = "undo",
+    [QV_INPUT_TRIAL] = "trial",   [QV_INPUT_VERDICT] = "verdict", [QV_INPUT_UNDO] = "undo",
 };
 
 #define MEMBER_AS(key, kind, member)                                                               \

@@ -1,5 +1,5 @@
-/* The change log's entries for deadlines and clocks. Time stands still during an attempt, so putting
- * back the numbers puts back the schedule. */
+/* The change log's entries for deadlines and clocks. Time stands still during an attempt, so
+ * putting back the numbers puts back the schedule. */
 #include "loop/timer.h"
 
 typedef struct logged_deadline {
@@ -35,8 +35,8 @@ bool qv__log_deadline_slowly(qv_world *w, schedule_entry *a) {
 
 /* Its entry is put back last, and so is scheduled by the old scale. */
 bool qv__log_scale(qv_world *w, loop_clock *c) {
-    return qv__log_deadline(w, &c->entry) && LOG_BYTES(w, c->scale) && LOG_BYTES(w, c->changed_at) &&
-           LOG_BYTES(w, c->time_at_change);
+    return qv__log_deadline(w, &c->entry) && LOG_BYTES(w, c->scale) &&
+           LOG_BYTES(w, c->changed_at) && LOG_BYTES(w, c->time_at_change);
 }
 
 static void arm_again(qv_world *w, void *entry) { qv__arm(qv__loop_of(w)); }

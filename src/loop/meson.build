@@ -6,6 +6,7 @@ core_sources += files(
   'ease.c',
   'input.c',
   'late_timer.c',
+  'hold.c',
   'logged_time.c',
   'loop.c',
   'mailbox.c',

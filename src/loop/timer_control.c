@@ -33,8 +33,8 @@ static qv_status admit_change(qv_world *w, const timer *t, qv_input_kind kind, c
 
 static bool is_like_input(const event_loop *l, const timer *t, const qv_input *in,
                           const qv_type *type, nanos deadline) {
-    if (t->ended || t->tie.endings || t->run || t->event.target != in->entity || t->action != in->action ||
-        t->event.type != type || qv__to_seconds(t->every) != in->every ||
+    if (t->ended || t->tie.endings || t->run || t->event.target != in->entity ||
+        t->action != in->action || t->event.type != type || qv__to_seconds(t->every) != in->every ||
         qv__living_clock(t->entry.clock)->id != in->clock.id ||
         !(t->entry.holds & HELD_BY_PAUSE) == in->paused ||
         qv__due_by_main_clock(l, &t->entry) != deadline)

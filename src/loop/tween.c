@@ -158,7 +158,9 @@ void qv__note_tween_type(event_loop *l, tween *m) {
 static void end_earlier(event_loop *l, tween *m) {
     for (list *link = m->of_value.next; link != &m->of_value; link = link->next) {
         const tween *other = CONTAINER_OF(link, tween, of_value);
-        if (other->timer->ended || other->timer->tie.endings || other->number.offset != m->number.offset) continue;
+        if (other->timer->ended || other->timer->tie.endings ||
+            other->number.offset != m->number.offset)
+            continue;
         qv__end_timer(l, other->timer);
         return;
     }

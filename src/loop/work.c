@@ -117,7 +117,9 @@ void qv__release_held_jobs(event_loop *l) {
 }
 
 static qv_status new_job(event_loop *l, const qv_work_desc *desc, job **out) {
-    if (l->held && !qv__map_reserve(&l->held_jobs, &l->allocator, l->jobs.used + 1 - l->held_jobs.count)) return QV_NO_MEMORY;
+    if (l->held &&
+        !qv__map_reserve(&l->held_jobs, &l->allocator, l->jobs.used + 1 - l->held_jobs.count))
+        return QV_NO_MEMORY;
     job *j = qv__slab_take(&l->jobs, &l->allocator);
     if (!j) return QV_NO_MEMORY;
     *j = (job){
@@ -175,7 +177,8 @@ static void free_if_called_off(qv_world *w, void *entry) {
 }
 
 static qv_status launch_when_kept(qv_world *w, job *j) {
-    static const log_kind kind = {.undo = call_off, .keep = launch_kept, .free = free_if_called_off};
+    static const log_kind kind = {
+        .undo = call_off, .keep = launch_kept, .free = free_if_called_off};
     logged_job *logged = LOG_ENTRY(w, logged_job, &kind);
     if (logged) *logged = (logged_job){logged->entry, j, qv__makes_late_callbacks(w)};
     return logged ? QV_OK : QV_NO_MEMORY;

@@ -55,7 +55,11 @@ void qv__postpone_notice(qv_world *w, const task *t, const trigger *via) {
     size_t aimed = size_of_aimed(t), size = r->pool.size, align = r->type ? r->type->align : 1;
     late_notice *late = qv__log_entry(w, &kind, sizeof *late + aimed + align + 2 * size);
     if (!late) return;
-    *late = (late_notice){late->entry, via, r, t->notice, qv__trace_id(t),
+    *late = (late_notice){late->entry,
+                          via,
+                          r,
+                          t->notice,
+                          qv__trace_id(t),
                           aimed ? memcpy(late + 1, t->as.event.aimed, aimed) : NULL};
     char *values = qv__align_up((char *)(late + 1) + aimed, align);
     keep_copy(w, r, &late->notice.before, values, t->notice.before);

@@ -90,7 +90,8 @@ entity_states *qv__entity_states_create(qv_world *w, qv_entity e) {
         TABLE_ENSURE(&qv__states(w)->by_entity, a, entity_states *, qv__slot(e));
     if (!entry) return NULL;
     entity_states *es = qv__alloc_zeroed(a, sizeof *es);
-    if (!es || qv__tie(w, &es->tie, free_entity_states, &qv_owned_by(e)) || !qv__log_new_states(w, es)) {
+    if (!es || qv__tie(w, &es->tie, free_entity_states, &qv_owned_by(e)) ||
+        !qv__log_new_states(w, es)) {
         if (es) qv__untie(&es->tie);
         qv__free(a, es);
         return NULL;

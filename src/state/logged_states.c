@@ -1,5 +1,5 @@
-/* The change log's entries for an entity's states. Their values are the store's to log. A trial ends
- * with no transition pending, so only a block has to log its requests. */
+/* The change log's entries for an entity's states. Their values are the store's to log. A trial
+ * ends with no transition pending, so only a block has to log its requests. */
 #include "executor/task_stack.h"
 #include "state/entity_states.h"
 
@@ -86,12 +86,14 @@ static void discard_set_aside(qv_world *w, void *entry) {
 }
 
 bool qv__log_requests(qv_world *w, entity_states *es, state *st, bool sets_aside) {
-    static const log_kind kind = {.undo = undo_requests, .keep = discard_set_aside, .is_request = true};
+    static const log_kind kind = {
+        .undo = undo_requests, .keep = discard_set_aside, .is_request = true};
     if (!qv__is_attempting(w, AS_BLOCK)) return true;
     logged_requests *logged = LOG_ENTRY(w, logged_requests, &kind);
     if (!logged) return false;
-    *logged = (logged_requests){{logged->of.entry, es, st}, st->requests, es->origin, st->asked.link,
-                                st->wants_reentry, es->is_pending, sets_aside};
+    *logged =
+        (logged_requests){{logged->of.entry, es, st}, st->requests,   es->origin, st->asked.link,
+                          st->wants_reentry,          es->is_pending, sets_aside};
     if (sets_aside) st->requests.first = NULL;
     return true;
 }

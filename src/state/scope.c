@@ -36,8 +36,9 @@ static void hide_unfit_scopes(qv_world *w, const entity_states *es, state *st) {
     EACH_IN_LIST(link, &st->scopes) {
         scope *sc = CONTAINER_OF(link, scope, link);
         if (sc->ties && is_unfit(w, es, st, sc)) {
-            qv__hide_ties(w, &sc->ties, &(qv_owner){QV_OWNER_SCOPE, es->entity, st->record->type,
-                                                    .patterns = sc->patterns});
+            qv__hide_ties(w, &sc->ties,
+                          &(qv_owner){QV_OWNER_SCOPE, es->entity, st->record->type,
+                                      .patterns = sc->patterns});
         }
     }
 }

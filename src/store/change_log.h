@@ -11,6 +11,7 @@
 #ifndef QV_STORE_CHANGE_LOG_H
 #define QV_STORE_CHANGE_LOG_H
 
+#include "base/list.h"
 #include "base/memory.h"
 
 struct step_draft;
@@ -53,6 +54,7 @@ typedef struct change_log {
     char *end; /* of the chunk */
     struct log_chunk *first;
     log_entry start;
+    chain *regions;      /* see internal_trial.h */
     uint32_t chunk_size; /* of a new chunk, if it is not 0; tests make it small */
 } change_log;
 

@@ -74,7 +74,8 @@ bool qv__entities_reserve(entities *es, const allocator *a, size_t count);
 /* Lets a slot that holds no values be used again, under its next generation. */
 void qv__entity_recycle(entities *es, const allocator *a, uint32_t slot);
 
-/* A *held* slot is dead, but keeps its id until it is recycled, so that the entity can come back. */
+/* A *held* slot is dead, but keeps its id until it is recycled, so that the entity can come back.
+ */
 void qv__entity_hold(entities *es, const allocator *a, uint32_t slot);
 
 /* The first gives QV_NONE if there is no memory. The second takes the newest away again, and leaves

@@ -12,14 +12,15 @@
 typedef struct logged_value {
     log_entry entry;
     pool *pool;
-    qv_entity entity, target; /* the second is QV_NONE, except for a link */
-    char *before;             /* what was there, if it `had` one */
+    qv_entity entity, target;  /* the second is QV_NONE, except for a link */
+    char *before;              /* what was there, if it `had` one */
     struct logged_value *next; /* for whoever lists entries; see net_changes.h */
     bool had;
-    bool owns_before; /* if not, and the type owns memory, the change was never made */
+    bool owns_before;            /* if not, and the type owns memory, the change was never made */
     bool was_undone, has_undone; /* the second if that took a value out, which follows `before` */
     bool was_noted, is_of_dead;
-    bool is_unhooked; /* hooks have been told that it goes, though a full log may yet prevent that */
+    bool
+        is_unhooked; /* hooks have been told that it goes, though a full log may yet prevent that */
     uint32_t next_in_index, next_old_in_index; /* the second passes over new entities */
 } logged_value;
 

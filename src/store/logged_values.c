@@ -95,7 +95,8 @@ static void undo_value(qv_world *w, void *entry) {
     } else if (v->had) {
         qv__store_add(s, p, slot, v->before);
     }
-    if (UNLIKELY(v->next_in_index)) p->index->move(s, slot, qv__store_at(s, p, slot), v->next_in_index);
+    if (UNLIKELY(v->next_in_index))
+        p->index->move(s, slot, qv__store_at(s, p, slot), v->next_in_index);
     if (!v->was_noted) qv__store_unnote(s, slot);
 }
 
@@ -133,7 +134,8 @@ logged_value *qv__log_stored(store *s, const log_kind *kind, size_t size, pool *
     size_t align = p->type->align;
     logged_value *v = qv__store_log(s, kind, size + align + 2 * (size_t)p->size);
     if (UNLIKELY(!v)) return NULL;
-    *v = (logged_value){v->entry, p, .before = qv__align_up((char *)v + size, align), .had = stored};
+    *v =
+        (logged_value){v->entry, p, .before = qv__align_up((char *)v + size, align), .had = stored};
     if (stored) qv__copy_bytes(v->before, stored, p->size);
     return v;
 }
@@ -150,7 +152,8 @@ bool qv__log_value(store *s, pool *p, uint32_t slot) {
     EACH_MARK_SET(m, p) {
         if (m->is_exact && !qv__log_mark(s, m, slot)) return false;
     }
-    logged_value *v = qv__log_stored(s, &qv__value_entry, sizeof *v, p, qv__store_value(s, p, slot));
+    logged_value *v =
+        qv__log_stored(s, &qv__value_entry, sizeof *v, p, qv__store_value(s, p, slot));
     if (UNLIKELY(!v)) return false;
     v->entity = qv__entity_at(&s->entities, slot);
     v->was_noted = qv__flagged(&s->entities, slot, ENTITY_NOTED);

@@ -11,7 +11,7 @@ static bool reserve_row(store *s, uint32_t slot) {
     entity_record *record = &s->entities.records[slot];
     if (record->row) return true;
     record->row = s->log.is_open ? qv__log_row(s, &s->rows.mixed)
- : qv__free_row(&s->rows, &s->allocator, &s->rows.mixed);
+                                 : qv__free_row(&s->rows, &s->allocator, &s->rows.mixed);
     if (record->row) qv__row_take(&s->rows, record->row, slot);
     return record->row;
 }
@@ -167,7 +167,7 @@ static bool reserve_rank(store *s, const pool *p, uint32_t slot, uint32_t togeth
 }
 
 static ALWAYS_INLINE qv_status reserve(store *s, pool *p, uint32_t slot, const void *value,
-                                   uint32_t together) {
+                                       uint32_t together) {
     qv_status status = p->index ? p->index->reserve(s, slot, value) : QV_OK;
     if (status || qv__store_has(s, p, slot)) return status;
     EACH_MARK_SET(m, p) {

@@ -58,8 +58,8 @@ struct store {
     table hierarchy; /* hierarchy.c */
     table namesakes; /* name_index.c */
     map first_named;
-    bit_set spawned;   /* since the step that is under way began */
-    bool lists_spawns; /* in that */
+    bit_set spawned;            /* since the step that is under way began */
+    bool lists_spawns;          /* in that */
     struct relation *relations; /* links.c */
     uint64_t link_serial;
     const pool *disabled_tag; /* NULL until the world meets it */
@@ -128,7 +128,8 @@ void qv__store_replace_slowly(store *s, pool *p, uint32_t slot, void *value, voi
 void qv__store_erase_slowly(store *s, pool *p, uint32_t slot, void *before);
 void qv__store_note(store *s, uint32_t slot);
 
-/* Makes the row's block, and lets go of one that may be empty. Blocks stay while the log needs them.
+/* Makes the row's block, and lets go of one that may be empty. Blocks stay while the log needs
+ * them.
  */
 bool qv__store_reserve_block(store *s, pool *p, uint32_t row, bool dense);
 void qv__store_set_idle(store *s, pool *p, uint32_t row);

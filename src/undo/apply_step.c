@@ -67,11 +67,13 @@ static qv_status put_back_value(qv_world *w, const step_item *item) {
 }
 
 static qv_status end_unfit_scopes(qv_world *w, const step_item *item) {
-    if (((const value_item *)item)->record->traits & TRAIT_STATE) qv__recheck_scopes(w, item->entity);
+    if (((const value_item *)item)->record->traits & TRAIT_STATE)
+        qv__recheck_scopes(w, item->entity);
     return QV_OK;
 }
 
-const item_ops qv__value_item = {{[PUT_BACK] = put_back_value, [END_SCOPES] = end_unfit_scopes}, NULL};
+const item_ops qv__value_item = {{[PUT_BACK] = put_back_value, [END_SCOPES] = end_unfit_scopes},
+                                 NULL};
 
 /* Links */
 
@@ -125,7 +127,8 @@ const item_ops qv__link_item = {{[PUT_BACK] = put_back_link}, NULL};
 /* Lives */
 
 static bool is_held(const qv_world *w, qv_entity e) {
-    return qv__entity_lacks(qv__entities(w), e, 0) && qv__slot_is_held(qv__entities(w), qv__slot(e));
+    return qv__entity_lacks(qv__entities(w), e, 0) &&
+           qv__slot_is_held(qv__entities(w), qv__slot(e));
 }
 
 static qv_status revive(qv_world *w, const step_item *item) {

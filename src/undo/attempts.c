@@ -9,9 +9,11 @@ static change_log *log_of(const qv_world *w) { return &qv__store(w)->log; }
 qv_status qv__check_attempt(qv_world *w, attempt_kind kind, const char *call) {
     if (log_of(w)->is_full) return QV_NO_MEMORY;
     if (log_of(w)->depth == QV_MAX_TRIAL_DEPTH)
-        return qv__mistake(w, "%s: blocks and trials are nested over %d deep", call, QV_MAX_TRIAL_DEPTH);
+        return qv__mistake(w, "%s: blocks and trials are nested over %d deep", call,
+                           QV_MAX_TRIAL_DEPTH);
     if (!qv__has_old_order(w)) return QV_OK;
-    return qv__mistake(w, "%s: a journal of format version 1 is being replayed, which had none", call);
+    return qv__mistake(w, "%s: a journal of format version 1 is being replayed, which had none",
+                       call);
 }
 
 void qv__open_attempt(qv_world *w, open_attempt *a, attempt_kind kind, label name) {
@@ -41,6 +43,10 @@ void qv__open_attempt(qv_world *w, open_attempt *a, attempt_kind kind, label nam
     log->depth++;
     qv__set_attempt(w, &a->attempt, true);
     qv__tell_of_attempt(w, ATTEMPT_BEGINS);
+    for (chain *link = log->regions; link; link = link->next) {
+        const logged_region *r = CONTAINER_OF(link, logged_region, link);
+        qv__log_bytes_slowly(w, r->bytes, r->size);
+    }
 
     a->span = qv__trace_begin(w, (trace_event){.kind = TRACED_TRIAL, .label = name});
     a->scope = qv__scope_begin(w, QV_OK);
@@ -83,7 +89,7 @@ static void trace_drop(qv_world *w, const open_attempt *a) {
     qv__trace_drop(w, a->span);
 }
 
-/* In a hook, no other hook has yet heard of the block's writes. */
+/* Hooks have not yet heard of an undo's changes, nor of those of a block that is in a hook. */
 static void drop(qv_world *w, open_attempt *a) {
     change_log *log = log_of(w);
     if (qv__is_traced(w)) trace_drop(w, a);
@@ -95,7 +101,7 @@ static void drop(qv_world *w, open_attempt *a) {
         if (entry->kind->undo) entry->kind->undo(w, entry);
     }
     qv__tell_of_attempt(w, ATTEMPT_IS_UNDONE);
-    if (!qv__in_hook(w)) qv__tell_hooks_of_net_changes(w, a->since);
+    if (!qv__in_hook(w) && a->attempt.kind != AS_UNDO) qv__tell_hooks_of_net_changes(w, a->since);
     qv__discard_requests(w, withdrawn);
     free_entries(w, a->since.newest, log->at.newest);
     qv__scope_end(w, outer);

@@ -10,6 +10,7 @@
 
 #include "executor/call_frame.h"
 #include "executor/tracer.h"
+#include "internal_trial.h"
 #include "part_numbers.h"
 #include "world/gate.h"
 #include "world/requests.h"

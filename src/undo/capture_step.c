@@ -14,7 +14,9 @@ static bool is_new(const qv_world *w, qv_entity e) {
     return qv__bit_set_has(&qv__store(w)->spawned, qv__slot(e));
 }
 
-static bool is_alive(const qv_world *w, qv_entity e) { return qv__entity_alive(qv__entities(w), e); }
+static bool is_alive(const qv_world *w, qv_entity e) {
+    return qv__entity_alive(qv__entities(w), e);
+}
 
 static void remember(qv_world *w, step_draft *d, map *in, map_key key, uint64_t answer) {
     map_value *place = qv__map_ensure(in, qv__allocator(w), key);
@@ -46,17 +48,20 @@ static bool covers_type(const coverage *covers, const type_record *r) { /* NOLIN
 }
 
 static qv_entity parent_of(qv_world *w, const step_draft *d, qv_entity e, uint64_t when) {
-    const map_value *old = when == WAS_UNDER_TOP ? qv__map_find(&d->old_parents, (map_key){1, e}) : NULL;
+    const map_value *old =
+        when == WAS_UNDER_TOP ? qv__map_find(&d->old_parents, (map_key){1, e}) : NULL;
     return old ? old->number : is_alive(w, e) ? qv_parent_of(w, e) : QV_NONE;
 }
 
 static bool is_under_top(qv_world *w, step_draft *d, qv_entity e, uint64_t when) {
     qv_entity end = e;
     const map_value *known = NULL;
-    while (end && end != d->covers->top && !(known = qv__map_find(&d->verdicts, (map_key){when, end})))
+    while (end && end != d->covers->top &&
+           !(known = qv__map_find(&d->verdicts, (map_key){when, end})))
         end = parent_of(w, d, end, when);
     bool is_under = known ? known->number : end != QV_NONE;
-    for (; e != end; e = parent_of(w, d, e, when)) remember(w, d, &d->verdicts, (map_key){when, e}, is_under);
+    for (; e != end; e = parent_of(w, d, e, when))
+        remember(w, d, &d->verdicts, (map_key){when, e}, is_under);
     return is_under;
 }
 
@@ -128,9 +133,11 @@ static void save_link(qv_world *w, step_draft *d, const logged_link *l) {
 
 static void save_life(qv_world *w, step_draft *d, logged_life *life, bool is_death) {
     qv_entity e = life->entity;
-    bool is_covered = is_death ? qv__step_covers(w, d, e, NULL) : is_alive(w, e) && covers_life(w, d, e);
+    bool is_covered =
+        is_death ? qv__step_covers(w, d, e, NULL) : is_alive(w, e) && covers_life(w, d, e);
     if (!is_covered) return;
-    life_item *item = qv__add_item(w, d, is_death ? &qv__death_item : &qv__spawn_item, sizeof *item, e);
+    life_item *item =
+        qv__add_item(w, d, is_death ? &qv__death_item : &qv__spawn_item, sizeof *item, e);
     d->lacks_memory |= !item;
     if (!item || !is_death) return;
     const store *s = qv__store(w);
@@ -152,7 +159,7 @@ static qv_status save_entry(qv_world *w, step_draft *d, log_entry *entry) {
 
 qv_status qv__capture_step(qv_world *w, log_mark since, const coverage *covers, uint64_t began,
                            undo_step **out) {
-    step_draft d = {*out = qv__alloc(qv__allocator(w), sizeof(undo_step)), covers, .began = began};
+    step_draft d = { *out = qv__alloc(qv__allocator(w), sizeof(undo_step)), covers, .began = began};
     if (!d.step) return QV_NO_MEMORY;
     qv__list_init(&d.step->items);
     bool is_partial = covers && (covers->records || covers->top);

@@ -15,7 +15,8 @@ static qv_status begin(qv_world *w, const qv_input *in, const call_kind *kind) {
     if (kind && (qv__attempt(w) || !qv__is_at_rest(w))) return QV_INVALID;
     fed_attempt *f = qv__alloc(qv__allocator(w), sizeof *f);
     if (!f) return QV_NO_MEMORY;
-    f->call = (trial_call){kind, {.merge = qv__is_call(in, "merge")}, qv__stack_of_input(w, in->work)};
+    f->call =
+        (trial_call){kind, {.merge = qv__is_call(in, "merge")}, qv__stack_of_input(w, in->work)};
     qv_status status = qv__begin(w);
     if (!status) {
         status = !kind                   ? qv__begin_block(w, &f->open, NULL)
@@ -69,6 +70,6 @@ qv_status qv__feed_undo(qv_world *w, const qv_input *in) {
     qv_status status = qv__is_call(in, "undo")    ? qv_undo(w, stack)
                        : qv__is_call(in, "redo")  ? qv_redo(w, stack)
                        : qv__is_call(in, "clear") ? qv_undo_clear(w, stack)
-                                              : QV_INVALID;
+                                                  : QV_INVALID;
     return status == QV_ABSENT ? QV_OK : status;
 }

@@ -2,6 +2,7 @@ core_sources += files(
   'apply_step.c',
   'attempts.c',
   'capture_step.c',
+  'for_libraries.c',
   'input.c',
   'queue.c',
   'saved_ties.c',

@@ -107,8 +107,9 @@ static qv_status check_generation(qv_world *w, undo_part *p, const trial_call *c
     if (p->generation < QV_MAX_TRIAL_DEPTH && p->descendants <= MOST_DESCENDANTS) return QV_OK;
     message m = {0};
     qv__message_add_site(&m, call->desc.site);
-    qv__message_add(&m, "loop: queued trials have asked for the next %d times in a row, or for %d in "
-                        "all, so this %s is refused",
+    qv__message_add(&m,
+                    "loop: queued trials have asked for the next %d times in a row, or for %d in "
+                    "all, so this %s is refused",
                     QV_MAX_TRIAL_DEPTH, MOST_DESCENDANTS, call->kind->input);
     return qv__fail_tree(w, QV_LOOP, &m);
 }
@@ -124,7 +125,8 @@ static qv_status enqueue(qv_world *w, const trial_call *call) {
     undo_part *p = qv__ensure_undo_part(w);
     qv_status status = p ? check_generation(w, p, call) : QV_NO_MEMORY;
     if (!status && !call->kind->is_preview)
-        status = qv__admit_unrecordable(w, "a trial or an undo that has to wait", "make it at rest");
+        status =
+            qv__admit_unrecordable(w, "a trial or an undo that has to wait", "make it at rest");
     if (status) return status;
 
     queued_call *q = qv__alloc(qv__allocator(w), sizeof *q);

@@ -42,7 +42,8 @@ static void destroy_tie(qv_world *w, step_item *item) {
 /* Entities */
 
 static qv_status tie_again(qv_world *w, const step_item *item) {
-    return unless_owner_is_gone(qv__give_owner(w, item->entity, &((const tie_item *)item)->owner, false));
+    return unless_owner_is_gone(
+        qv__give_owner(w, item->entity, &((const tie_item *)item)->owner, false));
 }
 
 static qv_status save_tie(qv_world *w, step_draft *draft, const tie *to_owner, qv_owner owner) {
@@ -60,7 +61,8 @@ static qv_status save_tie_to_owner(qv_world *w, step_draft *draft, const tie *to
     chain **owners_ties;
     const tie *to_owner = qv__tie_to_owner(to_entity, &owner, &owners_ties);
     if (!to_owner || to_owner->endings) return QV_OK;
-    if (owner.kind == QV_OWNER_SCOPE) owner.patterns = CONTAINER_OF(owners_ties, scope, ties)->patterns;
+    if (owner.kind == QV_OWNER_SCOPE)
+        owner.patterns = CONTAINER_OF(owners_ties, scope, ties)->patterns;
     return save_tie(w, draft, to_owner, owner);
 }
 
@@ -74,13 +76,14 @@ static qv_status start_again(qv_world *w, const step_item *item) {
     if (!qv__find_clock(l, desc.clock)) desc.clock = QV_MAIN_CLOCK;
     qv_timer made = {0};
     qv_status status =
-        t->is_tween ? qv__start_tween(l,
-                                      &(qv_tween_desc){desc.target, t->record->type, .field = t->tween.field,
-                                                       .to = t->tween.to, .seconds = desc.after,
-                                                       .ease = t->tween.ease, .clock = desc.clock,
-                                                       .owner = desc.owner, .site = desc.site},
-                                      &(tween_progress){t->tween.from, t->length}, NULL, &made.id)
-                    : qv__start_timer(l, &desc, &made.id);
+        t->is_tween
+            ? qv__start_tween(
+                  l,
+                  &(qv_tween_desc){desc.target, t->record->type, .field = t->tween.field,
+                                   .to = t->tween.to, .seconds = desc.after, .ease = t->tween.ease,
+                                   .clock = desc.clock, .owner = desc.owner, .site = desc.site},
+                  &(tween_progress){t->tween.from, t->length}, NULL, &made.id)
+            : qv__start_timer(l, &desc, &made.id);
     if (!status && t->is_paused) qv__hold(l, &qv__find_timer(w, made)->entry, HELD_BY_PAUSE, true);
     return unless_owner_is_gone(status);
 }

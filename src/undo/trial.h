@@ -1,5 +1,5 @@
-/* A *call* here is one of the public calls of trial.h and undo.h. It runs at once if the world is at
- * rest, and otherwise waits in the world's queue. */
+/* A *call* here is one of the public calls of trial.h and undo.h. It runs at once if the world is
+ * at rest, and otherwise waits in the world's queue. */
 #ifndef QV_UNDO_TRIAL_H
 #define QV_UNDO_TRIAL_H
 
@@ -31,7 +31,7 @@ typedef struct undo_part {
 
     /* queue.c */
     list queue;
-    uint32_t generation; /* of the queued call that ran last */
+    uint32_t generation;  /* of the queued call that ran last */
     uint32_t descendants; /* how many calls those have asked for */
     bool is_running_queue, is_in_done;
 

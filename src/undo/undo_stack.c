@@ -102,7 +102,8 @@ static qv_status keep_types(qv_world *w, coverage *covers, const qv_type *const 
                                           &covers->records[covers->record_count]);
         if (status) return status;
         if (type->transient)
-            return qv__mistake(w, "qv_undo_stack_create: %s is transient, so it is never undone", type->name);
+            return qv__mistake(w, "qv_undo_stack_create: %s is transient, so it is never undone",
+                               type->name);
     }
     return QV_OK;
 }
@@ -146,7 +147,8 @@ qv_undo_stack qv_undo_stack_create_using(qv_world *w, const qv_undo_stack_desc *
 qv_status qv_undo_stack_cancel(qv_world *w, qv_undo_stack handle) {
     undo_stack *s = find(w, handle);
     if (!s) return QV_STALE;
-    qv_status status = qv__admit_rule_change(w, (provenance){.is_late = s->is_late}, "qv_undo_stack_cancel");
+    qv_status status =
+        qv__admit_rule_change(w, (provenance){.is_late = s->is_late}, "qv_undo_stack_cancel");
     if (status) return status;
     status = qv__begin_ending(w);
     if (!status) status = qv__end_tie(w, &s->tie);
@@ -192,8 +194,10 @@ static qv_status find_to_use(qv_world *w, const trial_call *call, undo_stack **o
     *number = 0;
     if (!s || !qv__is_gated(w)) return s ? QV_OK : QV_STALE;
     if (s->is_late) {
-        return qv__mistake(w, "%s: the journal cannot record this, as the undo stack was made after "
-                              "it started; make the stack before that", call->kind->name);
+        return qv__mistake(w,
+                           "%s: the journal cannot record this, as the undo stack was made after "
+                           "it started; make the stack before that",
+                           call->kind->name);
     }
     for (const list *link = &s->by_age; link != &qv__undo_part(w)->stacks_by_age; link = link->prev)
         *number += !CONTAINER_OF(link, undo_stack, by_age)->is_late;
@@ -213,7 +217,8 @@ qv_status qv__begin_step(qv_world *w, open_attempt *a, const trial_call *call, u
 }
 
 /* Gives the step, once the attempt has been kept. The stack may have ended by then. */
-static undo_step *close_with_step(qv_world *w, open_attempt *a, const coverage *covers, uint64_t began) {
+static undo_step *close_with_step(qv_world *w, open_attempt *a, const coverage *covers,
+                                  uint64_t began) {
     undo_step *made = NULL;
     if (qv__store(w)->log.is_full) qv__fail_attempt(w, QV_NO_MEMORY, NULL);
     qv_status status =
@@ -287,7 +292,8 @@ static qv_status move_step(qv_world *w, const trial_call *call, qv_outcome *outc
     undo_stack *s;
     uint64_t number;
     qv_status status = find_to_use(w, call, &s, &number);
-    if (!status) status = latest(s, from) ? qv__check_attempt(w, AS_UNDO, call->kind->name) : QV_ABSENT;
+    if (!status)
+        status = latest(s, from) ? qv__check_attempt(w, AS_UNDO, call->kind->name) : QV_ABSENT;
     if (!status) status = qv__admit(w, QV_INPUT_UNDO, .call = call->kind->input, .work = number);
     if (!status && !latest(s, from)) status = QV_ABSENT; /* the journal has just compacted */
     if (status) return status;
@@ -305,7 +311,8 @@ static qv_status move_step(qv_world *w, const trial_call *call, qv_outcome *outc
     uint64_t began = qv__tick(w);
     status = qv__apply_step(w, taken);
     qv__end_own_changes(w, &u.attempt);
-    if (!status && qv__has_had_mirrors(w) && !qv__difference_since(w, &u.for_mirrors, u.attempt.since))
+    if (!status && qv__has_had_mirrors(w) &&
+        !qv__difference_since(w, &u.for_mirrors, u.attempt.since))
         status = QV_NO_MEMORY;
     if (status) qv__fail_attempt(w, status, NULL);
 

@@ -113,7 +113,9 @@ static void take_back_disabled(change_set *set) {
 void qv__switch_marks(qv_world *w, uint32_t slot) {
     EACH_CHANGE_SET(set, w) {
         if (!qv__bit_set_has(&set->marks.waiting, slot) ||
- (qv__is_logging(w) && !qv__log_mark(qv__store(w), &set->marks, slot)) || qv__is_undoing(w)) continue;
+            (qv__is_logging(w) && !qv__log_mark(qv__store(w), &set->marks, slot)) ||
+            qv__is_undoing(w))
+            continue;
         qv__bit_set_remove(&set->marks.waiting, slot);
         qv__bit_set_add(&set->marks.slots, slot);
     }
@@ -159,7 +161,8 @@ qv_status qv__select_changed(qv_world *w, query *q) {
     if (qv__is_logging(w) && !log_marks(s, &set->marks)) return QV_NO_MEMORY;
     bit_set *marked = &set->marks.slots;
     if (!sel->hiding) take_back_disabled(set);
-    if ((sel->hiding && !qv__bit_set_reserve(&set->marks.waiting, &s->allocator, s->entities.count)) ||
+    if ((sel->hiding &&
+         !qv__bit_set_reserve(&set->marks.waiting, &s->allocator, s->entities.count)) ||
         !qv__selection_narrow(s, sel, marked, &set->marks.waiting))
         return QV_NO_MEMORY;
     q->copies_visited = qv__may_have_open_edit(w, set->record);
@@ -167,6 +170,31 @@ qv_status qv__select_changed(qv_world *w, query *q) {
 }
 
 /* Edits that are open */
+
+typedef struct logged_copy {
+    log_entry entry;
+    change_set *set;
+    size_t at, size;
+    char bytes[];
+} logged_copy;
+
+/* The copies are gone if their callback has ended. */
+static void undo_copy(qv_world *w, void *entry) {
+    const logged_copy *c = entry;
+    if (c->at < c->set->copies_size) memcpy(c->set->copies + c->at, c->bytes, c->size);
+}
+
+static bool log_copy(change_set *set, const char *copy) {
+    static const log_kind kind = {.undo = undo_copy};
+    qv_world *w = set->record->world;
+    if (!qv__is_logging(w)) return true;
+    size_t size = sizeof(uint32_t) + set->record->pool.size;
+    logged_copy *c = qv__log_entry(w, &kind, sizeof *c + size);
+    if (!c) return false;
+    *c = (logged_copy){c->entry, set, (size_t)(copy - set->copies), size};
+    memcpy(c->bytes, copy, size);
+    return true;
+}
 
 static void compare(change_set *set, char *copy) {
     uint32_t slot;
@@ -185,10 +213,14 @@ static bool copy_value(qv_world *w, change_set *set, uint32_t slot) {
                            ? qv__map_ensure(&set->copy_by_slot, a, (map_key){1, slot})
                            : NULL;
     if (!place) return false;
-    if (!place->number) place->number = set->copies_size = (uint32_t)end;
-    char *copy_end = set->copies + place->number;
-    memcpy(copy_end - size - sizeof slot, &slot, sizeof slot);
-    memcpy(copy_end - size, qv__stored(w, set->record, slot), size);
+    if (!place->number) {
+        memset(set->copies + set->copies_size, 0, sizeof slot + size);
+        place->number = set->copies_size = (uint32_t)end;
+    }
+    char *copy = set->copies + place->number - size - sizeof slot;
+    if (!log_copy(set, copy)) return false;
+    memcpy(copy, &slot, sizeof slot);
+    memcpy(copy + sizeof slot, qv__stored(w, set->record, slot), size);
     return true;
 }
 
@@ -207,7 +239,8 @@ void qv__compare_before_quiet_edit(const type_record *r, const uint32_t *slots, 
         change_set *set = m->is_exact ? CONTAINER_OF(m, change_set, marks) : NULL;
         for (uint32_t i = 0; set && set->copies_size && i < count; i++) {
             const map_value *place = qv__map_find(&set->copy_by_slot, (map_key){1, slots[i]});
-            if (place) compare(set, set->copies + place->number - r->pool.size - sizeof *slots);
+            char *copy = place ? set->copies + place->number - r->pool.size - sizeof *slots : NULL;
+            if (copy && log_copy(set, copy)) compare(set, copy);
         }
     }
 }

@@ -15,7 +15,7 @@ typedef struct change_set {
     list in_world; /* oldest first */
     type_record *record;
     mark_set marks;
-    char *name;       /* may be NULL */
+    char *name; /* may be NULL */
     const char *site;
     provenance made;
     bool is_mirror; /* so it is not saved */

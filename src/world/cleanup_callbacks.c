@@ -1,6 +1,7 @@
 /* Users' functions that run when an owner ends. */
 #include "executor/call_frame.h"
 #include "executor/error_report.h"
+#include "internal_trial.h"
 #include "world/owners.h"
 
 static void forget(qv_world *w, tie *t) {
@@ -51,6 +52,12 @@ qv_status qv_cleanup_cancel(qv_world *w, qv_cleanup handle) {
     cleanup *c = qv__slab_find(&w->cleanups, handle.id);
     if (!c || (c->tie.endings && qv__is_logging(w))) return QV_STALE;
     return qv__end_tie_with(w, &c->tie, forget);
+}
+
+bool qv__run_cleanup_if_kept(qv_world *w, qv_cleanup handle) {
+    cleanup *c = qv__is_logging(w) ? qv__slab_find(&w->cleanups, handle.id) : NULL;
+    if (c && !c->tie.endings) qv__end_tie(w, &c->tie);
+    return c;
 }
 
 void qv__end_cleanups(qv_world *w) {

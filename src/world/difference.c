@@ -99,7 +99,8 @@ static uint8_t match_for(qv_world *w, const changed_entity *e, const change *cau
     for (uint32_t i = 0; i < terms->count; i++) {
         const change *c = find_change(e, terms->types[i]);
         if (c && c < cause) return 0;
-        bool had = c ? c->kind == QV_REMOVE : !is_new && qv__stored(w, terms->types[i], qv__slot(e->id));
+        bool had =
+            c ? c->kind == QV_REMOVE : !is_new && qv__stored(w, terms->types[i], qv__slot(e->id));
         fitted &= had == (i < terms->with_count);
         fits &= (c ? !had : had) == (i < terms->with_count);
     }
@@ -156,9 +157,9 @@ static bool add_net_change(qv_world *w, const net_change *c, void *d) {
             w, d, (link_change){c->record, c->entity, c->target, c->before, kind});
     }
     uint8_t kind = !c->before ? QV_ADD : c->after ? QV_CHANGE : QV_REMOVE;
-    return qv__difference_add(w, d,
-                              (change){c->record, c->entity, c->before, c->after, .kind = kind,
-                                       .ends = c->is_of_dead});
+    return qv__difference_add(
+        w, d,
+        (change){c->record, c->entity, c->before, c->after, .kind = kind, .ends = c->is_of_dead});
 }
 
 bool qv__difference_since(qv_world *w, difference *d, log_mark since) {

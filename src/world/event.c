@@ -77,7 +77,8 @@ static void wait_until_settled(qv_world *w, task *t) {
 
 static void destroy_payload(qv_world *w, void *entry) {
     const logged_event *logged = entry;
-    if (logged->sent.event.data) qv__destroy_value(w, logged->record, (void *)logged->sent.event.data);
+    if (logged->sent.event.data)
+        qv__destroy_value(w, logged->record, (void *)logged->sent.event.data);
 }
 
 const log_kind qv__event_entry = {.free = destroy_payload};
@@ -95,8 +96,10 @@ static NOINLINE qv_status keep_in_log(qv_world *w, task *t, const void *payload)
     void *copy = logged ? qv__align_up(logged + 1, r->type->align) : NULL;
     qv_status status = logged ? qv__copy_value(w, r, copy, payload) : QV_NO_MEMORY;
     if (logged) {
-        *logged = (logged_event){logged->entry, r,
-                                 {.event = {r->type, status ? NULL : copy}, .target = t->notice.target}};
+        *logged =
+            (logged_event){logged->entry,
+                           r,
+                           {.event = {r->type, status ? NULL : copy}, .target = t->notice.target}};
     }
     if (status) {
         qv__task_free(w, t);
@@ -122,7 +125,7 @@ static qv_status make_event(qv_world *w, type_record *r, qv_entity target, const
     task *t = qv__task_create_with(w, r, QV_EMIT, target, sender_size + aimed_size);
     if (!t) return qv__arena_failure(w);
     qv_status status = gets_receipt(w, 1) ? keep_in_log(w, t, desc->event.data)
- : qv__task_keep_value(w, t, desc->event.data, r->traits);
+                                          : qv__task_keep_value(w, t, desc->event.data, r->traits);
     if (status) return status;
 
     char *extra = (char *)t + r->task_size;

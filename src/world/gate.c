@@ -200,7 +200,9 @@ static qv_status admit(qv_world *w, const qv_input *in, uint32_t frames) {
     tell_edits_before(w, in);
 
     /* A restore's record is long, so the end of a batch must show that it is whole. */
-    return tell(w, *in, in->kind == QV_INPUT_RESTORE || in->kind == QV_INPUT_TRIAL || qv__depth(w) > frames);
+    return tell(w, *in,
+                in->kind == QV_INPUT_RESTORE || in->kind == QV_INPUT_TRIAL ||
+                    qv__depth(w) > frames);
 }
 
 qv_status qv__admit_slowly(qv_world *w, const qv_input *in) { return admit(w, in, 1); }

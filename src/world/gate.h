@@ -68,9 +68,9 @@ static inline void qv__outside_end(qv_world *w, outside_scope opened) {
 /* Tells the listener of outside code's input that cannot be refused. */
 void qv__tell_in_batch(qv_world *w, const qv_input *in);
 
-/* Around a trial or an undo, whose tree runs inside its caller. Nothing in a preview needs a record.
- * The second comes before the rules of one that outside code has run: its batch ends, or else goes
- * on afterwards. */
+/* Around a trial or an undo, whose tree runs inside its caller. Nothing in a preview needs a
+ * record. The second comes before the rules of one that outside code has run: its batch ends, or
+ * else goes on afterwards. */
 typedef struct outer_gate {
     uint32_t outside_depth;
     int late_runs;

@@ -79,7 +79,8 @@ static qv_status prepare(qv_world *w, task *t, uint32_t number, task_list *match
                       number ? number : qv__next_link_number(&r->relation->links)))
         return QV_NO_MEMORY;
     uint32_t target = qv__slot(t->notice.target);
-    if (number && qv__is_logging(w) && !qv__log_link(qv__store(w), r->relation, source, target, number))
+    if (number && qv__is_logging(w) &&
+        !qv__log_link(qv__store(w), r->relation, source, target, number))
         return QV_NO_MEMORY;
     qv_status status = number ? QV_OK : qv__reserve_link(w, r, source, target);
     if (status || !(tag->traits & TRAIT_FILTERED) || qv__stored(w, tag, source)) return status;

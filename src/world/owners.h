@@ -62,10 +62,12 @@ static inline chain **qv__component_ties(const type_record *r, uint32_t slot) {
 static inline void qv__end_component_ties(qv_world *w, const type_record *r, uint32_t slot) {
     chain **ties = qv__component_ties(r, slot);
     if (ties && *ties)
-        qv__owner_ends(w, ties, .kind = QV_OWNER_COMPONENT, .id = qv__entity_at(qv__entities(w), slot), .type = r->type);
+        qv__owner_ends(w, ties, .kind = QV_OWNER_COMPONENT,
+                       .id = qv__entity_at(qv__entities(w), slot), .type = r->type);
 }
 
-/* With the log open, at the end of a teardown: hides all that the entity and its components owned. */
+/* With the log open, at the end of a teardown: hides all that the entity and its components owned.
+ */
 void qv__hide_what_it_owns(qv_world *w, uint32_t slot);
 
 /* Ends what is tied to components that the entity has lost without a removal. */
@@ -97,7 +99,8 @@ void qv__despawn_tie_destroy(qv_world *w, tie *t);
 /* With the log open, does what `end` would for the rules, if the tie is of this kind. */
 void qv__hide_owned_entity(qv_world *w, tie *t);
 
-/* For a tie that ends when its entity does, and gives that entity an owner: the tie to that owner. */
+/* For a tie that ends when its entity does, and gives that entity an owner: the tie to that owner.
+ */
 tie *qv__tie_to_owner(const tie *t, qv_owner *owner, chain ***owners_ties);
 
 /* When a tie that has a qv__tied_entity was made, as qv__tick counts. */

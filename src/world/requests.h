@@ -1,5 +1,5 @@
-/* A callback's *requests* are the tasks that it has queued, or that wait behind a removal. An atomic
- * block that is cancelled takes back those that it made. */
+/* A callback's *requests* are the tasks that it has queued, or that wait behind a removal. An
+ * atomic block that is cancelled takes back those that it made. */
 #ifndef QV_WORLD_REQUESTS_H
 #define QV_WORLD_REQUESTS_H
 

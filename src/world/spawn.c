@@ -110,7 +110,8 @@ qv_entity qv_spawn_with_values(qv_world *w, const qv_value *values) {
 }
 
 qv_entity qv_spawn(qv_world *w) {
-    if ((UNLIKELY(qv__checks_writes(w)) && (qv__refusal(w) || qv__is_logging(w) || qv__meets_gate(w))) ||
+    if ((UNLIKELY(qv__checks_writes(w)) &&
+         (qv__refusal(w) || qv__is_logging(w) || qv__meets_gate(w))) ||
         UNLIKELY(may_repeat_ids(w)))
         return qv_spawn_with_values(w, NULL);
     qv_entity e = qv__store_spawn(qv__store(w), 0);

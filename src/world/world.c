@@ -24,7 +24,8 @@ static void init_record(qv_world *w, type_record *r) {
     qv__world_type(r)->hidden = r->type == &qv__children || r->type == &qv__whole_hierarchy;
     if (r->traits & TRAIT_BUILT_IN) return;
     if (r->type && r->type->mod_) return; /* a save describes it, and a replay makes it */
-    qv__world_type(r)->is_late = qv__meets_gate(w) || (qv__is_gated(w) && qv__store(w)->log.is_for_preview);
+    qv__world_type(r)->is_late =
+        qv__meets_gate(w) || (qv__is_gated(w) && qv__store(w)->log.is_for_preview);
     qv__world_type(r)->is_newer_than_set_up = qv__is_gated(w) || w->gate.is_feeding;
 }
 
@@ -178,8 +179,8 @@ static void destroy_logged(const pool *p, void *value) {
 }
 
 qv_world *qv__world_create(const qv_world_desc *desc, const state_ops *states) {
-    static const store_listener following_the_store = {value_changed, upkeep_due,
-                                                       qv__tell_of_switch, value_toggled, life_changed, destroy_logged};
+    static const store_listener following_the_store = {
+        value_changed, upkeep_due, qv__tell_of_switch, value_toggled, life_changed, destroy_logged};
     static const executor_ops ops = {
         .record_size = sizeof(world_type),
         .type_fault = type_fault,

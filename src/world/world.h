@@ -76,8 +76,8 @@ typedef struct derived_ops {
  * life. It may not run users' code. */
 typedef void change_fn(qv_world *w, type_record *r, uint32_t slot);
 
-/* For a part that keeps a log of its own. The last comes once the store has been put back, and before
- * hooks hear of that. It may not run users' code. */
+/* For a part that keeps a log of its own. The last comes once the store has been put back, and
+ * before hooks hear of that. It may not run users' code. */
 typedef enum attempt_news { ATTEMPT_BEGINS, ATTEMPT_IS_KEPT, ATTEMPT_IS_UNDONE } attempt_news;
 typedef void attempt_fn(qv_world *w, attempt_news news);
 

@@ -47,8 +47,8 @@ static ALWAYS_INLINE void move_to_store(qv_world *w, task *t, void *stored, uint
     uint32_t slot = qv__slot(t->notice.entity);
     void *after = qv__task_values(t, traits);
     if (stored) {
-        qv__store_replace(qv__store(w), p, slot, stored, after, qv__write_replaces(w, t, stored, traits),
-                          qv__is_plain(traits));
+        qv__store_replace(qv__store(w), p, slot, stored, after,
+                          qv__write_replaces(w, t, stored, traits), qv__is_plain(traits));
     } else {
         t->notice.before = NULL;
         qv__store_add(qv__store(w), p, slot, after);

@@ -49,7 +49,9 @@ static void change_entity(play *p, uint32_t kind, qv_entity e) {
     case 6: qv_link(w, e, other, Trust, {number}); break;
     case 7: qv_unlink(w, e, other, Trust); break;
     case 8: qv_set(w, e, Phase, number % 2 ? DAY : NIGHT); break;
-    case 9: number % 2 || !qv_has(w, e, Phase) ? qv_set(w, e, Mood, NIGHT) : qv_remove(w, e, Phase); break;
+    case 9:
+        number % 2 || !qv_has(w, e, Phase) ? qv_set(w, e, Mood, NIGHT) : qv_remove(w, e, Phase);
+        break;
     case 10: qv_set(w, e, Haste); break;
     case 11: qv_tie(w, e, any_owner(p)); break;
     case 12: number % 2 ? qv_untie(w, e, qv_owned_by(other)) : qv_despawn(w, e); break;

@@ -12,7 +12,8 @@ static uint64_t from_environment(const char *name, uint64_t otherwise) {
 }
 
 #define EACH_SEED(seed, count)                                                                     \
-    for (uint64_t seed = from_environment("SEED", 1), end_ = seed + from_environment("SEEDS", count); \
+    for (uint64_t seed = from_environment("SEED", 1),                                              \
+                  end_ = seed + from_environment("SEEDS", count);                                  \
          seed < end_; seed++)
 
 #define assert_same(a, b, seed, move)                                                              \
@@ -59,7 +60,8 @@ static void nest_blocks(qv_world *w, void *g) {
 
 static void cancel_a_block(game *g) {
     g->muted++;
-    qv_status status = qv_atomic(g->world, .run = own_roll(g, 3) ? play_and_veto : nest_blocks, .user = g);
+    qv_status status =
+        qv_atomic(g->world, .run = own_roll(g, 3) ? play_and_veto : nest_blocks, .user = g);
     assert_int_not_equal(status, QV_OK);
     g->muted--;
 }
@@ -78,7 +80,8 @@ static void drop_a_trial(game *g, bool only_previews) {
     if (choice == 0) qv_preview(g->world, .run = play_otherwise, .look = look_deeper, .user = g);
     if (choice == 1) assert_int_not_equal(qv_try(g->world, .run = play_and_veto, .user = g), QV_OK);
     if (choice == 2)
-        assert_int_not_equal(qv_try(g->world, .run = play_otherwise, .look = veto, .user = g), QV_OK);
+        assert_int_not_equal(qv_try(g->world, .run = play_otherwise, .look = veto, .user = g),
+                             QV_OK);
     if (choice == 3) cancel_a_block(g);
     g->muted--;
 }
@@ -119,9 +122,7 @@ TEST(a_dropped_trial_or_block_leaves_no_trace) {
     EACH_SEED(seed, 100) check_for_traces(seed, false);
 }
 
-TEST(a_preview_changes_no_id_and_no_checksum) {
-    EACH_SEED(seed, 100) check_for_traces(seed, true);
-}
+TEST(a_preview_changes_no_id_and_no_checksum) { EACH_SEED(seed, 100) check_for_traces(seed, true); }
 
 /* Ids and rows may differ, as the dead keep theirs until the trial is kept. */
 TEST(a_kept_trial_does_what_the_same_calls_do_without_one) {
@@ -152,8 +153,8 @@ static void move_through(game *g, qv_undo_stack stack, const uint64_t *worlds, i
     while (*at != to) {
         long rules = g->rule_count;
         qv_outcome outcome;
-        assert_ok((*at > to ? qv_undo_using : qv_redo_using)(g->world, stack,
-                                                             &(qv_trial_desc){.outcome = &outcome}));
+        assert_ok((*at > to ? qv_undo_using : qv_redo_using)(
+            g->world, stack, &(qv_trial_desc){.outcome = &outcome}));
         *at += *at > to ? -1 : 1;
         assert_same(hash_game(g, false), worlds[*at], seed, *at);
         assert_same(g->rule_count, rules, seed, *at);
@@ -170,7 +171,8 @@ TEST(undoing_every_step_gives_the_first_world_and_redoing_them_the_last) {
         int at = 0;
         for (int move = 0; move < MOVES; move++) {
             bool merges = at > 0 && !qv_redo_count(g.world, stack) && !own_roll(&g, 4);
-            assert_ok(qv_undo_step(g.world, stack, .run = play_otherwise, .user = &g, .merge = merges));
+            assert_ok(
+                qv_undo_step(g.world, stack, .run = play_otherwise, .user = &g, .merge = merges));
             at += !merges;
             worlds[at] = hash_game(&g, false);
             if (!own_roll(&g, 10)) move_through(&g, stack, worlds, &at, at - (at > 1) - 1, seed);
@@ -192,7 +194,8 @@ TEST(undos_among_other_changes_leave_the_world_whole) {
         qv_undo_stack stack = qv_undo_stack_create(g.world, .limit = 5);
         for (int move = 0; move < MOVES; move++) {
             uint32_t choice = own_roll(&g, 6);
-            if (choice < 2) assert_ok(qv_undo_step(g.world, stack, .run = play_otherwise, .user = &g));
+            if (choice < 2)
+                assert_ok(qv_undo_step(g.world, stack, .run = play_otherwise, .user = &g));
             if (choice == 2) pass_time(&g, 0.5);
             if (choice == 3 || choice == 4) qv_undo(g.world, stack);
             if (choice == 5) qv_redo(g.world, stack);
@@ -226,7 +229,8 @@ static void play_and_count(qv_world *w, void *user) {
 
 /* Each entry of the log has a chunk to itself, so each can be the one that fails. Nothing at all is
  * granted after the first refusal. */
-static void fail_each_allocation_of(game *g, qv_undo_stack stack, int kind, uint64_t seed, int move) {
+static void fail_each_allocation_of(game *g, qv_undo_stack stack, int kind, uint64_t seed,
+                                    int move) {
     qv_world *w = g->world;
     record before = record_of(g, true);
     qv_trial_desc desc = {.run = kind < 4 ? play_and_count : NULL, .user = g};
@@ -255,7 +259,8 @@ TEST(a_trial_or_an_undo_that_lacks_memory_changes_nothing) {
         qv__store(g.world)->log.chunk_size = 1;
         qv_undo_stack stack = qv_undo_stack_create(g.world);
         for (int move = 0; move < MOVES / 2; move++) {
-            for (int kind = 0; kind < 3; kind++) fail_each_allocation_of(&g, stack, kind, seed, move);
+            for (int kind = 0; kind < 3; kind++)
+                fail_each_allocation_of(&g, stack, kind, seed, move);
             play_at_root(&g);
             pass_time(&g, 0.25);
         }
@@ -266,7 +271,8 @@ TEST(a_trial_or_an_undo_that_lacks_memory_changes_nothing) {
         qv__store(data.world)->log.chunk_size = 1;
         stack = qv_undo_stack_create(data.world);
         for (int move = 0; move < MOVES / 2; move++) {
-            for (int kind = 3; kind < 5; kind++) fail_each_allocation_of(&data, stack, kind, seed, move);
+            for (int kind = 3; kind < 5; kind++)
+                fail_each_allocation_of(&data, stack, kind, seed, move);
             play_at_root(&data);
         }
         close_game(&data);

@@ -144,7 +144,9 @@ static void on_timer(qv_world *w, const qv_timer_call *call, void *user) {
     note_run(qv_world_user(w), user);
 }
 
-static void on_frame(qv_world *w, const qv_frame *frame, void *user) { note_run(qv_world_user(w), user); }
+static void on_frame(qv_world *w, const qv_frame *frame, void *user) {
+    note_run(qv_world_user(w), user);
+}
 
 static void note_cleanup(qv_world *w, void *unused) {
     game *g = qv_world_user(w);
@@ -154,14 +156,17 @@ static void note_cleanup(qv_world *w, void *unused) {
 static qv_owner any_owner(qv_world *w, qv_entity e) {
     switch (roll(w, 5)) {
     case 0: return qv_owned_by_component(e, Life);
-    case 1: return (qv_owner){QV_OWNER_SCOPE, e, qv_type_of(Mood), .patterns = roll(w, 2) ? calm : awake};
+    case 1:
+        return (qv_owner){QV_OWNER_SCOPE, e, qv_type_of(Mood),
+                          .patterns = roll(w, 2) ? calm : awake};
     case 2: return qv_owned_by_link(e, qv_target(w, e, Holds), Holds);
     default: return qv_owned_by(e);
     }
 }
 
 static qv_trigger any_trigger(qv_world *w, qv_entity e) {
-    const qv_trigger all[] = {qv_on_change(Life), qv_on_event(Poke), qv_on_despawn(), qv_on_remove(Label)};
+    const qv_trigger all[] = {qv_on_change(Life), qv_on_event(Poke), qv_on_despawn(),
+                              qv_on_remove(Label)};
     return qv_at(e, all[roll(w, 4)]);
 }
 
@@ -222,8 +227,9 @@ static void act_on_time(game *g, qv_entity e) {
     if (choice == 10 && clock.id) qv_clock_set_paused(w, clock, roll(w, 2));
     if (choice == 11) qv_system_remove(w, h.system);
     if (choice == 12) {
-        qv_system made = qv_system_add(w, .tick = g->tick, .run = on_frame, .owner = qv_owned_by(e),
-                                       .user = new_user(g), .release = free_user, .transient = true);
+        qv_system made =
+            qv_system_add(w, .tick = g->tick, .run = on_frame, .owner = qv_owned_by(e),
+                          .user = new_user(g), .release = free_user, .transient = true);
         handles(w)->system = made;
     }
     if (choice == 13 && roll(w, 2)) qv_cleanup_cancel(w, h.cleanups[i]);
@@ -237,12 +243,14 @@ static void act_on_time(game *g, qv_entity e) {
 
 static void spawn_one(qv_world *w) {
     int serial = ++qv_edit(w, QV_WORLD, Dice)->serial, life = roll_int(w, 20);
-    qv_entity e = roll(w, 2) ? qv_spawn_with(w, qv_value_of(Serial, {serial}), qv_value_of(Life, {life}),
-                                             qv_value_of(Spot, {(float)life, 1}), qv_value_of(Mood, CALM))
-                             : qv_spawn(w);
+    qv_entity e = roll(w, 2)
+                      ? qv_spawn_with(w, qv_value_of(Serial, {serial}), qv_value_of(Life, {life}),
+                                      qv_value_of(Spot, {(float)life, 1}), qv_value_of(Mood, CALM))
+                      : qv_spawn(w);
     if (!qv_has(w, e, Serial)) qv_set(w, e, Serial, {serial});
     uint32_t place = roll(w, PLACES);
-    for (int tries = 0; tries < PLACES && qv_alive(w, qv_get(w, QV_WORLD, Cast)->at[place]); tries++)
+    for (int tries = 0; tries < PLACES && qv_alive(w, qv_get(w, QV_WORLD, Cast)->at[place]);
+         tries++)
         place = (place + 1) % PLACES;
     qv_despawn(w, qv_get(w, QV_WORLD, Cast)->at[place]);
     qv_edit(w, QV_WORLD, Cast)->at[place] = e;
@@ -384,22 +392,42 @@ static void derive_power(qv_world *w, qv_entity e, void *user) {
 static void add_rules(game *g) {
     qv_world *w = g->world;
     const qv_trigger all[] = {
-        qv_on_add(Life),     qv_on_change(Life),   qv_on_remove(Life),   qv_on_change(Label),
-        qv_on_remove(Label), qv_on_event(Poke),    qv_on_event(Poke),    qv_on_event(Reap),
-        qv_on_event(Shout),  qv_on_dying(),        qv_on_despawn(),      qv_on_enter(Mood),
-        qv_on_exit(Mood),    qv_on_enter(Duty),    qv_on_link(Likes),    qv_on_unlink(Likes),
-        qv_on_unlink(Holds), qv_on_relink(Rumour), qv_on_change(Power),
-        qv_on_match(.with = QV_TYPES(Burning, Life)), qv_on_unmatch(.with = QV_TYPES(Burning, Life)),
+        qv_on_add(Life),
+        qv_on_change(Life),
+        qv_on_remove(Life),
+        qv_on_change(Label),
+        qv_on_remove(Label),
+        qv_on_event(Poke),
+        qv_on_event(Poke),
+        qv_on_event(Reap),
+        qv_on_event(Shout),
+        qv_on_dying(),
+        qv_on_despawn(),
+        qv_on_enter(Mood),
+        qv_on_exit(Mood),
+        qv_on_enter(Duty),
+        qv_on_link(Likes),
+        qv_on_unlink(Likes),
+        qv_on_unlink(Holds),
+        qv_on_relink(Rumour),
+        qv_on_change(Power),
+        qv_on_match(.with = QV_TYPES(Burning, Life)),
+        qv_on_unmatch(.with = QV_TYPES(Burning, Life)),
     };
-    for (size_t i = 0; i < sizeof all / sizeof *all; i++) qv_observe(w, .on = {all[i]}, .run = react);
-    qv_observe(w, .on = {qv_on_add(Life), qv_on_change(Life), qv_on_remove(Life), qv_on_event(Shout)},
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
+        qv_observe(w, .on = {all[i]}, .run = react);
+    qv_observe(w,
+               .on = {qv_on_add(Life), qv_on_change(Life), qv_on_remove(Life), qv_on_event(Shout)},
                .run = mirror, .user = g, .mirror = true);
-    qv_observe(w, .on = {qv_on_link(Likes), qv_on_unlink(Likes), qv_on_despawn(), qv_on_change(Label)},
+    qv_observe(w,
+               .on = {qv_on_link(Likes), qv_on_unlink(Likes), qv_on_despawn(), qv_on_change(Label)},
                .run = mirror, .user = g, .mirror = true);
-    qv_hook(w, Life, .insert = add_to_sum, .replace = take_from_sum, .remove = take_from_sum, .user = g);
+    qv_hook(w, Life, .insert = add_to_sum, .replace = take_from_sum, .remove = take_from_sum,
+            .user = g);
     assert_ok(qv_substate(w, qv_value_of(Duty, IDLE), .parent = qv_type_of(Mood),
                           .patterns = QV_PATTERNS(QV_IS(Mood, ANGRY))));
-    if (getenv("POWER")) assert_ok(qv_derive(w, Power, .with = QV_TYPES(Life), .run = derive_power));
+    if (getenv("POWER"))
+        assert_ok(qv_derive(w, Power, .with = QV_TYPES(Life), .run = derive_power));
 }
 
 /* The fillers nearly fill a page, so that spawns come to need another. */
@@ -431,17 +459,20 @@ static void mix_links(qv_world *w, uint64_t *hash, qv_entity e, const qv_type *t
         mix(hash, serial_of(w, l.target));
         mix_value(hash, type, l.value);
     }
-    for (qv_links l = qv_sources_type(w, e, type); qv_next_link(&l);) mix(hash, serial_of(w, l.source));
+    for (qv_links l = qv_sources_type(w, e, type); qv_next_link(&l);)
+        mix(hash, serial_of(w, l.source));
 }
 
 static void mix_entity(qv_world *w, uint64_t *hash, qv_entity e) {
     const qv_type *const *types = QV_TYPES(Life, Power, Rare, Spot, Label, Mood, Duty, qv_name);
-    mix(hash, 16 * serial_of(w, e) + 8U * qv_has(w, e, Burning) + qv_alive(w, e) + 2U * qv_enabled(w, e) + 4U * qv_dying(w, e));
+    mix(hash, 16 * serial_of(w, e) + 8U * qv_has(w, e, Burning) + qv_alive(w, e) +
+                  2U * qv_enabled(w, e) + 4U * qv_dying(w, e));
     for (; *types; types++) {
         mix(hash, qv_get_value(w, e, *types) != NULL);
         mix_value(hash, *types, qv_get_value(w, e, *types));
     }
-    for (qv_entity c = qv_first_child(w, e); c; c = qv_next_sibling(w, c)) mix(hash, serial_of(w, c));
+    for (qv_entity c = qv_first_child(w, e); c; c = qv_next_sibling(w, c))
+        mix(hash, serial_of(w, c));
     for (types = QV_TYPES(Likes, Holds, Rumour); *types; types++) mix_links(w, hash, e, *types);
 }
 
@@ -449,7 +480,8 @@ static void mix_handles(qv_world *w, uint64_t *hash) {
     const Handles *h = qv_get(w, QV_WORLD, Handles);
     for (int i = 0; i < KEPT; i++) {
         mix(hash, qv_observer_alive(w, h->observers[i]));
-        mix(hash, qv_timer_alive(w, h->timers[i]) ? (uint64_t)(1e6 * qv_timer_left(w, h->timers[i])) : 1);
+        mix(hash,
+            qv_timer_alive(w, h->timers[i]) ? (uint64_t)(1e6 * qv_timer_left(w, h->timers[i])) : 1);
     }
 }
 

@@ -7,9 +7,9 @@
 
 typedef struct game {
     qv_world *world;
-    bool is_all_data;  /* it makes nothing that an undo would not bring back */
-    bool ignores_rows; /* nothing depends on the order of visits */
-    int muted;         /* callbacks are not written down */
+    bool is_all_data;                  /* it makes nothing that an undo would not bring back */
+    bool ignores_rows;                 /* nothing depends on the order of visits */
+    int muted;                         /* callbacks are not written down */
     uint64_t rules, mirrors, releases; /* hashes of the callbacks so far */
     long rule_count, live_users;
 
@@ -36,8 +36,8 @@ void shake_dice(game *g, uint64_t seed);
 
 void pass_time(game *g, double seconds);
 
-/* A hash of all that an undo restores, and with `timers` of the timers too. It checks the hook's and
- * the mirror's sums. */
+/* A hash of all that an undo restores, and with `timers` of the timers too. It checks the hook's
+ * and the mirror's sums. */
 uint64_t hash_game(game *g, bool timers);
 
 #endif
