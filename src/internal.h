@@ -72,6 +72,12 @@ QV_API void qv__set_cleanup_site(qv_world *w, qv_cleanup cleanup, const char *si
 /* Whether the world can be saved or restored just now. */
 QV_API bool qv__is_at_rest(qv_world *w);
 
+/* Whether nothing is under way but a trial, and the tiers from `end_tier` on. */
+bool qv__is_idle(qv_world *w, unsigned end_tier);
+
+/* Empties every undo stack. */
+QV_API void qv__clear_undo_stacks(qv_world *w);
+
 /* qv_find, but QV_NONE if several entities have the name. */
 QV_API qv_entity qv__find_only(qv_world *w, const char *name);
 

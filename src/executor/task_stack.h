@@ -147,9 +147,11 @@ static ALWAYS_INLINE bool qv__has_open_edits(const qv_world *w) {
     return qv__executor(w)->pending & PENDING_EDITS;
 }
 
-/* Whether the present call has anything left to do when it ends, other than cleaning up. */
-static inline bool qv__has_work(const qv_world *w) {
-    return qv__has_queued(w) || qv__is_running_tasks(w) || qv__executor(w)->pending & PENDING_TIERS;
+/* Whether the present call has anything left to do when it ends, other than cleaning up and the
+ * tiers from `end_tier` on. */
+static inline bool qv__has_work(const qv_world *w, unsigned end_tier) {
+    return qv__is_running_tasks(w) ||
+           qv__executor(w)->pending & (PENDING_QUEUED | ((1U << end_tier) - 1));
 }
 
 /* From a step: queues a task that lies lower on the agenda. It runs to its end from there. */
@@ -169,6 +171,9 @@ static ALWAYS_INLINE void qv__task_finish(qv_world *w, task *t) {
 
 /* Queues the task in the settled tier: last, or in the place of one that is there. */
 void qv__queue_when_settled(qv_world *w, task *t, step_fn *step, task *replaced);
+
+/* The reverse, for a task that is there. `replaced` may be NULL. */
+void qv__unqueue_settled(qv_world *w, task *t, task *replaced);
 
 /* From a listener: nobody else hears the notice as it now stands. */
 static inline void qv__stop_from_listener(qv_world *w, task *t) {

@@ -34,18 +34,18 @@ static void discard_pool(qv_world *w, type_record *version, void *none) {
 }
 
 static void convert_row(conversion *c, uint32_t row) {
-    const store *s = qv__store(c->world);
+    store *s = qv__store(c->world);
     pool *old = &c->record->pool, *p = &c->to->pool;
     const void *value =
         qv__converted(c, qv__pool_value(old, row), c->record->relation ? "a link" : "an entity");
     if (!value) return;
     bool is_dense = c->record->relation || qv__group_has(qv__page(&s->rows, row)->group, old);
-    if (!qv__pool_has_room(p, row) && !qv__pool_reserve(p, &s->allocator, row, is_dense)) {
+    if (!qv__pool_has_room(p, row) && !qv__store_reserve_block(s, p, row, is_dense)) {
         c->status = QV_NO_MEMORY;
         return;
     }
     c->status = qv__copy_value(c->world, c->to, qv__pool_insert(p, row), value);
-    if (c->status) qv__pool_erase(p, &s->allocator, row);
+    if (c->status) qv__store_erase_row(s, p, row);
 }
 
 static conversion begin(type_change *change, const qv_type *type, const qv_type *version) {
@@ -124,6 +124,7 @@ static void announce(qv_world *w, const swap *s) {
 void qv__type_change_end(type_change *change, bool keep) {
     if (!change) return;
     qv_world *w = change->world;
+    if (keep && change->count) qv__clear_undo_stacks(w);
     for (uint32_t i = change->count; i-- > 0;) {
         swap *s = &change->swaps[i];
         if (!keep && !s->place) qv__use_version(w, s->record, s->from);

@@ -24,7 +24,8 @@ static void init_record(qv_world *w, type_record *r) {
     qv__world_type(r)->hidden = r->type == &qv__children || r->type == &qv__whole_hierarchy;
     if (r->traits & TRAIT_BUILT_IN) return;
     if (r->type && r->type->mod_) return; /* a save describes it, and a replay makes it */
-    qv__world_type(r)->is_late = qv__meets_gate(w);
+    qv__world_type(r)->is_late =
+        qv__meets_gate(w) || (qv__is_gated(w) && qv__store(w)->log.is_for_preview);
     qv__world_type(r)->is_newer_than_set_up = qv__is_gated(w) || w->gate.is_feeding;
 }
 
@@ -79,7 +80,8 @@ static void trim(qv_world *w) {
 static void clean_up(qv_world *w) {
     qv__free_retired(w);
     if (qv__is_closing(w)) return;
-    qv__store_regroup(qv__store(w));
+    if (w->regrouping_is_due) qv__store_regroup(qv__store(w));
+    w->regrouping_is_due = false;
     if (w->trim_is_due || qv__store_trim_is_due(qv__store(w)) || qv__registry_is_sparse(w)) trim(w);
 }
 
@@ -157,13 +159,28 @@ void qv__remove_meter(qv_world *w, const memory_meter *m) {
     if (*link) *link = m->next;
 }
 
+void qv__clear_undo_stacks(qv_world *w) {
+    if (w->forget_steps) w->forget_steps(w);
+}
+
 list *qv__endpoints(qv_world *w) { return &w->endpoints; }
 
-static void upkeep_due(store *s) { qv__needs_cleanup((qv_world *)(void *)s); }
+static void upkeep_due(store *s) {
+    qv_world *w = (qv_world *)(void *)s;
+    w->regrouping_is_due = true;
+    qv__needs_cleanup(w);
+}
+
+static void life_changed(store *s, uint32_t slot) { qv__touch_life((qv_world *)(void *)s, slot); }
+
+static void destroy_logged(const pool *p, void *value) {
+    const type_record *r = qv__record_of(p);
+    qv__destroy_value(r->world, r, value);
+}
 
 qv_world *qv__world_create(const qv_world_desc *desc, const state_ops *states) {
-    static const store_listener following_the_store = {value_changed, upkeep_due,
-                                                       qv__tell_of_switch, value_toggled};
+    static const store_listener following_the_store = {
+        value_changed, upkeep_due, qv__tell_of_switch, value_toggled, life_changed, destroy_logged};
     static const executor_ops ops = {
         .record_size = sizeof(world_type),
         .type_fault = type_fault,
