@@ -25,12 +25,19 @@ typedef struct logged_region {
 
 QV_API void qv__add_logged_region(qv_world *w, logged_region *r);
 
+/* Whether the cleanup has neither run nor fallen due. */
+QV_API bool qv__cleanup_is_pending(const qv_world *w, qv_cleanup cleanup);
+
 /* If one is open, has the cleanup run when that is kept, and gives true. */
 QV_API bool qv__run_cleanup_if_kept(qv_world *w, qv_cleanup cleanup);
 
 /* Whether the entity has died in the trial that is being kept, so that mirrors can still read it.
  */
 QV_API bool qv__is_readable_dead(const qv_world *w, qv_entity e);
+
+/* Outside a call: whether a trial would run at once, and whether the caller is a trial's look. */
+QV_API bool qv__can_try_at_once(qv_world *w);
+QV_API bool qv__is_in_look(const qv_world *w);
 
 /* In a look: what the outcome's `held_routines` will say. */
 QV_API bool qv__has_held_routines(const qv_world *w);

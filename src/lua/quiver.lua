@@ -413,6 +413,59 @@ function qv.emit(event, options) end
 ---@return any ...
 function qv.batch(body, ...) end
 
+---A batch that a failed write, a veto or an error cancels. Gives true and the results, or false and why.
+---@param body function
+---@return boolean, any ...
+function qv.atomic(body) end
+
+---`done` is given what the call would have returned, and lets it be queued.
+---@alias quiver.TrialOptions { done: function? }
+
+---Runs a function and all that it causes, and keeps that unless it is vetoed. Gives true and the
+---results, or false and why.
+---@param body function
+---@param look? function runs after the rules, and is given the body's results
+---@param options? quiver.TrialOptions
+---@return boolean?, any ...
+---@overload fun(body: function, options: quiver.TrialOptions): boolean?, any
+function qv.try(body, look, options) end
+
+---As qv.try, but nothing is kept. Gives the look's results, or nil and why.
+---@param body function
+---@param look? function
+---@param options? quiver.TrialOptions
+---@return any ...
+function qv.preview(body, look, options) end
+
+---Refuses the innermost trial or block. The caller runs on to its end.
+---@param reason? string
+function qv.veto(reason) end
+
+---@return boolean
+function qv.in_trial() end
+
+---In a look: whether a routine would have started, woken or been cancelled.
+---@return boolean
+function qv.held_routines() end
+
+---In a look: an event that the trial's body sent, as amended, whether it was stopped, and its target.
+---@param position? integer
+---@return any, boolean?, quiver.Entity?
+function qv.sent(position) end
+
+---@class quiver.History: quiver.Handle
+---@field undo_count integer
+---@field redo_count integer
+---@field step fun(self, body: function, options?: { merge: boolean?, done: function? }): boolean?, any
+---@field undo fun(self, options?: quiver.TrialOptions): boolean?, integer|string
+---@field redo fun(self, options?: quiver.TrialOptions): boolean?, integer|string
+---@field clear fun(self, options?: quiver.TrialOptions): boolean?
+
+---Keeps steps that can be undone and redone.
+---@param options? { types: quiver.Types?, top: quiver.Entity?, limit: integer?, owner: quiver.Owner? }
+---@return quiver.History
+function qv.history(options) end
+
 ---Tags the writes that follow, and all that they cause. Gives the previous tag.
 ---@param origin integer
 ---@return integer

@@ -32,7 +32,7 @@ static void push_module(lua_State *L) {
         qv__open_images,   qv__open_slots,          qv__open_grids,
         qv__open_work,     qv__open_servers,        qv__open_server_calls,
         qv__open_systems,  qv__open_changes,        qv__open_derived_components,
-        qv__open_database,
+        qv__open_database, qv__open_trials,         qv__open_histories,
     };
     qv__push_registry(L, REGISTRY_MODULE);
     for (size_t i = 0; i < COUNT_OF(parts); i++) parts[i](L);
@@ -64,6 +64,8 @@ static int set_up_state(lua_State *L) {
 
     if (!s->options.state && s->options.trusted) luaL_openlibs(L);
     qv__push_library(L);
+    s->generator = (logged_region){.bytes = qv__generator(L), .size = sizeof(random_state)};
+    qv__add_logged_region(s->world, &s->generator);
     push_module(L);
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
     lua_pushvalue(L, 2);
@@ -90,6 +92,7 @@ static void close_script(qv_world *w, void *user) {
     qv__release_types(w, &s->code);
     qv__each_type_object(s, stop_holding);
     qv__stop_metering_world(s);
+    qv__chain_remove(&s->generator.link);
     qv__list_remove(&s->link.link);
     s->world = NULL;
     qv__release_script(s);

@@ -40,6 +40,8 @@ bool qv__is_readable_dead(const qv_world *w, qv_entity e) {
            qv__flagged(qv__entities(w), qv__slot(e), ENTITY_DEAD);
 }
 
+bool qv__is_in_look(const qv_world *w) { return qv__attempt(w) && qv__innermost(w)->look_depth; }
+
 bool qv__has_held_routines(const qv_world *w) {
     return qv__attempt(w) && qv__attempt(w)->outcome.held_routines;
 }

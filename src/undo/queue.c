@@ -198,3 +198,7 @@ qv_status qv__run_or_queue(qv_world *w, const call_kind *kind, const qv_trial_de
     if (qv__world_unpin(w)) return QV_CLOSED;
     return ended ? ended : status ? status : ended_again;
 }
+
+bool qv__can_try_at_once(qv_world *w) {
+    return can_run_at_once(w, &(trial_call){.kind = &qv__try_call});
+}

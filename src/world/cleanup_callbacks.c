@@ -54,6 +54,11 @@ qv_status qv_cleanup_cancel(qv_world *w, qv_cleanup handle) {
     return qv__end_tie_with(w, &c->tie, forget);
 }
 
+bool qv__cleanup_is_pending(const qv_world *w, qv_cleanup handle) {
+    const cleanup *c = qv__slab_find(&w->cleanups, handle.id);
+    return c && !c->tie.endings;
+}
+
 bool qv__run_cleanup_if_kept(qv_world *w, qv_cleanup handle) {
     cleanup *c = qv__is_logging(w) ? qv__slab_find(&w->cleanups, handle.id) : NULL;
     if (c && !c->tie.endings) qv__end_tie(w, &c->tie);

@@ -24,6 +24,7 @@ test(
     'cases/signals.lua',
     'cases/states.lua',
     'cases/time.lua',
+    'cases/trials.lua',
     'cases/values.lua',
   ),
   suite: 'lua',

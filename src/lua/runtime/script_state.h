@@ -16,6 +16,7 @@
 
 #include "base/map.h"
 #include "internal.h"
+#include "internal_trial.h"
 
 /* The tables that a script keeps in Lua's registry. */
 typedef enum registry_table {
@@ -84,6 +85,7 @@ typedef enum class_id {
     CLASS_MACHINE,
     CLASS_SERVER,
     CLASS_WORK,
+    CLASS_HISTORY,
     CLASS_COUNT
 } class_id;
 
@@ -204,6 +206,7 @@ struct qv_script {
     uint32_t loads_begun;
     uint64_t first_order; /* a range that comes before those of its handles */
     random_state first_random;
+    logged_region generator;
     bool is_preparing; /* a reload has run the top level, and may yet fail */
     bool is_replacing; /* it is ending what the top level registered */
     bool has_run;

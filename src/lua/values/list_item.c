@@ -72,6 +72,63 @@ void qv__push_item(lua_State *L, const value_view *p, uint32_t place) {
     lua_settop(L, top + 1);
 }
 
+/* Its user values are the table, and a copy of that table's views. */
+typedef struct logged_views {
+    qv_script *script;
+    lua_Integer first_key;
+    int self;
+} logged_views;
+
+static void put_views_back(qv_world *w, void *user) {
+    const logged_views *was = user;
+    lua_State *L = was->script->thread;
+    int self = lua_gettop(L) + 1, table = self + 1, views = self + 2;
+    lua_rawgeti(L, LUA_REGISTRYINDEX, was->self);
+    lua_getiuservalue(L, self, 1);
+    lua_getiuservalue(L, self, 2);
+    ((item_table *)lua_touserdata(L, table))->first_key = was->first_key;
+    for (lua_pushnil(L); lua_next(L, views); lua_pop(L, 1)) {
+        list_item *item = lua_touserdata(L, -1);
+        item->key = lua_tointeger(L, -2);
+        item->copy = NULL;
+        lua_pushvalue(L, table);
+        lua_setiuservalue(L, -2, VIEW_ANCHOR);
+    }
+    lua_setiuservalue(L, table, TABLE_VIEWS);
+    lua_settop(L, self - 1);
+}
+
+static void release_views(qv_world *w, void *user) {
+    const logged_views *was = user;
+    qv_script *s = was->script;
+    luaL_unref(s->thread, LUA_REGISTRYINDEX, was->self);
+    qv__release_script(s);
+}
+
+void qv__log_item_views(lua_State *L, const value_view *p) {
+    qv_script *s = qv__script(L);
+    if (!has_structs(p) || p->location != IN_STORE || !qv__can_be_taken_back(s->world)) return;
+    int top = lua_gettop(L), views = top + 2;
+    const item_table *table = push_table(L, p);
+    if (table) {
+        logged_views *was = lua_newuserdatauv(L, sizeof *was, 2);
+        lua_pushvalue(L, top + 1);
+        lua_setiuservalue(L, -2, 1);
+        lua_newtable(L);
+        lua_getmetatable(L, views);
+        lua_setmetatable(L, -2);
+        for (lua_pushnil(L); lua_next(L, views);) lua_rawseti(L, -3, lua_tointeger(L, -2));
+        lua_setiuservalue(L, -2, 2);
+        *was = (logged_views){s, table->first_key, luaL_ref(L, LUA_REGISTRYINDEX)};
+        s->references++;
+        if (!qv__log_change(s->world, put_views_back, release_views, was)) {
+            release_views(s->world, was);
+            qv__check(L, QV_NO_MEMORY);
+        }
+    }
+    lua_settop(L, top);
+}
+
 void qv__prepare_to_detach(lua_State *L, const value_view *p, uint32_t place) {
     int top = lua_gettop(L);
     const item_table *table = has_structs(p) ? push_table(L, p) : NULL;

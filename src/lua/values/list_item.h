@@ -11,6 +11,10 @@
 /* Pushes an item, which is a view or a plain value. */
 void qv__push_item(lua_State *L, const value_view *p, uint32_t place);
 
+/* Before the list's items move: in a block or a trial, lets that be taken back for the views too.
+ */
+void qv__log_item_views(lua_State *L, const value_view *p);
+
 /* Pushes two values for the last call here: the item's view and a copy, or nils if it has no view.
  */
 void qv__prepare_to_detach(lua_State *L, const value_view *p, uint32_t place);

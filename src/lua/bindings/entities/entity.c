@@ -6,7 +6,7 @@
 static int read_component(lua_State *L, qv_entity e) {
     const qv_type *type = qv__check_type(L, 2, A_COMPONENT);
     const void *bytes = qv__get(L, e, type);
-    if (!bytes && !qv_alive(qv__world(L), e))
+    if (!bytes && !qv_alive(qv__world(L), e) && !qv__is_readable_dead(qv__world(L), e))
         qv__error(L, "cannot read %s: the entity is gone; test entity.alive first", type->name);
     qv__push_stored(L, e, type, bytes);
     return 1;

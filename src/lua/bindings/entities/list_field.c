@@ -23,6 +23,7 @@ static void change(lua_State *L, const value_view *p, list_edit edit) {
     uint32_t count = count_of(L, p);
     bool moves_views = !qv__waits_for_transition(p);
     int detached = lua_gettop(L) + 1;
+    if (moves_views && edit.place < count) qv__log_item_views(L, p);
     if (edit.removes && moves_views) qv__prepare_to_detach(L, p, edit.place);
     qv__change_list(L, p, edit);
     if (!moves_views) return;
@@ -105,6 +106,7 @@ static int sort(lua_State *L) {
                       (int)i + 1);
         lua_rawseti(L, SORTED, i + 1);
     }
+    qv__log_item_views(L, &p);
     lua_pushcfunction(L, qv__sort);
     lua_pushvalue(L, SORTED);
     lua_pushvalue(L, COMPARISON);

@@ -106,10 +106,16 @@ static int start(lua_State *L) {
     return 0;
 }
 
+static void check_reversible(lua_State *L, const handle *h) {
+    if (h->kind->faces_outward && qv__can_be_taken_back(qv__world(L)))
+        qv__error(L, "this cannot be taken back, so it cannot be done in a trial or a block");
+}
+
 int qv__launch(lua_State *L, int index) {
     lua_settop(L, index);
     handle *h = lua_touserdata(L, index);
     const qv_script *s = qv__writer(L);
+    check_reversible(L, h);
     if (qv__starts_up(s) && !h->is_action) {
         qv__push_registry(L, REGISTRY_NEW_TOP_LEVEL);
         lua_pushvalue(L, index);
@@ -152,6 +158,7 @@ void qv__let_go_of_made(handle *h) {
 void qv__release_handle(qv_world *w, void *released) {
     handle *h = released;
     qv_script *s = h->by.script;
+    if (h->releaser.id && qv__run_cleanup_if_kept(w, h->releaser)) return;
     h->phase = ENDED;
     unlink_handle(h);
     qv__chain_remove(&h->in_maker);
@@ -183,17 +190,28 @@ void qv__end_handles(list *ending, qv_world *w) {
 
 void qv__end_all_handles(qv_script *s) { qv__end_handles(&s->handles, s->world); }
 
+/* One that may come back stays among the script's until it is released. */
 void qv__end_handle(handle *h) {
-    bool was_live = h->phase == LIVE;
+    qv_world *w = h->by.script->world;
+    bool was_live = h->phase == LIVE, may_come_back = was_live && qv__can_be_taken_back(w);
+    if (may_come_back && !qv__log_bytes(w, &h->phase, sizeof h->phase)) return;
     h->phase = ENDED;
-    unlink_handle(h);
-    if (was_live) h->kind->stop(h->by.script->world, h);
+    if (!may_come_back) unlink_handle(h);
+    if (was_live) h->kind->stop(w, h);
+}
+
+static bool is_alive(lua_State *L, const handle *h) {
+    qv_world *w = qv__world(L);
+    if (h->phase != LIVE || !qv__can_be_taken_back(w)) return h->phase != ENDED;
+    if (h->releaser.id) return qv__cleanup_is_pending(w, h->releaser);
+    return !h->kind->is_over || !h->kind->is_over(w, h);
 }
 
 static int cancel(lua_State *L) {
     handle *h = check_handle(L, 1);
     if (h->phase == LIVE && qv__skip_or_postpone(L, cancel, NULL, NULL, QV_NONE)) return 1;
-    lua_pushboolean(L, h->phase != ENDED);
+    check_reversible(L, h);
+    lua_pushboolean(L, is_alive(L, h));
 
     /* A version without this call must not take it for one that play has ended. */
     if (qv__starts_up(qv__script(L))) qv__add_to_fingerprint(h, 1);
@@ -202,7 +220,7 @@ static int cancel(lua_State *L) {
 }
 
 static int get_alive(lua_State *L) {
-    lua_pushboolean(L, check_handle(L, 1)->phase != ENDED);
+    lua_pushboolean(L, is_alive(L, check_handle(L, 1)));
     return 1;
 }
 

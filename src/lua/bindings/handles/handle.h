@@ -25,6 +25,10 @@ typedef struct handle_kind {
     bool ignores_tables; /* in telling whether its line has changed */
     bool goes_by_name;   /* it replaces only one whose line is the same */
     bool starts_in_turn; /* starting it runs it, so a reload cannot do that ahead of time */
+    bool faces_outward;  /* so a block or a trial can neither make it nor end it */
+
+    /* Whether the core has ended it. In a trial, that is some time before it is released. */
+    bool (*is_over)(qv_world *w, const handle *h);
 
     /* The steps of a reload, in order; `h->old` is live for the first three. `inherit` may fail,
      * and `stop` must undo it. The next two follow once the reload is certain, and need no memory:
@@ -210,6 +214,8 @@ void qv__open_tweens(lua_State *L);
 void qv__open_ticks(lua_State *L);
 void qv__open_systems(lua_State *L);
 void qv__open_routines(lua_State *L);
+void qv__open_trials(lua_State *L);
+void qv__open_histories(lua_State *L);
 void qv__open_work(lua_State *L);
 void qv__open_machines(lua_State *L);
 void qv__open_members(lua_State *L);

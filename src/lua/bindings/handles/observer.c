@@ -150,8 +150,10 @@ void qv__tell_afresh(lua_State *L, handle *h) {
 
 static void stop(qv_world *w, handle *h) { qv_observer_revoke(w, observer_of(h)); }
 
-static const handle_kind observer_kind = {CLASS_OBSERVER, start, stop, .take_over = take_over,
-                                          .open = open_observer};
+static bool is_over(qv_world *w, const handle *h) { return !qv_observer_alive(w, observer_of(h)); }
+
+static const handle_kind observer_kind = {
+    CLASS_OBSERVER, start, stop, .is_over = is_over, .take_over = take_over, .open = open_observer};
 
 /* Reads the arguments from `at` to `last`. */
 static qv_trigger read_trigger(lua_State *L, qv_notice_kind kind, int at, int last, int anchors) {
@@ -268,6 +270,8 @@ static int set_paused(lua_State *L, lua_CFunction self, bool paused) {
     observer_handle *o = qv__check_handle(L, 1, CLASS_OBSERVER);
     if (qv__skip_or_postpone(L, self, NULL, NULL, QV_NONE)) return 1;
     qv_world *w = qv__world(L);
+    if (o->h.phase == LIVE && !qv__log_bytes(w, &o->in_play, sizeof o->in_play))
+        return qv__result(L, QV_NO_MEMORY);
     if (qv__current_maker(w) != BY_START_UP) o->in_play = paused ? PAUSED : RESUMED;
     if (o->in_play) paused = o->in_play == PAUSED;
     return qv__result(L, (paused ? qv_observer_pause : qv_observer_resume)(w, observer_of(&o->h)));

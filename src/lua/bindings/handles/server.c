@@ -177,7 +177,8 @@ static void take_over(lua_State *L, handle *h) {
     v->successor = NULL;
 }
 
-static const handle_kind kind = {CLASS_SERVER, start, stop, .take_over = take_over};
+static const handle_kind kind = {CLASS_SERVER, start, stop, .faces_outward = true,
+                                 .take_over = take_over};
 
 static int serve(lua_State *L) {
     enum { SETTINGS = 1, AUTHENTICATE, SELF, ANCHORS };

@@ -41,8 +41,10 @@ static void keep_time(lua_State *L, handle *h) {
 
 static void use_event(handle *h, qv_value event) { ((timer_handle *)h)->desc.event = event; }
 
-static const handle_kind timer_kind = {CLASS_TIMER, start_timer, stop_timer, use_event,
-                                       .take_over = keep_time};
+static bool is_over(qv_world *w, const handle *h) { return !qv_timer_alive(w, timer_of(h)); }
+
+static const handle_kind timer_kind = {CLASS_TIMER, start_timer,        stop_timer,
+                                       use_event,   .is_over = is_over, .take_over = keep_time};
 
 enum { SECONDS = 1, WHAT, SETTINGS, SELF, ANCHORS };
 
