@@ -20,6 +20,7 @@ typedef enum fault_kind {
 static struct {
     fault_kind kind;
     int action;
+    bool is_for_database;
     bool is_on, lacked_memory, was_told, cut_script_short;
     volatile sig_atomic_t lacked_room;
     const char *allowed;
@@ -35,14 +36,24 @@ OUTCOME(killed_at_a_rename)
 
 bool is_calm(void) { return the->step / 100 % 3 == 2; }
 
-void plan_fault(int action) {
+static void choose_fault(int action) {
     static const fault_kind kinds[] = {NO_MEMORY,     NO_MEMORY,          NO_MEMORY,
                                        NO_MEMORY,     FULL_DISK,          FULL_DISK,
                                        KILL_IN_WRITE, KILL_AT_ALLOCATION, KILL_AT_RENAME};
-    memset((void *)&fault, 0, sizeof fault);
     fault.action = action;
-    if (one_in(3)) fault.kind = kinds[roll(sizeof kinds / sizeof *kinds)];
+    fault.kind = one_in(3) ? kinds[roll(sizeof kinds / sizeof *kinds)] : NO_FAULT;
     if (is_calm() && fault.kind >= KILL_AT_ALLOCATION) fault.kind = NO_FAULT;
+}
+
+void plan_fault(int action) {
+    memset((void *)&fault, 0, sizeof fault);
+    choose_fault(action);
+}
+
+void plan_storing_fault(int action) {
+    choose_fault(action);
+    fault.is_for_database = true;
+    if (fault.kind == KILL_AT_RENAME) fault.kind = KILL_IN_WRITE;
 }
 
 static void kill_in_call(void) {
@@ -66,11 +77,13 @@ static void limit_files(rlim_t size) {
     setrlimit(RLIMIT_FSIZE, &limit);
 }
 
-/* Within a new file, within the journal's next record, or further on. */
+/* Within a new file, within the next record or transaction, or further on. */
 static rlim_t choose_limit(void) {
-    struct stat journal = {0};
-    stat(JOURNAL, &journal);
-    return one_in(3) ? roll(5000) : (rlim_t)journal.st_size + roll(one_in(3) ? 5000 : 200);
+    struct stat log = {0};
+    stat(fault.is_for_database ? DATABASE "-wal" : JOURNAL, &log);
+    uint32_t size = (uint32_t)log.st_size;
+    if (fault.is_for_database) return one_in(3) ? roll(size + 1) : size + roll(20000);
+    return one_in(3) ? roll(5000) : size + roll(one_in(3) ? 5000 : 200);
 }
 
 int __real_rename(const char *from, const char *to);
@@ -141,6 +154,7 @@ void hear_report(qv_world *w, qv_status status, const char *message, void *user)
     snprintf(fault.reports + used, sizeof fault.reports - used, "#   %s: %s\n",
              qv_status_name(status), message);
     if (fault.allowed && strstr(message, fault.allowed)) return;
+    if (strstr(message, "the database cannot keep it all") && strstr(message, SCRIPT)) return;
     if (fault.is_replay && (strstr(message, "is torn") || strstr(message, "the last line fails") ||
                             strstr(message, "would lose") || strstr(message, "moss")))
         return;

@@ -11,6 +11,9 @@
 /* For the action with this index. It forgets the last action's faults and failures. */
 void plan_fault(int action);
 
+/* One more, for writing the database, which keeps the action's failures in mind. */
+void plan_storing_fault(int action);
+
 /* In some stretches nothing is killed, so that a process lives long enough to show a leak. */
 bool is_calm(void);
 

@@ -1,5 +1,5 @@
 # It stands in for the system's clocks, and fixes its own addresses, in ways that only Linux has.
-if not (has_net and has_lua and host_machine.system() == 'linux')
+if not (has_net and has_lua and has_sqlite and host_machine.system() == 'linux')
   subdir_done()
 endif
 
@@ -10,6 +10,7 @@ simulation = executable(
     '../net/websocket_client.c',
     '../signal/validate.c',
     'clients.c',
+    'database.c',
     'deriving.c',
     'environment.c',
     'faults.c',
@@ -35,6 +36,6 @@ simulation = executable(
     '-DMOSS_PATH="@0@"'.format(meson.current_source_dir() / 'moss.lua'),
   ],
   link_args: '-Wl,--wrap=rename,--wrap=uv_random',
-  dependencies: [test_dep, quiver_net_static_dep, quiver_lua_static_dep, failing_allocator_dep],
+  dependencies: [test_dep, quiver_net_static_dep, quiver_lua_static_dep, quiver_sqlite_static_dep, failing_allocator_dep],
 )
 test('simulation', simulation, suite: 'simulation', protocol: 'tap', timeout: 300)

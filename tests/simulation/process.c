@@ -1,4 +1,5 @@
-/* One life of the program: it starts from the journal, and takes steps until it quits or dies. */
+/* One life of the program: it starts from its journal or its database, and takes steps until it
+ * quits or dies. */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -34,11 +35,12 @@ void settle(game *g) {
 
 /* All up to now must outlast a kill once this write has given QV_OK. Loads go back to old serials,
  * so each is new. */
-static bool acknowledge(game *g) {
+static bool acknowledge(game *g, bool has_fault) {
     static int acknowledgements;
     int serial = (int)(the->step * 100) + ++acknowledgements % 100;
     note_ended_sessions(g->world);
     if (!works(qv_set(g->world, QV_WORLD, Serial, {serial}))) return false;
+    if (the->has_database) store(g, has_fault);
     summarize(g->world, &the->acknowledged);
     the->loading.serial = 0;
     the->is_playing = false;
@@ -50,6 +52,7 @@ static void recover(game *g) {
     repair_mods(g);
     repair_script(g);
     repair_views(g);
+    repair_database(g);
     if (g->server.id) return;
     expect(was_told(), "the server has stopped in silence");
     catch_up_players(g);
@@ -63,7 +66,7 @@ static void come_to_rest(game *g) {
         recover(g);
         settle(g);
         bool was_recording = is_recording;
-        is_recording = g->server.id && acknowledge(g);
+        is_recording = g->server.id && acknowledge(g, false);
         if (was_recording && is_recording) return;
         if (!is_recording) works(qv_clock_resume(g->world));
     }
@@ -90,7 +93,7 @@ static void act(game *g) {
         explain(took_effect ? "done" : "no effect");
         if (the->verbose) print_reports();
         if (took_effect) count(chosen);
-    } while (!has_struck() && acknowledge(g) && !one_in(3));
+    } while (!has_struck() && acknowledge(g, true) && !has_struck() && !one_in(3));
 }
 
 static void check(game *g) {
@@ -114,21 +117,29 @@ static void expect_acknowledged(qv_world *w) {
     happened(restarted);
 }
 
+static bool resume_journal(game *g) {
+    allow_replayed_reports(true);
+    if (!attempt(qv_journal_start(g->journal, NULL))) return false;
+    allow_replayed_reports(false);
+    expect_acknowledged(g->world);
+    return true;
+}
+
+/* The summary has ids, which a load changes if the script's spawns have moved. */
 static void start(game *g) {
     bool serves_first = one_in(2);
     the->action = "starting";
+    if (the->has_database) the->edit.reordered = false;
     write_script(the->edit);
-    open_game(g, QV_RESUME);
+    open_game(g, the->has_database ? QV_RECORD : QV_RESUME);
     if (serves_first) start_server(g);
+    if (the->has_database) works(qv_journal_start(g->journal, NULL));
     plan_fault(restarted_index);
-    allow_replayed_reports(true);
-    if (!attempt(qv_journal_start(g->journal, NULL))) {
+    if (!(the->has_database ? open_database : resume_journal)(g)) {
         happened(start_refused);
         quit(g);
     }
-    allow_replayed_reports(false);
     allow_for_reserve();
-    expect_acknowledged(g->world);
     if (!serves_first) start_server(g);
     expect(shape_of_script(g->world) == the->edit.shape || was_told(), "an edit was not loaded");
 }

@@ -14,6 +14,7 @@
 enum { PLAYERS = 4, SLOTS = 2, MOST_COUNTS = 128 };
 
 #define JOURNAL "game.journal"
+#define DATABASE "game.db"
 
 typedef struct saved_game {
     ino_t file; /* 0 if there is none */
@@ -42,6 +43,12 @@ typedef struct ledger {
      * action `is_playing`, it may have gone further. */
     summary acknowledged, loading;
     bool is_playing;
+
+    /* With a database, it must come to `stored` or to `storing` instead. */
+    bool has_database;
+    bool is_travelling; /* a subtree is on its way to the file and back */
+    summary stored, storing;
+    long kills;
 
     script_edit edit;
     saved_game slots[SLOTS], saving[SLOTS];
@@ -116,6 +123,11 @@ void pass_time(game *g, qv_time seconds);
 
 /* Runs until the server has ticked, and every client has read all that it was sent. */
 void settle(game *g);
+
+/* database.c. Opening gives whether it worked. Storing returns once all is on the disk. */
+bool open_database(game *g);
+void store(game *g, bool has_fault);
+void repair_database(game *g);
 
 /* environment.c: from now on this thread's clocks and random bytes come from the ledger. */
 void simulate_environment(void);

@@ -39,6 +39,7 @@ static bool run_one_process(void) {
     expect(child > 0 && waitpid(child, &status, WUNTRACED) == child, "no process can be started");
     if (WIFSTOPPED(status)) {
         explain("killed");
+        the->kills++;
         kill(child, SIGKILL);
         return waitpid(child, &status, 0) == child;
     }
