@@ -7,7 +7,6 @@
 
 #include "base/compiler.h"
 #include "base/text.h"
-#include "json/text_buffer.h"
 
 typedef struct parser {
     const char *at, *end;
@@ -155,12 +154,15 @@ static bool parse_element(parser *p, json_t *array, unsigned depth) {
     return element && (json_array_append_new(array, element) == 0 || fail_for_memory(p));
 }
 
+static bool take_key(parser *p) {
+    if (!take_after_space(p, "\"")) return fail(p, "string or '}' expected");
+    return take_string(p) && (take_after_space(p, ":") || fail(p, "':' expected"));
+}
+
 static bool parse_member(parser *p, json_t *object, unsigned depth) {
     size_t key = p->words.length;
-    if (!take_after_space(p, "\"")) return fail(p, "string or '}' expected");
-    if (!take_string(p)) return false;
+    if (!take_key(p)) return false;
     if (json_object_get(object, p->words.bytes + key)) return fail(p, "duplicate object key");
-    if (!take_after_space(p, ":")) return fail(p, "':' expected");
     json_t *value = parse_value(p, depth);
     p->words.length = key;
     return value && (json_object_set_new_nocheck(object, p->words.bytes + key, value) == 0 ||
@@ -197,13 +199,55 @@ static json_t *parse_value(parser *p, unsigned depth) {
     return json;
 }
 
+static bool take_end(parser *p) {
+    skip_space(p);
+    return p->at == p->end || fail(p, "more text follows the value");
+}
+
 json_t *qv__parse_json(const char *text, size_t length, size_t most_parts, parse_error *error) {
     parser p = {text, text + length, most_parts, .error = error};
     *error = (parse_error){0};
     json_t *json = parse_value(&p, 0);
     qv__buffer_clear(&p.words, 0);
-    if (json) skip_space(&p);
-    if (!json || p.at == p.end) return json;
+    if (!json || take_end(&p)) return json;
     json_decref(json);
-    return fail(&p, "more text follows the value");
+    return NULL;
+}
+
+/* A text stays in `words` behind its key, so its offset is never 0. */
+static bool parse_wanted(parser *p, wanted_member *wanted, size_t count) {
+    size_t key = p->words.length;
+    if (!take_key(p)) return false;
+    wanted_member *m = wanted, other = {0};
+    while (m < wanted + count && strcmp(m->key, p->words.bytes + key) != 0) m++;
+    if (m == wanted + count) m = &other;
+    if (m->offset || m->json) return fail(p, "duplicate object key");
+    if (m->is_text && take_after_space(p, "\"")) {
+        m->offset = p->words.length;
+        return take_string(p);
+    }
+    p->words.length = key;
+    m->json = parse_value(p, 1);
+    json_decref(other.json);
+    return !p->error->status;
+}
+
+bool qv__parse_members(const char *text, wanted_member *wanted, size_t count, text_buffer *words,
+                       parse_error *error) {
+    parser p = {text, text + strlen(text), SIZE_MAX, .error = error};
+    *error = (parse_error){0};
+    if (!take_after_space(&p, "{")) {
+        json_decref(parse_value(&p, 0));
+    } else if (!take_after_space(&p, "}")) {
+        while (parse_wanted(&p, wanted, count) && take_after_space(&p, ",")) continue;
+        if (!take(&p, "}")) fail(&p, "',' or '}' expected");
+    }
+    bool is_whole = !error->status && take_end(&p);
+    for (wanted_member *m = wanted; m < wanted + count; m++) {
+        if (is_whole && m->offset) m->text = p.words.bytes + m->offset;
+        if (!is_whole) json_decref(m->json);
+    }
+    if (!is_whole) qv__buffer_clear(&p.words, 0);
+    *words = p.words;
+    return is_whole;
 }

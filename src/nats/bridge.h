@@ -75,7 +75,8 @@ bool qv__is_passport_id(const char *id);
 /* message_body.c: {"from": NODE, "type": NAME, "value": JSON}, with "target" or "refused". */
 
 typedef struct message_body {
-    json_t *json; /* which holds the rest */
+    json_t *value;
+    text_buffer words; /* which holds the rest */
     const char *from, *type, *target, *refused;
 } message_body;
 
@@ -93,6 +94,7 @@ encoded_body qv__encode_refusal(qv_nats *nats, qv_status why);
 qv_status qv__parse_body(qv_nats *nats, const char *body, message_body *parsed);
 qv_status qv__body_value(qv_nats *nats, const message_body *parsed, const qv_type *type,
                          void **value);
+void qv__discard_body(message_body *parsed);
 void qv__discard_value(qv_nats *nats, const qv_type *type, void *value);
 
 /* Sends the message with this body, which it frees. Counts and reports one that finds no room. */

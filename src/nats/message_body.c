@@ -80,19 +80,31 @@ static void reject(qv_nats *nats, const char *why) {
                       nats->state.rejected, why);
 }
 
-static const char *member(const json_t *json, const char *key) {
-    return json_string_value(json_object_get(json, key));
+void qv__discard_body(message_body *parsed) {
+    json_decref(parsed->value);
+    qv__buffer_clear(&parsed->words, 0);
 }
 
 qv_status qv__parse_body(qv_nats *nats, const char *body, message_body *parsed) {
+    enum { FROM, TYPE, TARGET, REFUSED, VALUE };
+    wanted_member m[] = {[FROM] = {"from", .is_text = true},
+                         [TYPE] = {"type", .is_text = true},
+                         [TARGET] = {"target", .is_text = true},
+                         [REFUSED] = {"refused", .is_text = true},
+                         [VALUE] = {.key = "value"}};
     parse_error error;
-    json_t *json = qv__parse_json(body ? body : "", body ? strlen(body) : 0, SIZE_MAX, &error);
-    if (error.status == QV_NO_MEMORY) return drop_for_memory(nats);
-    *parsed = (message_body){json, member(json, "from"), member(json, "type"),
-                             member(json, "target"), member(json, "refused")};
+    text_buffer words;
+    if (!qv__parse_members(body ? body : "", m, COUNT_OF(m), &words, &error)) {
+        if (error.status == QV_NO_MEMORY) return drop_for_memory(nats);
+        reject(nats, error.text);
+        return QV_INVALID;
+    }
+    for (size_t i = 0; i < VALUE; i++) json_decref(m[i].json);
+    *parsed = (message_body){m[VALUE].json, words,          m[FROM].text,
+                             m[TYPE].text,  m[TARGET].text, m[REFUSED].text};
     if (qv__is_token(parsed->from) && (parsed->refused || parsed->type)) return QV_OK;
-    reject(nats, json ? "it needs a node's name as \"from\", and a \"type\"" : error.text);
-    json_decref(json);
+    reject(nats, "it needs a node's name as \"from\", and a \"type\"");
+    qv__discard_body(parsed);
     return QV_INVALID;
 }
 
@@ -103,7 +115,7 @@ qv_status qv__body_value(qv_nats *nats, const message_body *parsed, const qv_typ
                          void **value) {
     qv_fault fault;
     qv_status status = QV_INVALID;
-    const json_t *json = json_object_get(parsed->json, "value");
+    const json_t *json = parsed->value;
     *value = qv__alloc_aligned(LIBC_ALLOCATOR, type->size, type->align);
     if (!*value) return drop_for_memory(nats);
     if (!json || !parsed->type || strcmp(parsed->type, type->name) != 0) {

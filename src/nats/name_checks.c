@@ -3,10 +3,15 @@
 
 #include "nats/bridge.h"
 
+static bool fits_token(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
+           c == '-';
+}
+
 bool qv__is_token(const char *name) {
     if (!name) return false;
-    size_t length =
-        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
+    size_t length = 0;
+    while (fits_token(name[length])) length++;
     return length > 0 && length <= QV_MAX_NATS_NAME && !name[length];
 }
 

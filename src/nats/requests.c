@@ -77,7 +77,7 @@ void qv__hear_request(qv_nats *nats, const qv_nats_mail *mail) {
         const bridged_type *bridged = qv__find_bridged_type(nats, parsed.type);
         status = bridged && bridged->served ? qv__import(nats, &parsed, bridged->type, QV_NONE)
                                             : QV_ABSENT;
-        json_decref(parsed.json);
+        qv__discard_body(&parsed);
     }
     if (status) send_reply(nats, address, qv__encode_refusal(nats, status));
 }
@@ -126,7 +126,7 @@ void qv__hear_answer(qv_nats *nats, const qv_nats_mail *mail) {
     }
     desc.done(nats->world, &answer, desc.user);
     qv__discard_value(nats, desc.reply, value);
-    if (opened) json_decref(parsed.json);
+    if (opened) qv__discard_body(&parsed);
     if (desc.release) desc.release(nats->world, desc.user);
 }
 

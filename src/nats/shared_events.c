@@ -130,5 +130,5 @@ void qv__hear_event(qv_nats *nats, const qv_nats_mail *mail) {
         qv_entity target = parsed.target ? find_target(nats, &parsed) : QV_NONE;
         if (target || !parsed.target) qv__import(nats, &parsed, bridged->type, target);
     }
-    json_decref(parsed.json);
+    qv__discard_body(&parsed);
 }
