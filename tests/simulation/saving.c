@@ -1,6 +1,7 @@
 /* Saves, loads, images in memory, and the journal. */
 #include <quiver/reflect.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "simulation/clients.h"
@@ -126,10 +127,14 @@ ACTION(compact, 10) {
     return end_saving(g, qv_journal_compact(g->journal, NULL), true);
 }
 
-/* Whatever is pending cannot be compared, but the replay has checked every step's checksum. */
+/* Whatever is pending cannot be compared, but the replay has checked every step's checksum. Loading
+ * the database makes some clocks again, and so lists them in another order; the summary has those.
+ */
 static char *text_of(qv_world *w) {
     char *text = qv_save_text(w, QV_WORLD, .partial = true);
     expect(text, "the world cannot be written");
+    char *clocks = the->has_database ? strstr(text, "\"clocks\"") : NULL;
+    if (clocks) memset(clocks, ' ', strcspn(clocks, "]"));
     return text;
 }
 
@@ -141,6 +146,7 @@ CHECK(the_journal_replays) {
     allow_replayed_reports(false);
     char *replayed = text_of(replica.world), *played = text_of(g->world);
     expect_same_text(replayed, played, "a replay has given another world");
+    expect_summary(replica.world, &the->acknowledged, "a replay has given another game");
     free(replayed);
     free(played);
     check_views(&replica);
