@@ -82,13 +82,21 @@ static bool end_loading(game *g, qv_status status) {
     return !status;
 }
 
+static void end_sessions(qv_world *w, void *user) {
+    for (int i = 0; i < PLAYERS; i++) the->sessions[i].has_ended = true;
+}
+
+/* The load of another run ends every client, as it does the bank, even one that it brings back. */
 ACTION(load, 6) {
     uint32_t slot = roll(SLOTS);
     const saved_game *saved = look_at_slot(slot);
     if (!saved->file || !make_mods_fit(g, &saved->summary)) return false;
     bool has_changed = saved->summary.shape != shape_of_script(g->world);
+    qv_cleanup with_bank =
+        qv_cleanup_create(g->world, qv_owned_by(qv_find(g->world, "bank")), end_sessions, NULL);
     begin_loading(&saved->summary);
     bool loaded = end_loading(g, qv_load(g->world, paths[slot]));
+    qv_cleanup_cancel(g->world, with_bank);
     if (loaded && !is_own[slot]) happened(loaded_from_another_process);
     if (loaded && has_changed) happened(loaded_with_changed_types);
     return loaded;
