@@ -109,13 +109,22 @@ static bool note_ended_tie(change_tracker *t, const tie *ended) {
     return true;
 }
 
+/* One note serves for all of a name, so reloads take no more memory while the disk is full. */
+static bool has_ended_crowd(change_tracker *t, const char *name) {
+    EACH_IN_LIST(link, &t->crowds) {
+        const tracked_crowd *other = CONTAINER_OF(link, tracked_crowd, link);
+        if (other->name && strcmp(other->name, name) == 0) return true;
+    }
+    return false;
+}
+
 static bool note_crowd(change_tracker *t, item_kind kind, const qv_crowd *c, uint32_t slot) {
     tracked_crowd *tracked = qv__tracked_crowd(t, c);
     if (!tracked) return false;
     if (kind == ITEM_MEMBER) return qv__note_in(t, &tracked->slots, slot);
     tracked->has_stepped = true;
     if (kind == ITEM_CROWD_STEP) return true;
-    if (!c->binding.name) {
+    if (!c->binding.name || has_ended_crowd(t, c->binding.name)) {
         qv__forget_crowd(t, tracked);
         return true;
     }
