@@ -93,8 +93,10 @@ typedef struct qv_server_desc {
     double radius, margin;
     const char *x, *y; /* the names of two of its numbers: "x" and "y" */
 
-    /* Events that may come in. Each is emitted to the entity of the client that sent it. */
+    /* Events that may come in. Each is emitted to the entity of the client that sent it, in a
+     * trial. If that is dropped, the client is told the reason. */
     const qv_type *const *inputs;
+    bool without_trials;  /* they are plain events, and what their rules do stays done */
     bool replies_at_once; /* a reply does not wait until the world's database has the changes */
 
     /* Changes go out after this tick's other systems, and the server ends with it.
@@ -128,12 +130,14 @@ typedef struct qv_server_desc {
 } qv_server_desc;
 
 /* Starts to listen, on the world's loop, until it is stopped or its owner or tick ends. A port in
- * use, or a folder or certificate that cannot be read, gives QV_SYSTEM and the reason. */
+ * use, or a folder or certificate that cannot be read, gives QV_SYSTEM and the reason. Not in a
+ * block or a trial. */
 #define qv_serve(w, ...) qv_serve_using(w, QV_DESC_(qv_server_desc, __VA_ARGS__))
 QV_API qv_status qv_serve_using(qv_world *world, const qv_server_desc *desc);
 
-/* Frees the port, hangs up and despawns the clients. Gives QV_STALE if it has ended. To have them
- * resume after a restart, save the world first, or destroy it with its journal open. */
+/* Frees the port, hangs up and despawns the clients; in a block or a trial, once that is kept.
+ * Gives QV_STALE if it has ended. To have them resume after a restart, save the world first, or
+ * destroy it with its journal open. */
 QV_API qv_status qv_server_stop(qv_world *world, qv_server server);
 
 /* qv_despawn, for a client or an applicant, which is told the reason: up to 119 bytes of it. */

@@ -118,6 +118,10 @@ void qv__run_frame_ticks(event_loop *l) {
 static void run_frame(event_loop *l) {
     qv__run_frame_ticks(l);
     qv__arm_if_stale(l);
+
+    /* A database may have had its look already, and the loop is about to sleep. */
+    item_follower *follower = qv__store(l->world)->follower;
+    if (follower && follower->needs_turn(follower)) uv_async_send(&l->when_posted);
     if (qv__is_closing(l->world) && l->driver == DRIVEN_BY_RUN) uv_stop(l->uv);
     if (l->driver == DRIVEN_BY_HOST && qv__list_empty(&l->frame_ticks))
         uv_prepare_stop(&l->each_turn);

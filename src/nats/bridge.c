@@ -34,6 +34,13 @@ qv_observer qv__bridge_observe(qv_nats *nats, qv_observer_desc desc) {
     return made;
 }
 
+bool qv__check_outside_trials(qv_world *w, const char *call, const char *site) {
+    if (!qv__can_be_taken_back(w)) return true;
+    qv__report_at(w, site, QV_MISUSE,
+                  "%s: a block or a trial could not take that back; call it from a timer", call);
+    return false;
+}
+
 /* By a timer, so that it comes after the arrivals of what was recovered. */
 void qv__bridge_set_connected(qv_nats *nats, bool connected) {
     if (nats->state.connected == connected || nats->closing) return;

@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "internal.h"
+#include "internal_trial.h"
 #include "nats/stream.h"
 #include "nats/transport.h"
 #include "json/encode_value.h"
@@ -57,6 +58,9 @@ void qv__bridge_release(qv_world *w, void *user);
 
 /* qv_observe, for an observer of the bridge's own, which is no part of the game. */
 qv_observer qv__bridge_observe(qv_nats *nats, qv_observer_desc desc);
+
+/* Reports a call that could not be taken back, if it is made in a block or a trial. */
+bool qv__check_outside_trials(qv_world *w, const char *call, const char *site);
 
 /* Tells the world, if that is a change. */
 void qv__bridge_set_connected(qv_nats *nats, bool connected);

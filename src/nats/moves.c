@@ -121,7 +121,9 @@ static void check_passport(qv_world *w, const qv_notice *n, void *user) {
             k->entity = n->entity;
         }
         if (!k || schedule_save(nats, &(qv_nats_move_desc){.entity = n->entity}))
-            qv__run_as_input(w, remove_passport, n->entity);
+            qv__start_late_timer(
+                w,
+                &(qv_timer_desc){.run = remove_passport, .target = n->entity, .transient = true});
     }
 }
 
@@ -195,6 +197,7 @@ bool qv__moves_install(qv_nats *nats, const qv_nats_desc *desc) {
         (qv_observer_desc){.on = {qv_on_add(qv_nats_passport), qv_on_remove(qv_nats_passport)},
                            .run = check_passport,
                            .catch_up = true,
+                           .mirror = true,
                            .name = "qv_nats: passport"});
     nats->missed_passports = qv__is_replaying(w);
     return nats->passport_observer.id != 0;

@@ -71,17 +71,21 @@ static void close_at_rest(qv_world *w, const qv_timer_call *call, void *nats) {
     close_bridge(w, nats);
 }
 
-/* Kept entities can be saved only once the reactions are over. */
+/* Kept entities can be saved only once the reactions are over. A trial takes its timer back. */
 void qv_nats_close(qv_nats *nats) {
     if (!nats) return;
     qv_world *w = nats->world;
+    const qv_timer_desc closing = {.run = close_at_rest, .user = nats, .transient = true};
+    if (qv__can_be_taken_back(w)) {
+        qv__start_late_timer(w, &closing);
+        return;
+    }
     if (!nats->kept || qv__is_at_rest(w)) {
         close_bridge(w, nats);
         return;
     }
     stop_listening(nats);
-    qv__start_late_timer(w,
-                         &(qv_timer_desc){.run = close_at_rest, .user = nats, .transient = true});
+    qv__start_late_timer(w, &closing);
 }
 
 /* Fills in the defaults. Gives what is wrong, or NULL. */
@@ -123,6 +127,7 @@ static bool install(qv_nats *nats, const qv_nats_desc *desc) {
 
 qv_nats *qv_nats_open_using(qv_world *w, const qv_nats_desc *given) {
     if (qv__is_missing(w, given, "qv_nats_open")) return NULL;
+    if (!qv__check_outside_trials(w, "qv_nats_open", given->site)) return NULL;
     qv_nats_desc desc = *given;
     char id[ID_SIZE];
     const char *fault =

@@ -32,6 +32,7 @@ qv_status qv_nats_serve_type(qv_nats *nats, const qv_type *event) {
 }
 
 qv_status qv_nats_withdraw_type(qv_nats *nats, const qv_type *event) {
+    if (!qv__check_outside_trials(nats->world, "qv_nats_withdraw", NULL)) return QV_MISUSE;
     bridged_type *bridged = qv__find_bridged_type(nats, event ? event->name : NULL);
     return bridged && bridged->served ? set_in_group(nats, bridged, false) : QV_ABSENT;
 }
@@ -40,17 +41,67 @@ qv_nats_ticket qv_nats_ticket_of(qv_nats *nats, const qv_notice *n) {
     return qv_nats_sender(nats, n) ? nats->ticket : (qv_nats_ticket){0};
 }
 
+/* A request or a reply, with its own copies. With no broker, it comes back as mail of its `kind`.
+ */
+typedef struct request_message {
+    qv_nats *nats;
+    mail_kind kind;
+    encoded_body body;
+    qv_time expires;
+    bool is_dropped;
+    char topic[32]; /* of a request's answer */
+    char subject[SUBJECT_SIZE];
+} request_message;
+
 /* Frees the body. */
-static qv_status loop_back(qv_nats *nats, mail_kind kind, const char *topic, encoded_body body) {
-    qv_nats_mail mail = {.kind = (int)kind, .topic = topic, .body = body.text.bytes};
-    qv_status status = body.status ? body.status : qv__transport_loop_back(nats->transport, mail);
-    qv__buffer_clear(&body.text, 0);
+static qv_status send_now(request_message *m) {
+    bool is_reply = m->kind == MAIL_REPLY;
+    if (!m->nats->alone) {
+        outgoing_message out = {m->subject, .topic = is_reply ? NULL : m->topic,
+                                .expires = m->expires};
+        return qv__send_body(m->nats, out, m->body);
+    }
+    qv_nats_mail mail = {.kind = (int)m->kind,
+                         .topic = is_reply ? m->subject : m->topic,
+                         .body = m->body.text.bytes};
+    qv_status status = qv__transport_loop_back(m->nats->transport, mail);
+    qv__buffer_clear(&m->body.text, 0);
     return status;
 }
 
+static void drop_held(qv_world *w, void *held) { ((request_message *)held)->is_dropped = true; }
+
+static void release_held(qv_world *w, void *held) {
+    request_message *m = held;
+    if (m->is_dropped || !m->nats->transport) {
+        qv__buffer_clear(&m->body.text, 0);
+    } else {
+        send_now(m);
+    }
+    qv__bridge_release(w, m->nats);
+    free(m);
+}
+
+/* The same, but in a block or a trial it is held until that is kept. */
+static qv_status send_message(request_message *m) {
+    qv_world *w = m->nats->world;
+    if (m->body.status) return m->body.status;
+    if (!qv__can_be_taken_back(w)) return send_now(m);
+    request_message *held = malloc(sizeof *held);
+    if (held) *held = *m;
+    if (held && qv__log_change(w, drop_held, release_held, held)) {
+        qv__bridge_hold(m->nats);
+        return QV_OK;
+    }
+    free(held);
+    qv__buffer_clear(&m->body.text, 0);
+    return qv_report(w, QV_NO_MEMORY, "a message was dropped: out of memory");
+}
+
 static qv_status send_reply(qv_nats *nats, const char *address, encoded_body body) {
-    return nats->alone ? loop_back(nats, MAIL_REPLY, address, body)
-                       : qv__send_body(nats, (outgoing_message){.subject = address}, body);
+    request_message m = {nats, MAIL_REPLY, .body = body};
+    snprintf(m.subject, sizeof m.subject, "%s", address);
+    return send_message(&m);
 }
 
 qv_status qv_nats_reply_at_(qv_nats *nats, qv_nats_ticket ticket, const qv_type *type,
@@ -130,29 +181,27 @@ void qv__hear_answer(qv_nats *nats, const qv_nats_mail *mail) {
     if (desc.release) desc.release(nats->world, desc.user);
 }
 
-static qv_status ask_self(qv_nats *nats, const qv_nats_request_desc *desc, const char *topic) {
+static bool serves_itself(qv_nats *nats, const qv_nats_request_desc *desc) {
     const bridged_type *bridged = qv__find_bridged_type(nats, desc->event.type->name);
-    if (desc->node ? strcmp(desc->node, nats->node) == 0 : bridged && bridged->in_group) {
-        return loop_back(nats, MAIL_REQUEST, topic,
-                         qv__encode_body(nats, desc->event, NULL, desc->site));
-    }
-    qv_nats_mail nobody = {.kind = MAIL_REPLY, .status = NO_RESPONDERS, .topic = topic};
-    return qv__transport_loop_back(nats->transport, nobody);
+    return desc->node ? strcmp(desc->node, nats->node) == 0 : bridged && bridged->in_group;
 }
 
 static qv_status ask(const request *r) {
     qv_nats *nats = r->nats;
     const char *name = r->desc.event.type->name;
-    char topic[32], subject[SUBJECT_SIZE];
-    snprintf(topic, sizeof topic, ANSWER_TOPIC "%" PRIu64, r->number);
-    if (nats->alone) return ask_self(nats, &r->desc, topic);
-    if (r->desc.node) {
-        snprintf(subject, sizeof subject, "%s.node.%s.%s", nats->cluster, r->desc.node, name);
-    } else {
-        snprintf(subject, sizeof subject, "%s.any.%s", nats->cluster, name);
+    request_message m = {nats, MAIL_REQUEST, .expires = qv__real_time() + r->desc.timeout};
+    snprintf(m.topic, sizeof m.topic, ANSWER_TOPIC "%" PRIu64, r->number);
+    if (nats->alone && !serves_itself(nats, &r->desc)) {
+        qv_nats_mail nobody = {.kind = MAIL_REPLY, .status = NO_RESPONDERS, .topic = m.topic};
+        return qv__transport_loop_back(nats->transport, nobody);
     }
-    outgoing_message out = {subject, .topic = topic, .expires = qv__real_time() + r->desc.timeout};
-    return qv__send_body(nats, out, qv__encode_body(nats, r->desc.event, NULL, r->desc.site));
+    if (r->desc.node) {
+        snprintf(m.subject, sizeof m.subject, "%s.node.%s.%s", nats->cluster, r->desc.node, name);
+    } else {
+        snprintf(m.subject, sizeof m.subject, "%s.any.%s", nats->cluster, name);
+    }
+    m.body = qv__encode_body(nats, r->desc.event, NULL, r->desc.site);
+    return send_message(&m);
 }
 
 static qv_status check(qv_nats *nats, const qv_nats_request_desc *desc) {

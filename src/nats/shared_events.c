@@ -26,7 +26,9 @@ bridged_type *qv__find_bridged_type(const qv_nats *nats, const char *name) {
 
 qv_status qv__add_bridged_type(qv_nats *nats, const qv_type *event, const char *call,
                                const char *site, bridged_type **out) {
-    if (!qv__check_event_type(nats, event, call, site)) return QV_MISUSE;
+    if (!qv__check_event_type(nats, event, call, site) ||
+        !qv__check_outside_trials(nats->world, call, site))
+        return QV_MISUSE;
     bridged_type *bridged = qv__find_bridged_type(nats, event->name);
     if (!bridged) {
         qv_status status = qv_register_types(nats->world, (const qv_type *[]){event, NULL});
@@ -71,9 +73,11 @@ qv_status qv_nats_share_at_(qv_nats *nats, const qv_type *event, const char *sit
 
     qv_world *w = nats->world;
     if (!nats->share_observer.id) {
-        nats->share_observer = qv__bridge_observe(
-            nats, (qv_observer_desc){
-                      .run = export_event, .priority = INT16_MIN, .name = "qv_nats: share"});
+        nats->share_observer =
+            qv__bridge_observe(nats, (qv_observer_desc){.run = export_event,
+                                                        .priority = INT16_MIN,
+                                                        .mirror = true,
+                                                        .name = "qv_nats: share"});
         if (!nats->share_observer.id) return qv_last_status(w);
     }
     status = qv_observer_add(w, nats->share_observer, (qv_trigger){.kind = QV_EMIT, .type = event});

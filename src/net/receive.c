@@ -3,6 +3,7 @@
 #include <quiver/event.h>
 #include <quiver/json.h>
 #include <quiver/reflect.h>
+#include <quiver/trial.h>
 #include <quiver/world.h>
 
 #include "base/fields.h"
@@ -90,27 +91,59 @@ static const qv_type *input_named(const server *s, const char *name) {
     return NULL;
 }
 
-static bool emit(server *s, client *c, const qv_type *type, const json_t *json, qv_fault *fault) {
-    qv_world *w = s->world;
-    void *value = qv__alloc_aligned(LIBC_ALLOCATOR, type->size, type->align);
-    if (!value) return !qv__set_fault(fault, QV_NO_MEMORY, "out of memory");
+/* An input's value, on its way to the rules. */
+typedef struct delivery {
+    qv_entity sender;
+    const qv_type *type;
+    void *value; /* NULL once it has been destroyed */
+    qv_status status;
+} delivery;
 
-    /* The batch delays the observers, which may destroy the world, until the value is destroyed. */
-    qv_batch_begin(w);
-    bool valid = !qv_from_json(w, json, value, type, .remap = if_visible,
-                               .user = &(input_source){s, c}, .fault = fault);
-    if (valid) {
-        qv_field whole = qv_whole_field(type);
-        whole.name = type->name;
-        valid = check_field(&whole, value, NULL, fault);
-        qv_status status = valid ? qv_emit_value(w, c->entity, type, value) : QV_OK;
-        if (status && status != QV_GONE)
-            valid = !qv__set_fault(fault, status, "the server cannot take it now");
-        qv_value_destroy(w, type, value);
+static void discard_value(qv_world *w, delivery *d) {
+    qv_value_destroy(w, d->type, d->value);
+    qv__free_aligned(LIBC_ALLOCATOR, d->value);
+    d->value = NULL;
+}
+
+static bool decode(server *s, const client *c, const json_t *json, delivery *d, qv_fault *fault) {
+    const qv_type *type = d->type;
+    d->value = qv__alloc_aligned(LIBC_ALLOCATOR, type->size, type->align);
+    if (!d->value) return !qv__set_fault(fault, QV_NO_MEMORY, "out of memory");
+    if (qv_from_json(s->world, json, d->value, type, .remap = if_visible,
+                     .user = &(input_source){s, c}, .fault = fault)) {
+        qv__free_aligned(LIBC_ALLOCATOR, d->value);
+        return false;
     }
-    qv__free_aligned(LIBC_ALLOCATOR, value);
-    qv_batch_end(w);
-    return valid;
+    qv_field whole = qv_whole_field(type);
+    whole.name = type->name;
+    if (check_field(&whole, d->value, NULL, fault)) return true;
+    discard_value(s->world, d);
+    return false;
+}
+
+/* In a batch, which delays the rules until the value is destroyed, as they may destroy the world.
+ */
+static void emit(qv_world *w, void *user) {
+    delivery *d = user;
+    qv_status status = qv_emit_value(w, d->sender, d->type, d->value);
+    d->status = status == QV_GONE ? QV_OK : status;
+    discard_value(w, d);
+}
+
+static bool run_rules(const server *s, delivery *d, qv_fault *fault) {
+    qv_world *w = s->world;
+    qv_outcome outcome;
+    outcome.status = QV_OK;
+    if (s->desc.without_trials) {
+        qv_batch_begin(w);
+        emit(w, d);
+        qv_batch_end(w);
+    } else {
+        qv_try(w, .run = emit, .user = d, .outcome = &outcome);
+    }
+    if (d->value) discard_value(w, d);
+    if (d->status) return !qv__set_fault(fault, d->status, "the server cannot take it now");
+    return !outcome.status || !qv__set_fault(fault, outcome.status, "%s", outcome.reason);
 }
 
 static void receive_input(server *s, client *c, const input *in) {
@@ -124,7 +157,8 @@ static void receive_input(server *s, client *c, const input *in) {
                           : in->id      ? qv__request_begin(s, c, (uint64_t)in->id)
                                         : NULL;
     if (!refusal) {
-        if (!emit(s, c, type, in->value, &fault)) refusal = fault.text;
+        delivery d = {c->entity, type, .status = QV_SYSTEM}; /* unless it comes to be emitted */
+        if (!decode(s, c, in->value, &d, &fault) || !run_rules(s, &d, &fault)) refusal = fault.text;
         if (in->id) qv__request_end(s, c, refusal != NULL);
     }
     if (refusal && s->world) refuse(s, c->socket, in, refusal);

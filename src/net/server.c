@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "internal.h"
+#include "internal_trial.h"
 #include "json/library_types.h"
 
 /* Connections beyond the clients', for files, handshakes and resuming. */
@@ -204,6 +205,8 @@ static qv_status prepare(server *s, bool listens, qv_fault *fault) {
     if (uv_random(NULL, NULL, &s->first_session, sizeof s->first_session, 0, NULL) != 0)
         return qv__set_fault(fault, QV_SYSTEM, "the system has no randomness");
     s->first_session >>= 12; /* to be a plain number in JSON */
+    if (qv__can_be_taken_back(s->world))
+        return qv__set_fault(fault, QV_MISUSE, "a server cannot start in a block or a trial");
     qv_status status = fill_in_defaults(&s->desc, fault);
     if (!status) status = qv__check_type_lists(s, fault);
     if (!status) status = qv__check_distance(s, fault);
@@ -274,6 +277,9 @@ static server *find_server(qv_world *w, qv_server handle) {
 qv_status qv_server_stop(qv_world *w, qv_server handle) {
     server *s = find_server(w, handle);
     if (!s) return QV_STALE;
+
+    /* That observer's release ends it, and waits until the change is kept. */
+    if (qv__can_be_taken_back(w)) return qv_observer_revoke(w, s->despawn_observer);
     qv_batch_begin(w);
     qv__end_server(w, s);
     return qv_batch_end(w);

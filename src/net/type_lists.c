@@ -139,7 +139,7 @@ static qv_observer observe_relation(qv_world *w, outgoing_type *t) {
 /* Last, so that clients hear an event as amended, and not at all if it is stopped. */
 static qv_observer observe_event(qv_world *w, outgoing_type *t) {
     return qv_observe(w, .name = "server: events", .run = qv__queue_event, .user = t,
-                      .priority = INT16_MIN, .transient = true,
+                      .priority = INT16_MIN, .mirror = true,
                       .on = {{.kind = QV_EMIT, .type = t->type}});
 }
 

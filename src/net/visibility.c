@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "internal.h"
+#include "internal_trial.h"
 #include "net/server.h"
 
 void *qv__add_record(server *s, map *to, map_key key, size_t size) {
@@ -121,7 +122,10 @@ static replica *find_located(const server *s, qv_entity entity) {
 
 replica *qv__replica_ensure(server *s, qv_entity entity) {
     replica *r = find_located(s, entity);
-    if (r || !qv_alive(s->world, entity)) return r;
+    if (r) return r;
+
+    /* What a trial has despawned may have had an event first. Its despawn is yet to be heard. */
+    if (!qv_alive(s->world, entity) && !qv__is_readable_dead(s->world, entity)) return NULL;
 
     /* Add replicas up to the first ancestor that has one, and then locate them from the top down.
      */

@@ -17,7 +17,7 @@ test(
   'nats',
   executable(
     'test-nats',
-    files('events.c', 'journals.c', 'kills.c', 'moves.c', 'out_of_memory_connecting.c', 'outages.c', 'requests.c', 'real_broker.c', 'security.c'),
+    files('events.c', 'journals.c', 'kills.c', 'moves.c', 'out_of_memory_connecting.c', 'outages.c', 'requests.c', 'real_broker.c', 'security.c', 'trials.c'),
     dependencies: [test_dep, libnats_dep, real_broker_dep, failing_allocator_dep],
   ),
   suite: 'nats',

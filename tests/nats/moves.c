@@ -278,7 +278,7 @@ TEST(a_copy_of_a_kept_entity_loses_the_passport) {
     qv_image *prefab = qv_image_capture(a->world, ann, NULL);
     qv_entity twin = qv_image_spawn(prefab);
     qv_image_destroy(prefab);
-    assert_false(qv_has(a->world, twin, qv_nats_passport));
+    AWAIT(!qv_has(a->world, twin, qv_nats_passport));
     settle(a);
     restart(a, NULL);
     assert_log("a:recovered(ann<a)");

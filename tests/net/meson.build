@@ -14,6 +14,7 @@ net_tests = files(
   'processes.c',
   'refusals.c',
   'sessions.c',
+  'trials.c',
   'views.c',
   'visibility.c',
   'websocket_client.c',
@@ -22,6 +23,10 @@ net_deps = [quiver_net_static_dep, failing_allocator_dep]
 if has_lua
   net_tests += files('scripts.c')
   net_deps += quiver_lua_static_dep
+endif
+if has_sqlite
+  net_tests += files('../json/folder.c', 'storing.c')
+  net_deps += quiver_sqlite_static_dep
 endif
 suites += {'net': [net_tests, net_deps]}
 

@@ -1,8 +1,9 @@
-/* Through random changes, moves, links, joins, drops and stalls, every message leaves a client's
- * mirror equal to its view at that tick, as worked out here from the store alone. Every second game
- * goes by distance too, with a margin too thin to matter. */
+/* Through random changes, trials, undos, moves, links, joins, drops and stalls, every message
+ * leaves a client's mirror equal to its view at that tick, as worked out here from the store alone.
+ * Every second game goes by distance too, with a margin too thin to matter. */
 #include <math.h>
 #include <quiver/json.h>
+#include <quiver/undo.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -31,9 +32,10 @@ static qv_entity things[THINGS];
 static uint64_t seed;
 static int ticks;
 static struct {
-    int messages, stalls_lost, resumes, events, owner_only, parts, patches, links;
+    int messages, stalls_lost, resumes, events, owner_only, parts, patches, links, undos;
 } seen;
 static bool goes_by_distance;
+static qv_undo_stack edits;
 
 typedef struct {
     char text[24];
@@ -304,10 +306,28 @@ static void upset(Player *p) {
     }
 }
 
+static void change_a_few(qv_world *w, void *user) {
+    for (uint32_t changes = 1 + roll(3); changes > 0; changes--) change_something();
+}
+
+/* A client that was revived would be despawned within the next tick, so no step may hold one. */
+static void take_changes_back(void) {
+    size_t clients = qv_count(world, qv_client);
+    switch (roll(5)) {
+    case 0: qv_preview(world, .run = change_a_few); break;
+    case 1: seen.undos += qv_undo(world, edits) == QV_OK; break;
+    case 2: qv_redo(world, edits); break;
+    default: qv_undo_step(world, edits, .run = change_a_few);
+    }
+    if (qv_count(world, qv_client) < clients) qv_undo_clear(world, edits);
+    take_errors();
+}
+
 static void play_a_tick(void) {
     for (uint32_t steps = roll(8); steps > 0; steps--) {
+        if (roll(2)) take_changes_back();
         qv_batch_begin(world);
-        for (uint32_t changes = 1 + roll(3); changes > 0; changes--) change_something();
+        change_a_few(world, NULL);
         if (qv_batch_end(world) != QV_OK) assert_error("a waiting set of qv_parent was dropped");
         if (roll(2)) make_noise(any_entity());
         if (roll(10) == 0) upset(&players[roll(PLAYERS)]);
@@ -336,6 +356,7 @@ static void play(uint64_t first_seed) {
               .groups = {{qv_type_of(InParty), QV_TYPES(Secret)}},
               .position = goes_by_distance ? qv_type_of(Place) : NULL,
               .radius = goes_by_distance * RADIUS, .margin = 0.5);
+    edits = qv_undo_stack_create(world);
     eye = qv_spawn_with(world, qv_value_of(Place));
     for (Player *p = players; p < players + PLAYERS; p++) {
         *p = (Player){.mirror = json_object(), .views = json_object(), .unheard = json_array()};
@@ -357,6 +378,6 @@ TEST(every_mirror_equals_its_view_of_the_server) {
     const char *asked = getenv("SEEDS");
     for (uint64_t i = asked ? strtoull(asked, NULL, 10) : SEEDS; i > 0; i--) play(i);
     assert_true(seen.messages > 2000 && seen.events > 1000 && seen.owner_only > 100);
-    assert_true(seen.patches > 200 && seen.links > 200);
+    assert_true(seen.patches > 200 && seen.links > 200 && seen.undos > 200);
     assert_true(seen.stalls_lost > 5 && seen.resumes > 5 && seen.parts > 50);
 }

@@ -260,7 +260,9 @@ typedef struct {
 static QV_COMPONENT(Badge, QV_FIELDS(code));
 static QV_COMPONENT(Secret);
 
-TEST(what_would_refuse_a_save_is_reported_once_as_it_begins) {
+static void give_gift(qv_world *w, void *to) { qv_emit(w, *(qv_entity *)to, Gift); }
+
+TEST(what_would_refuse_a_save_is_reported_once_as_it_begins_and_drops_any_trial) {
     const char *path = fresh_path();
     qv_world *w = open_game();
     qv_database *db = open_database(w, path);
@@ -272,6 +274,10 @@ TEST(what_would_refuse_a_save_is_reported_once_as_it_begins) {
     assert_contains(errors, "the observer say at", __FILE__, __LINE__);
     qv_emit(w, ann, Gift);
     assert_string_equal(take_errors(), "");
+    for (int tries = 0; tries < 2; tries++) {
+        assert_status(qv_try(w, .run = give_gift, .user = &ann), QV_MISUSE);
+        assert_error("the timer explode at");
+    }
 
     qv_set(w, ann, Secret);
     qv_set(w, ann, Badge, {{'f', 'u', 'l', 'l'}});

@@ -1,5 +1,8 @@
-/* Random changes of every kind. After each few, the file must hold just what a save would. */
+/* Random changes of every kind, some in trials and some undone. After each few, the file must hold
+ * just what a save would. */
+#include <quiver/undo.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "sqlite/fixture.h"
 
@@ -12,6 +15,8 @@ typedef struct play {
     qv_timer timers[TIMERS];
     qv_clock clocks[CLOCKS];
     qv_image *image;
+    qv_undo_stack edits;
+    int undos;
 } play;
 
 static uint32_t roll(play *p, uint32_t bound) { return random_below(&p->seed, bound); }
@@ -101,7 +106,8 @@ static void change_time(play *p, uint32_t kind, qv_entity e) {
     case 27:
         if (!member.id) qv_crowd_attach(guards, e, NULL);
         break;
-    default: pass(w, delay / 4);
+    default:
+        if (!qv_in_trial(w)) pass(w, delay / 4);
     }
 }
 
@@ -112,6 +118,21 @@ static void change(play *p) {
     (kind < 17 ? change_entity : change_time)(p, kind, *e);
 }
 
+static void change_a_few(qv_world *w, void *user) {
+    for (uint32_t changes = 1 + roll(user, 5); changes > 0; changes--) change(user);
+}
+
+static void change_or_take_back(play *p) {
+    switch (roll(p, 12)) {
+    case 0: qv_preview(p->world, .run = change_a_few, .user = p); break;
+    case 1:
+    case 2: qv_undo_step(p->world, p->edits, .run = change_a_few, .user = p); break;
+    case 3: p->undos += qv_undo(p->world, p->edits) == QV_OK; break;
+    case 4: qv_redo(p->world, p->edits); break;
+    default: change(p);
+    }
+}
+
 static void go_back_or_remember(play *p) {
     if (p->image) assert_ok(qv_image_restore(p->image, NULL, NULL));
     qv_image *taken = p->image ? NULL : qv_image_capture(p->world, QV_WORLD, NULL);
@@ -120,18 +141,22 @@ static void go_back_or_remember(play *p) {
 }
 
 TEST(the_file_follows_every_kind_of_change) {
-    for (uint64_t seed = 1; seed <= 2; seed++) {
+    const char *asked = getenv("SEEDS");
+    for (uint64_t seed = asked ? strtoull(asked, NULL, 10) : 2; seed > 0; seed--) {
         char path[320];
         snprintf(path, sizeof path, "%s", fresh_path());
         play p = {.world = open_game(), .seed = seed};
         qv_database *db = open_database(p.world, path);
+        p.edits = qv_undo_stack_create(p.world);
         for (int round = 1; round <= 40; round++) {
-            for (uint32_t changes = 1 + roll(&p, 40); changes > 0; changes--) change(&p);
+            for (uint32_t changes = 1 + roll(&p, 40); changes > 0; changes--)
+                change_or_take_back(&p);
             if (round % 15 == 0) go_back_or_remember(&p);
             take_errors();
             assert_ok(qv_database_sync(db, NULL));
             assert_holds(path, p.world);
         }
+        assert_true(p.undos > 20);
         qv_image_destroy(p.image);
         close_world(p.world);
     }

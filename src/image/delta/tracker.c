@@ -2,6 +2,7 @@
 #include "image/delta/tracker.h"
 
 #include "base/text.h"
+#include "executor/attempt.h"
 #include "executor/task_stack.h"
 #include "loop/timer.h"
 #include "machine/crowd/crowd.h"
@@ -76,9 +77,10 @@ void qv__forget_notes(change_tracker *t) {
 /* A write may be under way, so the mark sets stay until the next delta. */
 void qv__tracker_start_over(change_tracker *t) { t->is_following = false; }
 
+/* A report cancels a block or a trial, and each that would lose something must fare alike. */
 void qv__report_unstored(change_tracker *t, const char *why) {
     map_value *told = qv__map_ensure(&t->reported, &t->allocator, (map_key){1, qv__hash_text(why)});
-    if (told && told->number++) return;
+    if (told && told->number++ && !qv__is_logging(t->world)) return;
     qv__report_at(t->world, NULL, QV_MISUSE, "the database cannot keep it all: %s", why);
 }
 

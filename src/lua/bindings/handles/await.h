@@ -11,15 +11,15 @@ typedef struct awaited {
     qv_entity waiter; /* the entity of every routine that has waited, or QV_NONE */
 } awaited;
 
-/* routine.c. Return this from a Lua function whose stack keeps `it` from the collector. `then`
- * gives the function's results, once `it` has come or the time is up. */
-int qv__await(lua_State *L, awaited *it, double timeout, lua_CFunction then);
+/* An object of CLASS_WORK begins with this. */
+typedef struct awaited_handle {
+    handle h;
+    awaited answer;
+    lua_CFunction push_answer; /* gives qv.wait's results, once that has come or the time is up */
+} awaited_handle;
 
-/* It sends an event, if a routine is waiting. */
+/* routine.c. It sends an event, if a routine is waiting. */
 void qv__wake(qv_world *w, awaited *it);
-
-/* work.c: qv.wait, for what qv.work has given. */
-int qv__wait_for_work(lua_State *L);
 
 /* qv.start, as a Lua function. */
 int qv__start_routine(lua_State *L);

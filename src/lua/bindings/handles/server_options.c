@@ -89,10 +89,10 @@ static void check_folder(lua_State *L, int index, int anchors) {
 void qv__read_server_options(lua_State *L, int index, int anchors, qv_server_desc *desc) {
     qv__check_options(L, index,
                       OPTIONS("shared", "owner_only", "groups", "position", "radius", "margin", "x",
-                              "y", "inputs", "replies_at_once", "tick", "host", "port", "folder",
-                              "certificate", "private_key", "origins", "authenticate", "login",
-                              "owner", "client_limit", "rate_limit", "message_limit",
-                              "backlog_limit", "heartbeat", "grace"));
+                              "y", "inputs", "without_trials", "replies_at_once", "tick", "host",
+                              "port", "folder", "certificate", "private_key", "origins",
+                              "authenticate", "login", "owner", "client_limit", "rate_limit",
+                              "message_limit", "backlog_limit", "heartbeat", "grace"));
     desc->shared = types_option(L, index, "shared", anchors);
     desc->owner_only = types_option(L, index, "owner_only", anchors);
     desc->inputs = types_option(L, index, "inputs", anchors);
@@ -102,6 +102,7 @@ void qv__read_server_options(lua_State *L, int index, int anchors, qv_server_des
     desc->margin = number_option(L, index, "margin");
     desc->x = qv__text_option(L, index, "x", anchors);
     desc->y = qv__text_option(L, index, "y", anchors);
+    desc->without_trials = qv__flag_option(L, index, "without_trials");
     desc->replies_at_once = qv__flag_option(L, index, "replies_at_once");
 
     check_folder(L, index, anchors);

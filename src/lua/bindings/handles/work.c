@@ -3,8 +3,7 @@
 #include "lua/bindings/handles/await.h"
 
 typedef struct work_handle {
-    handle h;
-    awaited answer; /* it comes with no value if the work is cancelled */
+    awaited_handle base; /* its answer comes with no value if the work is cancelled */
     const qv_work_offer *offer;
     qv_value question;
     qv_cleanup with_owner;
@@ -16,19 +15,19 @@ static void run_on_pool(qv_world *w, void *event, void *user) {
 }
 
 static void settle(qv_world *w, work_handle *job) {
-    qv_script *s = job->h.by.script;
-    if (job->answer.has_come) return;
+    qv_script *s = job->base.h.by.script;
+    if (job->base.answer.has_come) return;
     s->unanswered--;
-    job->h.phase = ENDED;
-    job->answer.has_come = true;
+    job->base.h.phase = ENDED;
+    job->base.answer.has_come = true;
     qv_cleanup_cancel(w, job->with_owner);
-    if (!s->closing) qv__wake(w, &job->answer);
+    if (!s->closing) qv__wake(w, &job->base.answer);
 }
 
 static int keep_answer(lua_State *L) {
     const call_frame *f = qv__script(L)->frame;
     const work_handle *job = lua_touserdata(L, 1);
-    lua_rawgeti(L, LUA_REGISTRYINDEX, job->h.self);
+    lua_rawgeti(L, LUA_REGISTRYINDEX, job->base.h.self);
     qv__push_value(L, job->offer->event, f->values[0]);
     lua_setiuservalue(L, -2, HANDLE_VALUE);
     return 0;
@@ -36,7 +35,8 @@ static int keep_answer(lua_State *L) {
 
 static void on_done(qv_world *w, const void *event, void *user) {
     work_handle *job = user;
-    qv__run(&(call_frame){&job->h.by, .kind = FRAME_SERVICE, .values = {event}}, keep_answer, job);
+    qv__run(&(call_frame){&job->base.h.by, .kind = FRAME_SERVICE, .values = {event}}, keep_answer,
+            job);
     settle(w, job);
 }
 
@@ -75,15 +75,8 @@ static int push_answer(lua_State *L) {
         qv__push_copy(L, answer.type, answer.data);
         return 1;
     }
-    lua_pushstring(L, job->answer.has_come ? "cancelled" : "timeout");
+    lua_pushstring(L, job->base.answer.has_come ? "cancelled" : "timeout");
     return 2;
-}
-
-int qv__wait_for_work(lua_State *L) {
-    work_handle *job = qv__check_object(L, 1, CLASS_WORK);
-    double timeout = lua_isnoneornil(L, 2) ? QV_FOREVER : qv__check_seconds(L, 2, "the timeout");
-    job->answer.has_come |= job->h.phase == ENDED;
-    return qv__await(L, &job->answer, timeout, push_answer);
 }
 
 static int new_work(lua_State *L) {
@@ -98,6 +91,7 @@ static int new_work(lua_State *L) {
         qv__error(L, "this host offers no work for %s", question.type->name);
     qv__check_options(L, SETTINGS, OPTIONS("owner"));
     work_handle *job = qv__new_handle(L, &kind, sizeof *job, 0, SETTINGS);
+    job->base.push_answer = push_answer;
     job->offer = offer;
     job->question = question;
     return qv__launch(L, SELF);
