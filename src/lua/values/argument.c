@@ -97,6 +97,12 @@ const char *qv__check_state_name(lua_State *L, int index, const qv_chart *chart)
     qv__error(L, "the machine has no state \"%s\"%s", g.wrong, qv__hint(L, &g));
 }
 
+void qv__push_shown_states(lua_State *L, int machine) {
+    if (lua_getiuservalue(L, machine, MACHINE_STATES) == LUA_TTABLE) return;
+    qv__error(L, "this is a machine, not a state or a component; give it `observed = true` to use "
+                 "it as one, or read entity[Machine]");
+}
+
 void qv__check_keys(lua_State *L, int index, size_t items, const char *const *known) {
     if (lua_isnoneornil(L, index)) return;
     if (!lua_istable(L, index)) qv__type_error(L, index, "the options", "a table");
@@ -116,9 +122,12 @@ void qv__check_keys(lua_State *L, int index, size_t items, const char *const *kn
 const qv_type *qv__check_type(lua_State *L, int index, unsigned roles) {
     const type_object *t = qv__test_object(L, index, CLASS_TYPE);
     if (t && roles & 1U << t->type->role) return t->type;
-    if (roles != AN_EVENT && qv__test_object(L, index, CLASS_MACHINE)) {
-        qv__error(L, "this is a machine, not a state or a component; give its states `enter` and "
-                     "`exit` functions, or read entity[Machine]");
+    if (roles & A_STATE && qv__test_object(L, index, CLASS_MACHINE)) {
+        qv__push_shown_states(L, index);
+        lua_rawgeti(L, -1, 0);
+        t = lua_touserdata(L, -1);
+        lua_pop(L, 2);
+        return t->type;
     }
     qv__type_error(L, index, "this",
                    roles == AN_EVENT     ? "an event"
