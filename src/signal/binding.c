@@ -42,9 +42,9 @@ static void remember(qv_world *w, binding *b, box *value) {
     b->is_typed = false;
 }
 
-static void show_again(qv_world *w, binding *b) {
-    remember(w, b, NULL);
-    qv__invalidate(w, b->effect);
+static void show_again(qv_world *w, node *effect) {
+    remember(w, effect->user, NULL);
+    qv__invalidate(w, effect);
 }
 
 static qv_status set_valid(qv_world *w, binding *b, bool valid) {
@@ -152,7 +152,8 @@ static qv_status start(qv_world *w, binding *b) {
     b->valid = qv__signal_handle(valid);
     qv_effect_desc effect = {follow_model, b, free_binding, b->desc.owner,
                              .name = b->desc.name ? b->desc.name : "a binding"};
-    status = qv__effect_create(w, &effect, NODE_BUILT_IN, &b->effect);
+    status = qv__log_new_node(w, valid);
+    if (!status) status = qv__effect_create(w, &effect, NODE_BUILT_IN, &b->effect);
     if (status) qv__node_end(w, valid);
     return status;
 }
@@ -200,6 +201,9 @@ static qv_status take_input(qv_world *w, binding *b, qv_value input) {
     if (b->showing) return QV_OK;
     box *value;
     qv_status status = check_conversion(w, b->view, b->model, b->desc.to_model, "to_model");
+
+    /* Nothing else would take the input out of the view. */
+    if (!status) status = qv__call_if_dropped(w, show_again, b->effect);
     if (!status) status = convert(w, b, b->desc.to_model, input, b->model, &value);
     if (status) return status == QV_ABSENT ? set_valid(w, b, false) : status;
 
@@ -237,15 +241,15 @@ qv_status qv_binding_refresh(qv_world *w, qv_binding handle) {
     binding *b = find(w, handle);
     if (!b) return QV_STALE;
     qv_status status = qv__begin(w);
-    if (!status) show_again(w, b);
+    if (!status) status = qv__call_when_kept(w, show_again, b->effect);
     return qv__end(w, status);
 }
 
-void qv__reset_invalid_views(qv_world *w, const node *signal) {
+void qv__reset_invalid_views(qv_world *w, node *signal) {
     for (chain *c = qv__graph(w)->invalid_bindings; c; c = c->next) {
         binding *b = CONTAINER_OF(c, binding, among_invalid);
         if (!(b->effect->flags & NODE_ENDED) && qv__depends_on(w, b->effect, signal))
-            show_again(w, b);
+            show_again(w, b->effect);
     }
 }
 

@@ -11,13 +11,14 @@ static void update_mirror(qv_world *w, void *user) {
 }
 
 static qv_status add_mirror(qv_world *w, proxy *s) {
-    qv_status status = qv__make_current(w, s->source);
+    qv_status status = LOG_BYTES(w, s->mirror) ? qv__make_current(w, s->source) : QV_NO_MEMORY;
     if (status) return status;
     qv_value now = {s->source->type, qv__node_value(s->source)};
     node *mirror, *effect;
     status = qv__value_node_create(w, NODE_READ_ONLY, now, "qv_on_signal", &mirror);
     if (status) return status;
     status = qv__node_tie_to(w, mirror, s->source);
+    if (!status) status = qv__log_new_node(w, mirror);
     if (!status)
         status = qv__add_helper_effect(w, mirror, update_mirror, s, "a watched computed", &effect);
     if (status) {

@@ -3,6 +3,7 @@
 #include <quiver/entity.h>
 
 #include "observer/registry.h"
+#include "signal/graph/logged_graph.h"
 
 static tie *find_tie(chain *ties, void (*end)(qv_world *, tie *)) {
     while (ties && CONTAINER_OF(ties, tie, link)->end != end) ties = ties->next;
@@ -36,14 +37,24 @@ proxy *qv__proxy_for(qv_world *w, node *source) {
 
 static node *announcer_of(const proxy *s) { return s->mirror ? s->mirror : s->source; }
 
+static void take_entity_away(proxy *s) {
+    qv__untie(&s->to_entity);
+    announcer_of(s)->extras->entity = s->entity = QV_NONE;
+}
+
+static void undo_attaching(qv_world *w, node *source) { take_entity_away(qv__proxy_for(w, source)); }
+
+/* An entity that is despawned with the log open may yet come back, so none takes its place. */
 qv_status qv__proxy_attach(qv_world *w, proxy *s) {
     entities *es = qv__entities(w);
     if (qv__entity_writable(es, s->entity)) return QV_OK;
-    qv_entity e = qv__entity_create(es, qv__allocator(w));
-    if (!e) return QV_NO_MEMORY;
+    bool logs = qv__is_logging(w);
+    if (logs && s->entity) return QV_GONE;
+    qv_entity e = logs ? qv__log_spawn(qv__store(w), QV_NONE) : qv__entity_create(es, qv__allocator(w));
+    if (!e || qv__call_if_dropped(w, undo_attaching, s->source)) return QV_NO_MEMORY;
     qv__untie(&s->to_entity);
     if (qv__tie(w, &s->to_entity, entity_ended, &qv_owned_by(e))) {
-        qv__entity_recycle(es, qv__allocator(w), qv__slot(e));
+        if (!logs) qv__entity_recycle(es, qv__allocator(w), qv__slot(e));
         return QV_NO_MEMORY;
     }
     qv__flag(es, qv__slot(e), ENTITY_PROXY);
@@ -56,8 +67,7 @@ qv_status qv__proxy_attach(qv_world *w, proxy *s) {
 static void detach(qv_world *w, proxy *s, list *detached) {
     chain **watchers = qv__watchers(w, qv__slot(s->entity));
     if (watchers) qv__move_ties(watchers, &s->watchers);
-    qv__untie(&s->to_entity);
-    announcer_of(s)->extras->entity = s->entity = QV_NONE;
+    take_entity_away(s);
     qv__list_insert_before(detached, &s->among_detached);
 }
 

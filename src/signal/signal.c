@@ -17,7 +17,7 @@ qv_status qv_signal_dispose(qv_world *w, qv_signal handle) {
     if (n->flags & NODE_ROW)
         return qv__mistake(w, "qv_signal_dispose: that is a list's row; use qv_list_remove");
     qv_status status = qv__begin_ending(w);
-    if (!status) qv__node_end(w, n);
+    if (!status) status = qv__dispose_node(w, n);
     return qv__end(w, status);
 }
 
@@ -51,7 +51,7 @@ static qv_status keep_before(qv_world *w, task *t, const void *value) {
     return QV_OK;
 }
 
-/* As qv__cell_replace, for a signal that has observers: it also queues their notice. */
+/* As qv__node_replace, for a signal that has observers: it also queues their notice. */
 static NOINLINE qv_status replace_and_announce(qv_world *w, node *n, const void *value) {
     qv_entity e = n->extras->entity;
     if (!qv__entity_writable(qv__entities(w), e)) return qv__node_replace(w, n, value);
@@ -98,7 +98,7 @@ static NOINLINE qv_status write_in_full(qv_world *w, node *n, const qv_type *typ
     if (type != n->type) return qv__end(w, wrong_type(w, n, type, "qv_signal_set", site));
     if (n->flags & (NODE_COMPUTED | NODE_READ_ONLY)) return qv__end(w, not_writable(w, n));
     if (qv__graph(w)->invalid_bindings && qv__node_equals(w, n, value))
-        qv__reset_invalid_views(w, n);
+        return qv__end(w, qv__call_when_kept(w, qv__reset_invalid_views, n));
     return qv__end(w, qv__signal_store(w, n, value));
 }
 
@@ -106,7 +106,7 @@ qv_status qv_signal_set_at_(qv_world *w, qv_signal handle, const qv_type *type, 
                             const char *site) {
     enum { UNUSUAL = NODE_COMPUTED | NODE_READ_ONLY | NODE_BOXED | NODE_FLOAT | NODE_WATCHED };
     node *n = qv__find_signal(w, handle);
-    if (UNLIKELY(!n || n->flags & UNUSUAL || type != n->type || !value || qv__refusal(w) ||
+    if (UNLIKELY(!n || n->flags & UNUSUAL || type != n->type || !value || qv__checks_writes(w) ||
                  qv__is_traced(w)))
         return write_in_full(w, n, type, value, site);
     uint64_t bits = qv__node_bits(n, value);
@@ -167,7 +167,7 @@ static const void *no_value(qv_world *w, const qv_type *type, unsigned flags, qv
 
 static NOINLINE const void *read_in_full(qv_world *w, qv_signal handle, const qv_type *type,
                                          unsigned flags, const char *site) {
-    node *n = qv__find_signal(w, handle);
+    node *n = qv__find_to_read(w, handle);
     if (!n) return no_value(w, type, flags, QV_STALE);
     if (type != n->type)
         return no_value(w, type, flags, wrong_type(w, n, type, "qv_signal_get", site));
@@ -195,7 +195,7 @@ const void *qv_signal_get_at_(qv_world *w, qv_signal handle, const qv_type *type
     node *n = e->source;
     if (UNLIKELY(qv__slab_id(&n->item) != handle.id || type != n->type))
         return read_by_handle(w, handle, type, flags, site);
-    enum { UNUSUAL = NODE_BOXED | NODE_ENDED | NODE_FAILED };
+    enum { UNUSUAL = NODE_BOXED | NODE_GONE | NODE_FAILED };
     if (LIKELY(!(n->flags & (NODE_STALE | UNUSUAL)))) return qv__read_again(r, n);
     if (n->flags & UNUSUAL) return read_by_handle(w, handle, type, flags, site);
     return qv__update_and_read_again(w, n);
@@ -206,7 +206,7 @@ const void *qv_signal_get_value(qv_world *w, qv_signal s, const qv_type *type, u
 }
 
 const char *qv_signal_failure(qv_world *w, qv_signal handle) {
-    node *n = qv__find_signal(w, handle);
+    node *n = qv__find_to_read(w, handle);
     qv_status status = n ? read_node(w, n, QV_GET_TRY) : QV_STALE;
     qv__set_last_status(w, status);
     if (!status) return NULL;

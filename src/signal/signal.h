@@ -9,6 +9,12 @@
 /* Inside a call. Unless the value is equal, stores it and tells readers and observers. */
 qv_status qv__signal_store(qv_world *w, node *n, const void *value);
 
+static inline node *qv__find_to_read(qv_world *w, qv_signal handle) {
+    node *n = qv__find_signal(w, handle);
+    if (!n) qv__track_if_hidden(w, handle);
+    return n;
+}
+
 /* Reads a signal as the running effect or computed does. Gives NULL if it has no current value. */
 const void *qv__follow_signal(qv_world *w, node *n);
 
@@ -29,6 +35,6 @@ bool qv__is_binding_of(const node *effect, const type_record *r);
 
 /* For a signal that has been set to the value that it had: has each view of it that holds invalid
  * input show its model again. */
-void qv__reset_invalid_views(qv_world *w, const node *signal);
+node_fn qv__reset_invalid_views;
 
 #endif

@@ -78,9 +78,10 @@ static void end_all(qv_world *w, void *entry) { qv__end_ties(w, &((logged_owner 
 
 const log_kind qv__owner_entry = {.undo = give_back, .keep = end_all};
 
-/* A rule must notice an observer's end, and an owned entity's, at once. */
-static void hide(qv_world *w, tie *t) {
+/* A rule must notice the end of an observer, a signal and an owned entity at once. */
+void qv__hide_tie(qv_world *w, tie *t) {
     if (t->endings++) return;
+    if (w->hide_node) w->hide_node(w, t);
     if (t->end == qv__end_owned_observer)
         qv__hide_observer(w, CONTAINER_OF(t, observer_extras, owner)->observer);
     qv__hide_owned_entity(w, t);
@@ -92,7 +93,7 @@ void qv__hide_ties(qv_world *w, chain **ties, const qv_owner *owner) {
     logged->owner = *owner;
     logged->home = owner->kind ? ties : NULL;
     move_chain(ties, &logged->ties);
-    EACH_IN_CHAIN_OLDEST_FIRST(link, logged->ties) hide(w, CONTAINER_OF(link, tie, link));
+    EACH_IN_CHAIN_OLDEST_FIRST(link, logged->ties) qv__hide_tie(w, CONTAINER_OF(link, tie, link));
 }
 
 /* With no room in the log they are only untied, since the task that holds the chain is going. */

@@ -32,6 +32,9 @@ static inline qv_status qv__end_tie(qv_world *w, tie *t) { return qv__end_tie_wi
 /* The same for all that an owner had. It stands for its patterns only until the log is closed. */
 void qv__hide_ties(qv_world *w, chain **ties, const qv_owner *owner);
 
+/* One of those. The caller's entry must take one from its `endings` if that is undone. */
+void qv__hide_tie(qv_world *w, tie *t);
+
 #define qv__owner_ends(w, ties, ...)                                                               \
     (qv__is_logging(w) ? qv__hide_ties(w, ties, &(qv_owner){__VA_ARGS__}) : qv__end_ties(w, ties))
 

@@ -84,6 +84,9 @@ typedef void attempt_fn(qv_world *w, attempt_news news);
 /* Finds what ends with the effect that has this id. */
 typedef qv_status find_ties_fn(qv_world *w, uint64_t id, chain ***ties);
 
+/* Hears that a tie is hidden, as its owner has ended with the change log open. */
+typedef void hide_tie_fn(qv_world *w, tie *t);
+
 /* Hears of a change from outside, and may refuse it. */
 typedef qv_status admit_fn(qv_world *w, const qv_input *in);
 
@@ -155,6 +158,7 @@ struct qv_world {
     change_fn *on_change;
     attempt_fn *on_attempt;
     find_ties_fn *find_effect_ties;
+    hide_tie_fn *hide_node;
     void (*forget_steps)(qv_world *w);
     gate gate;
     list endpoints;
@@ -214,8 +218,9 @@ static inline void qv__provide_derived_ops(qv_world *w, const derived_ops *ops) 
 
 static inline list *qv__change_sets(qv_world *w) { return &w->change_sets_by_age; }
 
-static inline void qv__provide_effect_ties(qv_world *w, find_ties_fn *find) {
+static inline void qv__provide_node_ties(qv_world *w, find_ties_fn *find, hide_tie_fn *hide) {
     w->find_effect_ties = find;
+    w->hide_node = hide;
 }
 
 static inline void qv__follow_attempts(qv_world *w, attempt_fn *follow) { w->on_attempt = follow; }

@@ -15,6 +15,7 @@ signal_sources = files(
   'sequences.c',
   'sites.c',
   'store.c',
+  'trials.c',
   'validate.c',
   'values.c',
   'views.c',

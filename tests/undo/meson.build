@@ -1,5 +1,6 @@
 undo_tests = files(
   '../react/validate.c',
+  '../signal/validate.c',
   'blocks.c',
   'fixture.c',
   'properties.c',

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "react/validate.h"
+#include "signal/validate.h"
 
 enum { PLACES = 12, KEPT = 4, FUEL = 12, FILLERS = 250 };
 
@@ -23,6 +24,9 @@ typedef struct {
     qv_observer observers[KEPT];
     qv_timer timers[KEPT];
     qv_cleanup cleanups[KEPT];
+    qv_signal signals[KEPT];
+    qv_effect effects[KEPT];
+    qv_list view;
     qv_system system;
     qv_clock clock;
 } Handles;
@@ -37,6 +41,13 @@ typedef struct {
 typedef struct {
     const char *text;
 } Label, Rumour, Shout;
+typedef struct {
+    int id;
+    const char *text;
+} Ware;
+typedef struct {
+    uint64_t hash;
+} Summary;
 typedef enum { CALM, ANGRY, ASLEEP } Mood;
 typedef enum { IDLE, BUSY } Duty;
 QV_COMPONENT(Serial, QV_FIELDS(n));
@@ -52,6 +63,8 @@ QV_RELATION(Rumour, QV_FIELDS(text));
 QV_EVENT(Poke, QV_FIELDS(n));
 QV_EVENT(Reap, QV_FIELDS(n));
 QV_EVENT(Shout, QV_FIELDS(text), .bubbles = true);
+QV_DATA(Ware, QV_FIELDS(id, text));
+QV_DATA(Summary); /* never equal to another, so its readers would notice any run that is left over */
 QV_STATE(Mood);
 QV_STATE(Duty);
 
@@ -233,6 +246,180 @@ static void act_on_time(game *g, qv_entity e) {
     }
 }
 
+/* Signals. What effects and watchers see goes with the mirrors, and is written down even when that
+ * is muted, as they may never run for what is dropped. */
+
+static int read_int(qv_world *w, qv_signal s) {
+    const int *n = qv_signal_try_get(w, s, int);
+    return n ? *n : -1;
+}
+
+static int power_of(qv_world *w, qv_entity e) {
+    const Power *power = qv_get(w, e, Power);
+    return power ? power->n : -1;
+}
+
+static void mix_entities(qv_world *w, uint64_t *hash, qv_list l) {
+    for (size_t i = 0; i < qv_list_count(w, l); i++)
+        mix(hash, serial_of(w, qv_list_get(w, l, i, qv_entity)));
+}
+
+static void mix_wares(qv_world *w, uint64_t *hash, qv_list l) {
+    for (size_t i = 0; i < qv_list_count(w, l); i++) {
+        Ware ware = qv_list_get(w, l, i, Ware);
+        mix(hash, 256U * (uint64_t)ware.id + (uint8_t)(ware.text ? *ware.text : 0));
+    }
+}
+
+/* What it reads depends on the bar. */
+static void summarize(qv_world *w, void *user) {
+    const game *g = user;
+    int bar = read_int(w, g->bar);
+    uint64_t hash = (uint64_t)power_of(w, qv_get(w, QV_WORLD, Cast)->at[bar]);
+    if (bar % 2) mix_entities(w, &hash, g->strong);
+    if (bar % 3) mix_wares(w, &hash, g->bag);
+    if (bar == 5) qv_set_failure(w, QV_INVALID, "five");
+    qv_set_result(w, Summary, {hash});
+}
+
+static uint64_t read_summary(const game *g) {
+    const Summary *summary = qv_signal_try_get(g->world, g->summary, Summary);
+    return summary ? summary->hash : 5;
+}
+
+/* In a kept trial a derived value outlasts its absence, which may save a run. */
+static void show_summary(qv_world *w, void *user) {
+    game *g = user;
+    uint64_t seen = read_summary(g);
+    assert_false(qv_in_trial(w));
+    if (!g->ignores_rows) mix(&g->mirrors, seen);
+}
+
+static void show_total(qv_world *w, void *user) {
+    game *g = user;
+    const double *total = qv_signal_try_get(w, g->total, double);
+    if (total) mix(&g->mirrors, (uint64_t)(int64_t)*total);
+}
+
+/* Which rows are said to move is not defined. */
+static void watch_rows(qv_world *w, const qv_diff *diffs, size_t count, void *user) {
+    game *g = qv_world_user(w);
+    assert_false(qv_in_trial(w));
+    mix(&g->mirrors, 1);
+    for (size_t i = 0; i < count; i++) {
+        if (diffs[i].kind != QV_ROW_MOVED) mix(&g->mirrors, diffs[i].kind);
+    }
+}
+
+static qv_signal *keep_signal(game *g, qv_signal s) {
+    qv_signal *kept = malloc(sizeof *kept);
+    *kept = s;
+    g->live_users++;
+    return kept;
+}
+
+static void free_signal(qv_world *w, void *user) {
+    ((game *)qv_world_user(w))->live_users--;
+    free(user);
+}
+
+static void add_bar(qv_world *w, void *user) {
+    const game *g = qv_world_user(w);
+    qv_set_result(w, int, read_int(w, *(qv_signal *)user) + read_int(w, g->bar));
+}
+
+static void show_signal(qv_world *w, void *user) {
+    mix(&((game *)qv_world_user(w))->mirrors, (uint64_t)read_int(w, *(qv_signal *)user));
+    qv_effect_cleanup(w, note_cleanup, NULL);
+}
+
+static bool is_over_bar(qv_world *w, const void *item, void *user) {
+    return power_of(w, *(const qv_entity *)item) > read_int(w, ((game *)user)->bar);
+}
+
+static int by_life(qv_world *w, qv_entity a, qv_entity b, void *user) {
+    int order = qv_get(w, a, Life)->n - qv_get(w, b, Life)->n;
+    return order ? order : (int)serial_of(w, a) - (int)serial_of(w, b);
+}
+
+static double life_of(qv_world *w, const void *item, void *user) {
+    return qv_get(w, *(const qv_entity *)item, Life)->n;
+}
+
+static int by_text(qv_world *w, const void *a, const void *b, void *user) {
+    return strcmp(((const Ware *)a)->text, ((const Ware *)b)->text);
+}
+
+static void add_signals(game *g) {
+    qv_world *w = g->world;
+    g->bar = qv_signal_create(w, qv_value_of(int, 3));
+    g->bag = qv_list_create(w, Ware, .key = "id");
+    g->ranking = qv_live_list_create(w, .with = QV_TYPES(Life), .compare = by_life);
+    g->strong = qv_list_view_create(w, g->ranking, .filter = is_over_bar, .user = g);
+    g->total = qv_list_aggregate(w, g->strong, QV_SUM, .measure = life_of);
+    g->summary = qv_computed_create(w, Summary, .run = summarize, .user = g);
+    qv_effect_create(w, .run = show_summary, .user = g);
+    qv_effect_create(w, .run = show_total, .user = g);
+    qv_list_watch(w, g->strong, .run = watch_rows);
+    qv_list_watch(w, g->bag, .run = watch_rows);
+}
+
+static void act_on_list(game *g) {
+    qv_world *w = g->world;
+    Ware ware = {.id = roll_int(w, 6)}, both[2] = {{5 - ware.id, words[0]}, {ware.id, words[1]}};
+    ware.text = words[roll(w, 3)];
+    const qv_type *type = qv_type_of(Ware);
+    size_t at = qv_list_find_value(w, g->bag, type, &ware);
+    uint32_t choice = roll(w, 7);
+    if (choice == 0) {
+        qv_list_assign(w, g->bag, Ware, both, 2);
+    } else if (at == QV_LIST_END) {
+        qv_list_insert_value(w, g->bag, choice % 2 ? 0 : QV_LIST_END, type, &ware);
+    } else if (choice < 3) {
+        qv_list_remove(w, g->bag, at);
+    } else if (choice < 5) {
+        qv_list_move(w, g->bag, at, 0);
+    } else {
+        qv_list_update_value(w, g->bag, type, &ware);
+    }
+}
+
+static void act_on_signal(game *g, qv_entity e) {
+    qv_world *w = g->world;
+    Handles h = *qv_get(w, QV_WORLD, Handles);
+    uint32_t i = roll(w, KEPT), choice = roll(w, 12);
+    qv_owner owner = roll(w, 2) ? any_owner(w, e) : (qv_owner){0};
+    qv_signal s = h.signals[i];
+    if (choice == 0) h.signals[i % 2] = qv_signal_create(w, qv_value_of(int, 1), .owner = owner);
+    if (choice == 1) {
+        h.signals[2 + i % 2] = qv_computed_create(w, int, .run = add_bar, .owner = owner,
+                                                  .user = keep_signal(g, s), .release = free_signal);
+    }
+    if (choice == 2) {
+        h.effects[i] = qv_effect_create(w, .run = show_signal, .owner = owner,
+                                        .user = keep_signal(g, s), .release = free_signal);
+    }
+    if (choice == 3) h.view = qv_list_view_create(w, g->bag, .compare = by_text, .owner = owner);
+    if (choice == 4) h.effects[i] = qv_list_watch(w, h.view, .run = watch_rows);
+    if (choice <= 4) *handles(w) = h;
+    if (choice == 5) qv_signal_dispose(w, s);
+    if (choice == 6) qv_effect_dispose(w, h.effects[i]);
+    if (choice == 7) qv_list_dispose(w, h.view);
+    if (choice == 8) qv_signal_set(w, h.signals[i % 2], int, roll_int(w, 3));
+    if (choice == 9 && i < 2 && qv_signal_type(w, s))
+        qv_observe(w, .on = {qv_on_signal(w, s)}, .run = react, .once = true, .transient = true);
+    if (choice > 9) qv_signal_set(w, g->bar, int, roll_int(w, PLACES));
+}
+
+static void read_signals(game *g, uint64_t *hash) {
+    qv_world *w = g->world;
+    const Handles *h = qv_get(w, QV_WORLD, Handles);
+    mix(hash, read_summary(g));
+    mix_wares(w, hash, h->view);
+    for (int i = 0; i < KEPT; i++)
+        mix(hash, 2 * (uint64_t)read_int(w, h->signals[i]) + qv_effect_alive(w, h->effects[i]));
+}
+
 /* Changes of data */
 
 static void spawn_one(qv_world *w) {
@@ -326,7 +513,7 @@ static void act_on_two(game *g, qv_entity e, qv_entity other) {
 
 static void act(game *g) {
     qv_world *w = g->world;
-    uint32_t choice = roll(w, 32);
+    uint32_t choice = roll(w, 42);
     qv_entity e = anyone(w);
     if (choice < 11) {
         act_on_value(g, e);
@@ -342,6 +529,11 @@ static void act(game *g) {
         qv_emit(w, e, Shout, {words[0]});
     } else if (choice == 25) {
         qv_send(w, qv_value_of(Reap, {roll_int(w, 9)}), .settled = true);
+    } else if (choice >= 39) {
+        read_signals(g, g->muted ? &(uint64_t){0} : &g->rules);
+    } else if (choice >= 32 && !g->is_all_data) {
+        if (choice < 34) act_on_list(g);
+        if (choice >= 34) act_on_signal(g, e);
     } else if (!g->is_all_data) {
         (choice < 29 ? act_on_observer : act_on_time)(g, e);
     }
@@ -399,7 +591,7 @@ static void add_rules(game *g) {
     qv_hook(w, Life, .insert = add_to_sum, .replace = take_from_sum, .remove = take_from_sum, .user = g);
     assert_ok(qv_substate(w, qv_value_of(Duty, IDLE), .parent = qv_type_of(Mood),
                           .patterns = QV_PATTERNS(QV_IS(Mood, ANGRY))));
-    if (getenv("POWER")) assert_ok(qv_derive(w, Power, .with = QV_TYPES(Life), .run = derive_power));
+    assert_ok(qv_derive(w, Power, .with = QV_TYPES(Life), .run = derive_power));
 }
 
 /* The fillers nearly fill a page, so that spawns come to need another. */
@@ -413,6 +605,7 @@ void open_game(game *g, uint64_t seed) {
     g->grid = qv_grid_create(w, qv_type_of(Spot), .cell = 4);
     g->tick = qv_tick_start(w, .rate = 1);
     add_rules(g);
+    add_signals(g);
     for (int i = 0; i < FILLERS && seed % 2; i++) qv_spawn(w);
     qv_batch_begin(w);
     for (int i = 0; i < PLACES; i++) spawn_one(w);
@@ -460,6 +653,7 @@ uint64_t hash_game(game *g, bool timers) {
     long links = 0;
     size_t spots = 0;
     validate_world(w);
+    if (!g->muted) validate_graph(w);
     mix_value(&hash, qv_type_of(Dice), qv_get(w, QV_WORLD, Dice));
     for (int i = 0; i < PLACES; i++) {
         qv_entity e = qv_get(w, QV_WORLD, Cast)->at[i];
@@ -469,6 +663,10 @@ uint64_t hash_game(game *g, bool timers) {
         spots += qv_has(w, e, Spot) && qv_enabled(w, e);
     }
     for (size_t i = 0; i < 2; i++) mix(&hash, serial_of(w, qv_find(w, words[i])));
+    mix_entities(w, &hash, g->ranking);
+    mix_entities(w, &hash, g->strong);
+    mix_wares(w, &hash, g->bag);
+    read_signals(g, &hash);
     if (timers) mix_handles(w, &hash);
     assert_int_equal(g->hooked_sum, sum);
     assert_int_equal(g->mirrored_sum, sum);

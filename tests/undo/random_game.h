@@ -23,6 +23,10 @@ typedef struct game {
     qv_changes moved;
     qv_grid grid;
     qv_tick tick;
+
+    /* Signals that last all game. */
+    qv_signal bar, summary, total;
+    qv_list ranking, strong, bag;
 } game;
 
 void open_game(game *g, uint64_t seed);

@@ -59,6 +59,10 @@ static NOINLINE bool stops_loop(qv_world *w, derived_part *d) {
     derived_value *v = d->round;
     uint64_t *count = qv__find_tally(w, v->rule, v->entity);
     if (!count || *count <= qv__repeat_limit(w)) return false;
+    if (qv__is_logging(w)) {
+        qv__fail_attempt(w, QV_LOOP, NULL);
+        return true;
+    }
     d->round = v->next;
     v->next = NULL;
     if (++*count <= qv__repeat_limit(w) + (uint64_t)ROUNDS_PAST_LIMIT) {
@@ -92,7 +96,7 @@ bool qv__announce_derived(qv_world *w) {
     do {
         if (UNLIKELY(d->has_fed_back)) count_feedback(w, d);
         d->latest_rule = NULL;
-        if (UNLIKELY(d->is_held) || (!d->round && !start_round(w, d))) return false;
+        if (UNLIKELY(d->is_held) || qv__is_vetoed(w) || (!d->round && !start_round(w, d))) return false;
         if (qv__has_tallies(w) && stops_loop(w, d)) continue;
         derived_value *v = qv__take_current(w, &d->round);
         if (v) announce(w, d, v);

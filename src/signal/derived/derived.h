@@ -51,6 +51,7 @@ typedef struct derived_part {
     derived_value *round, *next_round;
     bool has_rule_to_see; /* one must be scanned, or is cancelled */
     bool is_held;
+    bool has_withdrawn; /* in the next round; see graph/logged_graph.h */
 
     /* What lacked memory, or met a limit, waits for another tree. */
     derived_value *failed;
@@ -86,6 +87,10 @@ void qv__invalidate_derived(qv_world *w, derived_value *v);
 /* Whether the entity fits by what is stored. At rest, just those have a value. */
 bool qv__fits_rule(const qv_world *w, const derived_rule *rule, qv_entity e);
 
+static inline bool qv__is_needed(const qv_world *w, const derived_value *v) {
+    return v->is_present || qv__fits_rule(w, v->rule, v->entity);
+}
+
 /* Finds it, or makes one that is stale and queued. Gives NULL if there is no memory. */
 derived_value *qv__ensure_derived(qv_world *w, derived_rule *rule, qv_entity e);
 
@@ -112,6 +117,9 @@ trace_span qv__trace_sources(qv_world *w, const derived_value *v);
 
 /* rounds.c */
 
+/* Moves a whole queue there. */
+void qv__add_to_next_round(derived_part *d, derived_value **queue);
+
 /* The next round, which may be empty. */
 derived_value *qv__take_round(qv_world *w);
 
@@ -125,6 +133,15 @@ qv_notice_kind qv__derived_difference(qv_world *w, const derived_value *v);
 void qv__note_announced(qv_world *w, derived_value *v);
 
 void qv__retry_derived_later(qv_world *w, derived_value *v);
+
+/* logged_values.c */
+
+/* Before its `announced` changes, with the log open. */
+bool qv__log_announcement(qv_world *w, derived_value *v);
+
+/* As a block or a trial begins, and once it has been undone. */
+void qv__note_derived_queue(qv_world *w, graph_level *level);
+void qv__withdraw_derived(qv_world *w, const graph_level *level);
 
 /* mirrors.c */
 

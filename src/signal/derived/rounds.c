@@ -69,7 +69,7 @@ static NOINLINE void see_to_rules(qv_world *w, derived_part *d) {
             d->failed_in = qv__tree(w);
             qv__dropped(w, QV_NO_MEMORY, "the working out of", rule->record->name);
         }
-        if (!rule->run && !rule->value_count && !rule->record->pool.count) {
+        if (!rule->run && !rule->value_count && !rule->record->pool.count && !qv__is_logging(w)) {
             make_ordinary(w, link);
             continue;
         }
@@ -78,14 +78,41 @@ static NOINLINE void see_to_rules(qv_world *w, derived_part *d) {
     }
 }
 
-derived_value *qv__take_round(qv_world *w) {
-    derived_part *d = qv__derived(w);
-    while (UNLIKELY(d->failed) && d->failed_in != qv__tree(w)) {
-        derived_value *v = d->failed;
-        d->failed = v->next;
+void qv__add_to_next_round(derived_part *d, derived_value **queue) {
+    for (derived_value *v; (v = *queue);) {
+        *queue = v->next;
         v->next = d->next_round;
         d->next_round = v;
     }
+}
+
+static bool is_as_announced(qv_world *w, derived_value *v) {
+    if (v->node.flags & NODE_STALE && qv__refresh(w, &v->node)) return false;
+    return v->node.flags & NODE_FAILED || !qv__derived_difference(w, v);
+}
+
+/* In a round, one could change again before its turn, and would then be announced too early. */
+static NOINLINE void leave_out_withdrawn(qv_world *w, derived_part *d) {
+    derived_value *all = d->next_round;
+    d->next_round = NULL;
+    d->has_withdrawn = false;
+    for (derived_value *v; (v = all);) {
+        all = v->next;
+        v->is_queued = !(v->node.flags & NODE_WITHDRAWN) || !is_as_announced(w, v);
+        v->node.flags &= ~(unsigned)NODE_WITHDRAWN;
+        if (v->is_queued) {
+            v->next = d->next_round;
+            d->next_round = v;
+        } else if (!(v->node.flags & NODE_FAILED)) {
+            qv__note_announced(w, v);
+        }
+    }
+}
+
+derived_value *qv__take_round(qv_world *w) {
+    derived_part *d = qv__derived(w);
+    if (UNLIKELY(d->has_withdrawn)) leave_out_withdrawn(w, d);
+    if (UNLIKELY(d->failed) && d->failed_in != qv__tree(w)) qv__add_to_next_round(d, &d->failed);
     if (UNLIKELY(d->has_rule_to_see)) see_to_rules(w, d);
     derived_value *round = d->next_round;
     d->next_round = NULL;
@@ -127,8 +154,13 @@ qv_notice_kind qv__derived_difference(qv_world *w, const derived_value *v) {
 }
 
 void qv__note_announced(qv_world *w, derived_value *v) {
+    if (qv__is_logging(w) && !qv__log_announcement(w, v)) {
+        v->announced = 0;
+        qv__retry_derived_later(w, v);
+        return;
+    }
     v->announced = v->node.stamp;
     v->was_announced_present = v->is_present;
-    if (!v->is_present && !v->is_queued && !qv__fits_rule(w, v->rule, v->entity))
+    if (!v->is_queued && !qv__is_needed(w, v) && !qv__is_logging(w))
         qv__free_derived(w, v);
 }

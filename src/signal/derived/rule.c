@@ -169,6 +169,11 @@ static void work_out_all(qv_world *w, derived_rule *rule) {
     qv__request_announcing(w);
 }
 
+static qv_status check_no_attempt(qv_world *w, const char *call) {
+    if (!qv__attempt(w)) return QV_OK;
+    return qv__mistake(w, "%s: this cannot be taken back, so call it outside any block or trial", call);
+}
+
 static qv_status declare(qv_world *w, const qv_derived_desc *desc) {
     derived_rule given;
     qv_status status = read_desc(w, desc, &given);
@@ -198,6 +203,7 @@ qv_status qv_derive_using(qv_world *w, const qv_derived_desc *desc) {
     if (qv__is_missing(w, desc, "qv_derive")) return QV_MISUSE;
     qv_status status = qv__begin_at(w, desc->site);
     if (!status) status = qv__check_mirror(w, "derive", NULL);
+    if (!status) status = check_no_attempt(w, "qv_derive");
     if (!status) status = declare(w, desc);
     if (status) qv__release(w, desc->release, desc->user);
     return qv__end(w, status);
@@ -214,6 +220,7 @@ qv_status qv_derive_cancel_type(qv_world *w, const qv_type *type) {
     qv_status status = qv__admit_rule_change(w, (provenance){.maker = BY_ROOT}, "qv_derive_cancel");
     if (status) return status;
     status = qv__begin_ending(w);
+    if (!status) status = check_no_attempt(w, "qv_derive_cancel");
     if (status) return qv__end(w, status);
     rule->site = NULL;
     if (!qv__is_closing(w)) work_out_all(w, rule);

@@ -7,6 +7,8 @@
 void qv__wake_derived(qv_world *w, node *n) {
     derived_part *d = qv__derived(w);
     derived_value *v = qv__derived_value(n);
+    if (UNLIKELY(qv__is_undoing(w)) && v->is_queued) return;
+    n->flags &= ~(unsigned)NODE_WITHDRAWN;
     v->origin = qv__origin(w);
     v->reason = qv__reason(w);
     qv__request_announcing(w);
@@ -55,13 +57,13 @@ static void restamp(qv_world *w, derived_value *v, bool is_as_announced) {
 static qv_status keep_value(qv_world *w, derived_value *v, const void *value) {
     const type_record *r = v->rule->record;
     if (LIKELY(v->box && !(r->traits & TRAIT_OWNS_MEMORY))) {
+        if (!qv__log_box(w, v->box)) return QV_NO_MEMORY;
         qv__copy_bytes(qv__box_value(v->box), value, r->pool.size);
         return QV_OK;
     }
-    box *old = v->box;
-    qv_status status = qv__box_create(w, r, value, &v->box);
-    if (!status && old) qv__box_discard(w, old);
-    return status;
+    box *b;
+    qv_status status = qv__box_create(w, r, value, &b);
+    return status ? status : qv__replace_box(w, &v->box, b);
 }
 
 static ALWAYS_INLINE bool are_equal(qv_world *w, const derived_rule *rule, const void *x,

@@ -11,6 +11,10 @@ static uint32_t nesting(const qv_world *w) {
 }
 
 bool qv__prepare_run(qv_world *w, node *n) {
+    if (qv__is_logging(w) && !(n->flags & NODE_INCREMENTAL) && !qv__log_run(w, n)) {
+        qv__run_lacks_memory(w);
+        return false;
+    }
     qv__clear_failure(w, n);
     return true;
 }

@@ -35,7 +35,7 @@ static ALWAYS_INLINE bool qv__recompute(qv_world *w, graph *g, tracked_run *r, n
 /* Walks up to the stale sources and settles them on the way back. Gives whether `top` must run.
  * A source that is busy is a cycle, which the run will find. */
 static ALWAYS_INLINE bool qv__check_sources(qv_world *w, graph *g, tracked_run *r, node *top) {
-    enum { UNUSUAL = NODE_BUSY | NODE_DIRTY | NODE_PARKED };
+    enum { UNREADABLE = NODE_BUSY | NODE_HIDDEN, UNUSUAL = UNREADABLE | NODE_DIRTY | NODE_PARKED };
     qv__unpark(top);
     node *n = top;
     edge *e = n->sources;
@@ -52,7 +52,7 @@ static ALWAYS_INLINE bool qv__check_sources(qv_world *w, graph *g, tracked_run *
         while (e && !dirty) {
             node *source = e->source;
             unsigned flags = source->flags;
-            if ((flags & (NODE_STALE | NODE_BUSY)) == NODE_STALE) {
+            if ((flags & (NODE_STALE | UNREADABLE)) == NODE_STALE) {
                 source->flags = flags | NODE_BUSY | NODE_NOTIFIED;
                 qv__unpark(source);
                 source->via = e;
@@ -60,7 +60,7 @@ static ALWAYS_INLINE bool qv__check_sources(qv_world *w, graph *g, tracked_run *
                 e = n->sources;
                 dirty = flags & NODE_DIRTY;
             } else {
-                dirty = e->seen != source->stamp || flags & NODE_BUSY;
+                dirty = e->seen != source->stamp || flags & UNREADABLE;
                 e = e->next;
             }
         }

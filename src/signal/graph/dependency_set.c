@@ -93,8 +93,8 @@ void qv__add_dependency(qv_world *w, node *source) {
 /* Working one row out again costs no more than asking, and that row may have gone. */
 static bool has_changed(qv_world *w, const dependency *d) {
     node *source = d->edge.source;
-    if (is_one_row(d->part) || (source->flags & NODE_STALE && qv__refresh(w, source) == QV_CYCLE))
-        return true;
+    if (is_one_row(d->part) || source->flags & NODE_HIDDEN) return true;
+    if (source->flags & NODE_STALE && qv__refresh(w, source) == QV_CYCLE) return true;
     return d->edge.seen != source->stamp;
 }
 

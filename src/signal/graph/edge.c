@@ -4,6 +4,7 @@
 #include "signal/graph/computed.h"
 #include "signal/graph/dependency_set.h"
 #include "signal/graph/effect.h"
+#include "signal/graph/logged_graph.h"
 
 enum { EDGES_PER_BLOCK = 128 };
 
@@ -91,11 +92,13 @@ void qv__track_and_relink(qv_world *w, node *source) {
     r->cursor = &e->next;
 }
 
-void qv__drop_unread(qv_world *w) {
+edge **qv__next_read(qv_world *w) {
     graph *g = qv__graph(w);
     if (qv__current_run(w)->next != &g->relinking) begin_relinking(w, g, qv__current_run(w));
-    qv__drop_edges(w, qv__current_run(w)->cursor);
+    return qv__current_run(w)->cursor;
 }
+
+void qv__drop_unread(qv_world *w) { qv__drop_edges(w, qv__next_read(w)); }
 
 void qv__unlink_edge(qv_world *w, edge *e) {
     qv__chain_remove(&e->among_readers);
@@ -113,14 +116,15 @@ void qv__drop_edges(qv_world *w, edge **from) {
     }
 }
 
+void qv__detach_edge(graph *g, edge *e) {
+    qv__chain_remove(&e->among_readers);
+    e->source = &g->gone;
+    e->seen = ~g->gone.stamp;
+}
+
 void qv__detach_readers(graph *g, node *source) {
     if (!(source->flags & NODE_COMPUTED)) qv__chain_move_all(&source->parked, &source->readers);
-    while (source->readers) {
-        edge *e = CONTAINER_OF(source->readers, edge, among_readers);
-        qv__chain_remove(&e->among_readers);
-        e->source = &g->gone;
-        e->seen = ~g->gone.stamp;
-    }
+    while (source->readers) qv__detach_edge(g, CONTAINER_OF(source->readers, edge, among_readers));
 }
 
 /* A source's last edge costs less to visit than to park. */
@@ -141,19 +145,21 @@ NOINLINE void qv__unpark_edges(node *reader) {
 }
 
 /* Gives whether the reader is a computed whose own readers have yet to be marked. */
-static ALWAYS_INLINE bool mark(qv_world *w, graph *g, edge *e) {
+static ALWAYS_INLINE bool mark(qv_world *w, graph *g, edge *e, bool logs) {
     node *reader = e->reader;
     unsigned flags = reader->flags;
     reader->flags = flags | NODE_STALE | NODE_NOTIFIED;
     if (LIKELY(!(flags & (NODE_NOTIFIED | NODE_EFFECT | NODE_DERIVED | NODE_INCREMENTAL))))
         return true;
     if (LIKELY((flags & (NODE_NOTIFIED | NODE_EFFECT)) == NODE_EFFECT)) {
+        if (logs) qv__log_waking(w, reader);
         qv__effect_enqueue(w, g, reader);
         return false;
     }
     if (UNLIKELY(flags & NODE_INCREMENTAL)) {
         qv__note_marked(e);
     } else if (flags & NODE_NOTIFIED) {
+        qv__wake_if_withdrawn(w, reader);
         park(e);
     } else {
         qv__wake_derived(w, reader);
@@ -162,7 +168,7 @@ static ALWAYS_INLINE bool mark(qv_world *w, graph *g, edge *e) {
 }
 
 /* A node's last reader is followed at once, so a chain never touches the stack. */
-void qv__mark_readers(qv_world *w, node *changed) {
+static ALWAYS_INLINE void mark_readers(qv_world *w, node *changed, bool logs) {
     graph *g = qv__graph(w);
     node *stack = NULL;
     for (chain *c = changed->readers;;) {
@@ -170,7 +176,7 @@ void qv__mark_readers(qv_world *w, node *changed) {
             edge *e = CONTAINER_OF(c, edge, among_readers);
             node *reader = e->reader;
             c = c->next;
-            if (!mark(w, g, e)) continue;
+            if (!mark(w, g, e, logs)) continue;
             if (LIKELY(!c)) {
                 c = reader->readers;
             } else {
@@ -183,6 +189,16 @@ void qv__mark_readers(qv_world *w, node *changed) {
         stack = stack->next;
     }
     if (g->queue.first || g->queue.heap_count || g->replaced || g->ended) qv__request_effects(w);
+}
+
+static NOINLINE void mark_and_log(qv_world *w, node *changed) { mark_readers(w, changed, true); }
+
+void qv__mark_readers(qv_world *w, node *changed) {
+    if (qv__is_logging(w)) {
+        mark_and_log(w, changed);
+    } else {
+        mark_readers(w, changed, false);
+    }
 }
 
 void qv__rearm(node *reader) {

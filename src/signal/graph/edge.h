@@ -13,6 +13,9 @@ void qv__track_and_relink(qv_world *w, node *source);
 /* From now on no read is expected, and each source counts as not yet read. */
 void qv__read_in_any_order(qv_world *w);
 
+/* Where the edge of the next source that the run has not yet read will be. */
+edge **qv__next_read(qv_world *w);
+
 /* Takes it from its source, which is freed if it stood for something in the store. */
 void qv__unlink_edge(qv_world *w, edge *e);
 
@@ -29,6 +32,7 @@ void qv__drop_unread(qv_world *w);
 void qv__drop_edges(qv_world *w, edge **from);
 
 /* Its readers will find that a source has changed. */
+void qv__detach_edge(graph *g, edge *e);
 void qv__detach_readers(graph *g, node *source);
 
 void qv__edges_free(qv_world *w);

@@ -19,7 +19,7 @@ node *qv__owning_effect(const qv_world *w) {
 /* One that has ended while it runs still takes cleanups, and runs them when it returns. */
 qv_status qv__find_effect_ties(qv_world *w, uint64_t id, chain ***ties) {
     node *n = qv__slab_find(&qv__graph(w)->effects, id);
-    if (!n || (n->flags & (NODE_ENDED | NODE_BUSY)) == NODE_ENDED) return QV_STALE;
+    if (!n || (n->flags & NODE_GONE && !(n->flags & NODE_BUSY))) return QV_STALE;
     if (!qv__node_extras(w, n)) return QV_NO_MEMORY;
     *ties = &n->extras->ties;
     return QV_OK;
@@ -59,7 +59,7 @@ static ALWAYS_INLINE void run_effect(qv_world *w, graph *g, tracked_run *r, node
     if (UNLIKELY(is_late)) qv__count_late_runs(w, 1);
     if (n->flags & NODE_EXTRAS && n->extras->ties) clean_up(w, r, n);
     if (LIKELY(!(n->flags & NODE_ENDED))) {
-        n->flags = (n->flags & ~(unsigned)NODE_OUT_OF_DATE) | NODE_BUSY;
+        n->flags = (n->flags & ~(unsigned)(NODE_OUT_OF_DATE | NODE_WITHDRAWN)) | NODE_BUSY;
         qv__run_tracked(w, r, n);
         qv__follow_reads(w, NULL);
         n->flags &= ~(unsigned)NODE_BUSY;
@@ -99,7 +99,7 @@ static ALWAYS_INLINE void run_if_changed(qv_world *w, graph *g, tracked_run *r, 
     if (UNLIKELY(qv__is_exhausted(w))) {
         qv__rearm(n);
     } else if (!sources_changed(w, g, r, n)) {
-        n->flags &= ~(unsigned)NODE_OUT_OF_DATE;
+        n->flags &= ~(unsigned)(NODE_OUT_OF_DATE | NODE_WITHDRAWN);
     } else if (LIKELY((!qv__ran_in_this_tree(w, n) || may_repeat(w, n)) &&
                       (qv__count_callback_quickly(w) ||
                        qv__check_callback_limit(w, qv__node_label(n))))) {
@@ -148,7 +148,7 @@ static qv_status start(qv_world *w, graph *g, node *n, const qv_effect_desc *des
     qv_status status =
         qv__node_adopt(w, n, &desc->owner, (label){desc->name, desc->site}, desc->release);
     if (status) return status;
-    if (qv__owning_effect(w) && !(n->flags & NODE_BUILT_IN)) return run_inner(w, g, n);
+    if (qv__owning_effect(w) && !(n->flags & NODE_BUILT_IN) && !qv__is_logging(w)) return run_inner(w, g, n);
     qv__effect_wake(w, n);
     return QV_OK;
 }
@@ -189,7 +189,7 @@ qv_status qv_effect_dispose(qv_world *w, qv_effect handle) {
     node *n = qv__find_effect(w, handle);
     if (!n) return QV_STALE;
     qv_status status = qv__begin_ending(w);
-    if (!status) qv__node_end(w, n);
+    if (!status) status = qv__dispose_node(w, n);
     return qv__end(w, status);
 }
 

@@ -8,6 +8,7 @@
 #include "executor/tracer.h"
 #include "signal/graph/edge.h"
 #include "signal/graph/effect_queue.h"
+#include "signal/graph/logged_graph.h"
 
 bool qv__run_next_effect(qv_world *w);
 
@@ -19,14 +20,28 @@ static inline bool qv__ran_in_this_tree(const qv_world *w, const node *effect) {
     return effect->read_in == (uint32_t)qv__tree(w);
 }
 
-static inline void qv__effect_enqueue(qv_world *w, graph *g, node *effect) {
+static inline void qv__note_waker(qv_world *w, graph *g, node *effect) {
     effect->origin = qv__origin(w);
     qv__remember_reason(w, effect);
     if (UNLIKELY(qv__ran_in_this_tree(w, effect))) g->waker = qv__running_callback(w);
+}
+
+static inline void qv__effect_enqueue(qv_world *w, graph *g, node *effect) {
+    qv__note_waker(w, g, effect);
     qv__queue_push(&g->queue, effect);
 }
 
+/* For a reader that is marked already. */
+static inline void qv__wake_if_withdrawn(qv_world *w, node *n) {
+    if (LIKELY(!(n->flags & NODE_WITHDRAWN)) || !(n->flags & NODE_EFFECT) || qv__is_undoing(w))
+        return;
+    n->flags &= ~(unsigned)NODE_WITHDRAWN;
+    if (qv__is_logging(w)) qv__log_waking(w, n);
+    qv__note_waker(w, qv__graph(w), n);
+}
+
 static inline void qv__effect_wake(qv_world *w, node *effect) {
+    if (qv__is_logging(w)) qv__log_waking(w, effect);
     qv__effect_enqueue(w, qv__graph(w), effect);
     qv__request_effects(w);
 }
@@ -35,8 +50,9 @@ static inline void qv__effect_wake(qv_world *w, node *effect) {
 static inline void qv__invalidate(qv_world *w, node *reader) {
     bool told = reader->flags & NODE_NOTIFIED;
     reader->flags |= NODE_OUT_OF_DATE;
-    if (told) return;
-    if (reader->flags & NODE_EFFECT) {
+    if (told) {
+        qv__wake_if_withdrawn(w, reader);
+    } else if (reader->flags & NODE_EFFECT) {
         qv__effect_wake(w, reader);
     } else {
         qv__mark_readers(w, reader);
@@ -46,7 +62,7 @@ static inline void qv__invalidate(qv_world *w, node *reader) {
 static inline node *qv__find_effect(const qv_world *w, qv_effect handle) {
     const graph *g = qv__graph(w);
     node *n = g ? qv__slab_find(&g->effects, handle.id) : NULL;
-    return n && !(n->flags & NODE_ENDED) ? n : NULL;
+    return n && !(n->flags & NODE_GONE) ? n : NULL;
 }
 
 /* The effect that owns what is made just now, or NULL. */

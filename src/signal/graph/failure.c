@@ -80,6 +80,13 @@ void qv__release_failure(qv_world *w, failure *f) {
     if (f && --f->holders == 0) qv__free(qv__allocator(w), f);
 }
 
+void qv__hold_failure(node *n, failure *f) {
+    n->flags |= NODE_FAILED;
+    n->extras->failure = f;
+    n->extras->value_stamp = n->stamp;
+    n->stamp = f->stamp;
+}
+
 COLD bool qv__keep_failure(qv_world *w, node *n) {
     graph *g = qv__graph(w);
     failure *f = g->own_failure;
@@ -91,10 +98,7 @@ COLD bool qv__keep_failure(qv_world *w, node *n) {
         qv__run_lacks_memory(w);
         return false;
     }
-    n->flags |= NODE_FAILED;
-    n->extras->failure = f;
-    n->extras->value_stamp = n->stamp;
-    n->stamp = f->stamp;
+    qv__hold_failure(n, f);
     return true;
 }
 
@@ -133,8 +137,7 @@ const char *qv__describe_cycle(qv_world *w, const node *n) {
     return m->text;
 }
 
-/* The reader must run again once the source is done, even if that comes out as it was. */
-static void track_unfinished(qv_world *w, node *n) {
+void qv__track_unfinished(qv_world *w, node *n) {
     uint64_t stamp = n->stamp;
     n->stamp = NO_STAMP;
     qv__track(w, n);
@@ -150,7 +153,7 @@ COLD void qv__read_failure(qv_world *w, node *n, unsigned flags) {
     /* A reader that fails with it must recover with it, so it depends on it even if it peeked. */
     if (spreads || (qv__follows_reads(w) && !(flags & QV_GET_UNTRACKED))) {
         if (n->flags & NODE_STALE) {
-            track_unfinished(w, n);
+            qv__track_unfinished(w, n);
         } else {
             qv__track(w, n);
         }

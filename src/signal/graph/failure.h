@@ -25,6 +25,9 @@ void qv__fail_computed(qv_world *w, qv_status status, const char *text);
 /* After a run that failed. Gives false if it was abandoned. */
 bool qv__keep_failure(qv_world *w, node *n);
 
+/* For a computed that has extras and has not failed. The caller's hold on it goes too. */
+void qv__hold_failure(node *n, failure *f);
+
 /* Gives a computed its earlier value back. */
 void qv__clear_failure(qv_world *w, node *n);
 
@@ -32,6 +35,9 @@ void qv__release_failure(qv_world *w, failure *f);
 
 /* For a failure that no reader has handled. It is reported once in a tree. */
 void qv__report_failure(qv_world *w, const node *n);
+
+/* The reader must run again once the source is done, even if that comes out as it was. */
+void qv__track_unfinished(qv_world *w, node *n);
 
 /* Ends a read of a computed that has no current value. Unless the flags have QV_GET_TRY, a computed
  * that is reading fails with it, and for any other reader it is reported. */

@@ -3,6 +3,7 @@
 
 #include "signal/graph/effect.h"
 #include "signal/graph/failure.h"
+#include "signal/graph/logged_graph.h"
 #include "signal/graph/value.h"
 
 static void end_all(qv_world *w, const slab *nodes) {
@@ -45,12 +46,13 @@ graph *qv__ensure_graph(qv_world *w) {
     g->part = (part){.close = close_graph, .free = free_graph, .trim = trim_graph};
     g->signals.item_size = g->effects.item_size = sizeof(node);
     g->ended_end = &g->ended;
-    g->prepared = NODE_FAILED;
+    g->prepared = NODE_FAILED | (qv__store(w)->log.depth ? NODE_COMPUTED : 0U);
     g->gone.flags = NODE_ENDED;
     g->relinking.source = &g->gone;
     qv__attach_part(w, PART_SIGNALS, &g->part);
     qv__follow_changes(w, qv__on_store_change);
-    qv__provide_effect_ties(w, qv__find_effect_ties);
+    qv__follow_attempts(w, qv__on_attempt);
+    qv__provide_node_ties(w, qv__find_effect_ties, qv__hide_tied_node);
     return g;
 }
 
@@ -66,7 +68,7 @@ node_extras *qv__node_extras(qv_world *w, node *n) {
     if (n->flags & NODE_EXTRAS) return n->extras;
     node_extras *x = qv__alloc_zeroed(qv__allocator(w), sizeof *x);
     if (!x) return NULL;
-    x->node = n;
+    x->owner.node = n;
     x->label.site = n->site;
     n->extras = x;
     n->flags |= NODE_EXTRAS;
@@ -79,8 +81,8 @@ qv_owner qv__owner_or_running(const qv_world *w, const qv_owner *given) {
     return (qv_owner){.kind = QV_OWNER_EFFECT, .id = qv__slab_id(&running->item)};
 }
 
-static void end_with_owner(qv_world *w, tie *t) {
-    qv__node_end(w, CONTAINER_OF(t, node_extras, owner)->node);
+void qv__end_tied_node(qv_world *w, tie *t) {
+    qv__node_end(w, CONTAINER_OF(t, node_tie, tie)->node);
 }
 
 qv_status qv__node_adopt(qv_world *w, node *n, const qv_owner *given, label name,
@@ -88,22 +90,23 @@ qv_status qv__node_adopt(qv_world *w, node *n, const qv_owner *given, label name
     qv_owner owner = qv__owner_or_running(w, given);
     if (!(n->flags & NODE_EXTRAS) && !owner.kind && !name.name && !release) {
         n->site = name.site;
-        return QV_OK;
+        return qv__log_new_node(w, n);
     }
     node_extras *x = qv__node_extras(w, n);
     if (!x) return QV_NO_MEMORY;
     x->label = (label){name.name ? qv__copy_string(qv__allocator(w), name.name) : NULL, name.site};
     if (name.name && !x->label.name) return QV_NO_MEMORY;
-    qv_status status = qv__tie(w, &x->owner, end_with_owner, &owner);
+    qv_status status = qv__tie(w, &x->owner.tie, qv__end_tied_node, &owner);
+    if (!status) status = qv__log_new_node(w, n);
     if (!status) x->release = release;
     return status;
 }
 
 qv_status qv__node_tie_to(qv_world *w, node *n, node *owner) {
     if (!qv__node_extras(w, n) || !qv__node_extras(w, owner)) return QV_NO_MEMORY;
-    qv__untie(&n->extras->owner);
-    n->extras->owner.end = end_with_owner;
-    qv__chain_push(&owner->extras->ties, &n->extras->owner.link);
+    qv__untie(&n->extras->owner.tie);
+    n->extras->owner.tie.end = qv__end_tied_node;
+    qv__chain_push(&owner->extras->ties, &n->extras->owner.tie.link);
     return QV_OK;
 }
 
@@ -144,7 +147,7 @@ void qv__node_retire(qv_world *w, node *n) {
 void qv__node_end_quietly(qv_world *w, node *n) {
     if (n->flags & NODE_ENDED) return;
     n->flags |= NODE_ENDED;
-    if (n->flags & NODE_EXTRAS) qv__untie(&n->extras->owner);
+    if (n->flags & NODE_EXTRAS) qv__untie(&n->extras->owner.tie);
     if (!(n->flags & NODE_EFFECT)) qv__detach_readers(qv__graph(w), n);
     if (!(n->flags & NODE_BUSY)) qv__node_retire(w, n);
 }

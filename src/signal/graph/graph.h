@@ -5,6 +5,7 @@
 #define QV_SIGNAL_GRAPH_GRAPH_H
 
 #include <quiver/signal.h>
+#include <quiver/trial.h>
 
 #include "base/message.h"
 #include "executor/call_frame.h"
@@ -45,8 +46,11 @@ enum {
     NODE_FAILED = 1 << 18,       /* see failure.h */
     NODE_INCREMENTAL = 1 << 19,  /* see dependency_set.h */
     NODE_PARKED = 1 << 20,       /* some of its edges may be; see edge.h */
+    NODE_HIDDEN = 1 << 21,       /* see logged_graph.h for these two */
+    NODE_WITHDRAWN = 1 << 22,
 
     NODE_OUT_OF_DATE = NODE_STALE | NODE_DIRTY | NODE_NOTIFIED,
+    NODE_GONE = NODE_ENDED | NODE_HIDDEN,
 };
 
 /* Holds a value that is no plain number. The value follows, aligned. */
@@ -55,16 +59,22 @@ typedef struct box {
     const type_record *record;
 } box;
 
+/* A tie that ends a node. Its `end` is qv__end_tied_node. */
+typedef struct node_tie {
+    tie tie;
+    node *node;
+} node_tie;
+
 /* What most nodes do without. */
 typedef struct node_extras {
-    tie owner;
-    node *node;
+    node_tie owner;
     label label;
     qv_release_fn *release;
     box *box;
     chain *ties;      /* what ends with the node; for an effect, with its current run */
     qv_entity entity; /* which observers of the signal watch */
     struct dependency_set *dependencies;
+    node *next_to_hide;
 
     /* While a computed has failed, its stamp is the failure's. */
     struct failure *failure;
@@ -135,6 +145,14 @@ typedef struct effect_queue {
     uint32_t heap_count, heap_capacity;
 } effect_queue;
 
+/* How things stood when a block or a trial began. */
+typedef struct graph_level {
+    uint64_t last_stamp;
+    edge **first_read;                 /* of the effect that runs the block, if any does */
+    struct derived_value *first_woken; /* in the next round */
+    bool had_fed_back;
+} graph_level;
+
 typedef struct graph {
     part part;
     slab signals, effects;
@@ -170,6 +188,12 @@ typedef struct graph {
     table followers; /* by record */
     chain *invalid_bindings;
     message latest_cycle;
+
+    /* See logged_graph.h. */
+    node *to_hide; /* a stack of those whose ties have yet to be hidden */
+    bool is_hiding;
+    struct logged_waking *undone_wakings;
+    graph_level levels[QV_MAX_TRIAL_DEPTH + 1]; /* by the log's depth */
 } graph;
 
 static inline graph *qv__graph(const qv_world *w) { return (graph *)qv__part(w, PART_SIGNALS); }
@@ -198,7 +222,7 @@ static inline label qv__node_label(const node *n) {
 static inline node *qv__find_signal(const qv_world *w, qv_signal handle) {
     const graph *g = qv__graph(w);
     node *n = g ? qv__slab_find(&g->signals, handle.id) : NULL;
-    return n && !(n->flags & (NODE_ENDED | NODE_STORE)) ? n : NULL;
+    return n && !(n->flags & (NODE_GONE | NODE_STORE)) ? n : NULL;
 }
 
 static inline qv_signal qv__signal_handle(const node *n) {
@@ -229,10 +253,13 @@ qv_status qv__node_adopt(qv_world *w, node *n, const qv_owner *given, label name
 uint64_t qv__end_creating(qv_world *w, qv_status status, node *n, qv_release_fn *release,
                           void *user);
 
+void qv__end_tied_node(qv_world *w, tie *t);
+
 /* Inside a call, `n` ends when `owner` does. */
 qv_status qv__node_tie_to(qv_world *w, node *n, node *owner);
 
-/* Inside a call. The quiet form does not wake the readers, so a computed may use it. */
+/* Inside a call. The quiet form does not wake the readers, so a computed may use it. With the
+ * change log open they are only for a node that could not be made; see qv__dispose_node. */
 void qv__node_end(qv_world *w, node *n);
 void qv__node_end_quietly(qv_world *w, node *n);
 

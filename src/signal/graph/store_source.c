@@ -4,6 +4,7 @@
 #include "signal/graph/graph.h"
 
 #include "signal/graph/computed.h"
+#include "signal/graph/logged_graph.h"
 #include "world/name_reads.h"
 #include "world/world.h"
 
@@ -39,6 +40,7 @@ static node *source_for(qv_world *w, type_record *r, qv_entity e) {
     }
     source->watched = r;
     source->about = e;
+    source->stamp = qv__new_stamp(w);
     return entry->pointer = source;
 }
 
@@ -80,10 +82,19 @@ void qv__on_store_read(qv_world *w, qv_entity e, const qv_type *type) {
         track_any(w, e, NULL);
 }
 
+/* Only the stamp that it had when the block or trial began need be logged. A source that has that
+ * stamp is as it should be, whatever else is being undone. */
+static NOINLINE bool may_restamp(qv_world *w, const node *source) {
+    if (source->stamp > qv__graph_level(w)->last_stamp) return true;
+    if (qv__is_logging(w)) qv__log_stamp(w, source);
+    return !qv__is_undoing(w);
+}
+
 static void touch_source(qv_world *w, const type_record *r, qv_entity e) {
     const map_value *entry = qv__map_find(&qv__graph(w)->store_sources, qv__key(r, e));
     if (!entry) return;
     node *source = entry->pointer;
+    if (UNLIKELY(qv__store(w)->log.depth) && !may_restamp(w, source)) return;
     source->stamp = qv__new_stamp(w);
     qv__mark_readers(w, source);
 }

@@ -47,7 +47,8 @@ static qv_status fill(qv_world *w, node *n, const type_record *r, const void *va
         } else if (n->flags & NODE_COMPUTED) {
             n->flags |= NODE_PLAIN_RESULT;
         }
-        return qv__node_replace(w, n, value);
+        n->stamp = value ? qv__node_bits(n, value) : 0;
+        return QV_OK;
     }
     n->flags |= NODE_BOXED;
     return qv__node_extras(w, n) ? qv__box_create(w, r, value, &n->extras->box) : QV_NO_MEMORY;
@@ -77,24 +78,64 @@ bool qv__node_equals(qv_world *w, const node *n, const void *value) {
     return qv__type_comparable(r->type) && qv__equal_values(w, r, qv__node_value(n), value);
 }
 
-void qv__node_take_box(qv_world *w, node *n, box *b) {
-    qv__box_discard(w, n->extras->box);
-    n->extras->box = b;
-    n->stamp = qv__new_stamp(w);
+typedef struct logged_box {
+    log_entry entry;
+    box **place, *old;
+} logged_box;
+
+static void put_box(qv_world *w, box **place, box *b) {
+    if (*place) qv__box_discard(w, *place);
+    *place = b;
+}
+
+static void undo_box(qv_world *w, void *entry) {
+    const logged_box *logged = entry;
+    put_box(w, logged->place, logged->old);
+}
+
+static void seal_box(qv_world *w, void *entry) { put_box(w, &((logged_box *)entry)->old, NULL); }
+
+qv_status qv__replace_box(qv_world *w, box **place, box *b) {
+    static const log_kind kind = {.undo = undo_box, .seal = seal_box};
+    if (qv__is_logging(w)) {
+        logged_box *made = LOG_ENTRY(w, logged_box, &kind);
+        if (!made) {
+            qv__box_discard(w, b);
+            return QV_NO_MEMORY;
+        }
+        *made = (logged_box){made->entry, place, *place};
+        *place = NULL;
+    }
+    put_box(w, place, b);
+    return QV_OK;
+}
+
+/* A computed's is logged with its run. */
+static bool log_stamp(qv_world *w, const node *n) {
+    return !qv__is_logging(w) || n->flags & NODE_COMPUTED || qv__log_stamp(w, n);
+}
+
+/* If the stamp cannot be logged, nor can the box. */
+qv_status qv__node_take_box(qv_world *w, node *n, box *b) {
+    log_stamp(w, n);
+    qv_status status = qv__replace_box(w, &n->extras->box, b);
+    if (!status) n->stamp = qv__new_stamp(w);
+    return status;
 }
 
 qv_status qv__node_replace(qv_world *w, node *n, const void *value) {
     if (!(n->flags & NODE_BOXED)) {
+        if (!log_stamp(w, n)) return QV_NO_MEMORY;
         n->stamp = value ? qv__node_bits(n, value) : 0;
         return QV_OK;
     }
     const type_record *r = qv__node_record(w, n);
     if (!(r->traits & TRAIT_OWNS_MEMORY)) {
+        if (!log_stamp(w, n) || !qv__log_box(w, n->extras->box)) return QV_NO_MEMORY;
         n->stamp = qv__new_stamp(w);
         return qv__copy_value(w, r, qv__box_value(n->extras->box), value);
     }
     box *b;
     qv_status status = qv__box_create(w, r, value, &b);
-    if (!status) qv__node_take_box(w, n, b);
-    return status;
+    return status ? status : qv__node_take_box(w, n, b);
 }

@@ -25,7 +25,7 @@ qv_status qv__value_node_create(qv_world *w, unsigned flags, qv_value initial, c
 
 bool qv__node_equals(qv_world *w, const node *n, const void *value);
 
-/* Changes the value and the stamp, and tells nobody. `value` may be NULL for zeros. */
+/* Changes the value and the stamp, and tells nobody but the change log. `value` may be NULL for zeros. */
 qv_status qv__node_replace(qv_world *w, node *n, const void *value);
 
 /* For a value that is not boxed. */
@@ -45,7 +45,15 @@ static inline uint64_t qv__node_bits(const node *n, const void *value) {
 
 /* A replacement in two steps, for changes to many values that must fail whole. */
 qv_status qv__box_create(qv_world *w, const type_record *r, const void *value, box **out);
-void qv__node_take_box(qv_world *w, node *n, box *b);
+qv_status qv__node_take_box(qv_world *w, node *n, box *b);
+
+/* Discards the box that was there, if any, or else the new one if the change cannot be logged. */
+qv_status qv__replace_box(qv_world *w, box **place, box *b);
+
+/* Before a value that owns no memory is overwritten in its box. */
+static inline bool qv__log_box(qv_world *w, box *b) {
+    return !qv__is_logging(w) || qv__log_bytes_slowly(w, qv__box_value(b), b->record->pool.size);
+}
 
 /* What the value owns lasts until the next sweep. */
 void qv__box_discard(qv_world *w, box *b);

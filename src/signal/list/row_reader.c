@@ -1,9 +1,5 @@
 #include "signal/list/row_reader.h"
 
-static void end_with_source(qv_world *w, tie *t) {
-    qv__node_end(w, CONTAINER_OF(t, row_reader, to_source)->node);
-}
-
 /* A source that is about to list the row will touch it then. */
 static void touch_entity(qv_world *w, follower *self, qv_entity e) {
     row_reader *reader = CONTAINER_OF(self, followed_type, follower)->reader;
@@ -27,8 +23,8 @@ void qv__row_reader_init(qv_world *w, row_reader *reader, node *n, row_list *bas
     n->flags &= ~(unsigned)NODE_PLAIN_RESULT;
     n->extras->dependencies = &reader->dependencies;
     if (!source) return;
-    reader->to_source.end = end_with_source;
-    qv__chain_push(&source->node->extras->ties, &reader->to_source.link);
+    reader->to_source = (node_tie){.tie.end = qv__end_tied_node, .node = n};
+    qv__chain_push(&source->node->extras->ties, &reader->to_source.tie.link);
     qv__chain_push(&source->readers, &reader->among_readers);
 }
 
@@ -38,7 +34,7 @@ void qv__row_reader_free(qv_world *w, row_reader *reader) {
         qv__chain_remove(&t->follower.link);
         qv__free(qv__allocator(w), t);
     }
-    qv__untie(&reader->to_source);
+    qv__untie(&reader->to_source.tie);
     qv__chain_remove(&reader->among_readers);
     qv__dependency_set_free(w, &reader->dependencies);
     qv__bit_set_free(&reader->touched, qv__allocator(w));

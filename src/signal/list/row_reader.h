@@ -26,7 +26,7 @@ struct row_reader {
     row_list *base;
     row_list *source; /* NULL for a live list */
     chain among_readers;
-    tie to_source;
+    node_tie to_source;
     const allocator *allocator;
 
     bit_set touched;
