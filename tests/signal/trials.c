@@ -171,7 +171,7 @@ TEST(a_disposal_shows_at_once_and_can_be_taken_back_and_its_cleanups_wait) {
     set_two(w, NULL);
     assert_log("12");
     assert_ok(qv_try(w, .run = dispose_things, .look = note_look));
-    assert_log("look cleanup 10");
+    assert_log("look released:cleanup 10");
     check_and_close(w);
 }
 
