@@ -4,6 +4,7 @@
 
 #include "observer/registry.h"
 #include "signal/graph/logged_graph.h"
+#include "world/teardown.h"
 
 static tie *find_tie(chain *ties, void (*end)(qv_world *, tie *)) {
     while (ties && CONTAINER_OF(ties, tie, link)->end != end) ties = ties->next;
@@ -17,6 +18,12 @@ static void source_ended(qv_world *w, tie *t) {
     qv__end_watchers(w, &s->watchers);
     if (s->entity) qv_despawn(w, s->entity);
     qv__free(qv__allocator(w), s);
+}
+
+void qv__hide_proxy(qv_world *w, tie *t) {
+    if (t->end != source_ended || qv__is_attempting(w, AS_UNDO)) return;
+    qv_entity e = CONTAINER_OF(t, proxy, to_source)->entity;
+    if (qv__entity_lacks(qv__entities(w), e, ENTITY_DEAD | ENTITY_DYING)) qv__despawn_in_log(w, e);
 }
 
 static void entity_ended(qv_world *w, tie *t) {
@@ -42,7 +49,9 @@ static void take_entity_away(proxy *s) {
     announcer_of(s)->extras->entity = s->entity = QV_NONE;
 }
 
-static void undo_attaching(qv_world *w, node *source) { take_entity_away(qv__proxy_for(w, source)); }
+static void undo_attaching(qv_world *w, node *source) {
+    take_entity_away(qv__proxy_for(w, source));
+}
 
 /* An entity that is despawned with the log open may yet come back, so none takes its place. */
 qv_status qv__proxy_attach(qv_world *w, proxy *s) {
@@ -50,7 +59,8 @@ qv_status qv__proxy_attach(qv_world *w, proxy *s) {
     if (qv__entity_writable(es, s->entity)) return QV_OK;
     bool logs = qv__is_logging(w);
     if (logs && s->entity) return QV_GONE;
-    qv_entity e = logs ? qv__log_spawn(qv__store(w), QV_NONE) : qv__entity_create(es, qv__allocator(w));
+    qv_entity e =
+        logs ? qv__log_spawn(qv__store(w), QV_NONE) : qv__entity_create(es, qv__allocator(w));
     if (!e || qv__call_if_dropped(w, undo_attaching, s->source)) return QV_NO_MEMORY;
     qv__untie(&s->to_entity);
     if (qv__tie(w, &s->to_entity, entity_ended, &qv_owned_by(e))) {

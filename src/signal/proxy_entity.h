@@ -25,6 +25,9 @@ proxy *qv__proxy_for(qv_world *w, node *source);
 /* Gives it an entity unless it has one, and has the source or the mirror announce changes there. */
 qv_status qv__proxy_attach(qv_world *w, proxy *s);
 
+/* For any tie that is hidden. If it is a proxy's, the rules hear the entity go in their turn. */
+hide_tie_fn qv__hide_proxy;
+
 /* When a restore begins. Their entities are going anyway, so no despawn is queued for an id that
  * the restore may give to another. */
 void qv__condemn_proxies(qv_world *w);

@@ -232,6 +232,9 @@ static void play_and_count(qv_world *w, void *user) {
 static void fail_each_allocation_of(game *g, qv_undo_stack stack, int kind, uint64_t seed,
                                     int move) {
     qv_world *w = g->world;
+
+    /* An undo that was kept may have lacked the memory to announce a derived value. */
+    qv_preview(w, .run = veto);
     record before = record_of(g, true);
     qv_trial_desc desc = {.run = kind < 4 ? play_and_count : NULL, .user = g};
     g->own_seed = seed * MOVES + (uint64_t)move;

@@ -64,7 +64,8 @@ QV_EVENT(Poke, QV_FIELDS(n));
 QV_EVENT(Reap, QV_FIELDS(n));
 QV_EVENT(Shout, QV_FIELDS(text), .bubbles = true);
 QV_DATA(Ware, QV_FIELDS(id, text));
-QV_DATA(Summary); /* never equal to another, so its readers would notice any run that is left over */
+QV_DATA(
+    Summary); /* never equal to another, so its readers would notice any run that is left over */
 QV_STATE(Mood);
 QV_STATE(Duty);
 
@@ -398,8 +399,9 @@ static void act_on_signal(game *g, qv_entity e) {
     qv_signal s = h.signals[i];
     if (choice == 0) h.signals[i % 2] = qv_signal_create(w, qv_value_of(int, 1), .owner = owner);
     if (choice == 1) {
-        h.signals[2 + i % 2] = qv_computed_create(w, int, .run = add_bar, .owner = owner,
-                                                  .user = keep_signal(g, s), .release = free_signal);
+        h.signals[2 + i % 2] =
+            qv_computed_create(w, int, .run = add_bar, .owner = owner, .user = keep_signal(g, s),
+                               .release = free_signal);
     }
     if (choice == 2) {
         h.effects[i] = qv_effect_create(w, .run = show_signal, .owner = owner,

@@ -96,7 +96,8 @@ bool qv__announce_derived(qv_world *w) {
     do {
         if (UNLIKELY(d->has_fed_back)) count_feedback(w, d);
         d->latest_rule = NULL;
-        if (UNLIKELY(d->is_held) || qv__is_vetoed(w) || (!d->round && !start_round(w, d))) return false;
+        if (UNLIKELY(d->is_held) || qv__is_vetoed(w) || (!d->round && !start_round(w, d)))
+            return false;
         if (qv__has_tallies(w) && stops_loop(w, d)) continue;
         derived_value *v = qv__take_current(w, &d->round);
         if (v) announce(w, d, v);

@@ -161,6 +161,5 @@ void qv__note_announced(qv_world *w, derived_value *v) {
     }
     v->announced = v->node.stamp;
     v->was_announced_present = v->is_present;
-    if (!v->is_queued && !qv__is_needed(w, v) && !qv__is_logging(w))
-        qv__free_derived(w, v);
+    if (!v->is_queued && !qv__is_needed(w, v) && !qv__is_logging(w)) qv__free_derived(w, v);
 }

@@ -171,7 +171,8 @@ static void work_out_all(qv_world *w, derived_rule *rule) {
 
 static qv_status check_no_attempt(qv_world *w, const char *call) {
     if (!qv__attempt(w)) return QV_OK;
-    return qv__mistake(w, "%s: this cannot be taken back, so call it outside any block or trial", call);
+    return qv__mistake(w, "%s: this cannot be taken back, so call it outside any block or trial",
+                       call);
 }
 
 static qv_status declare(qv_world *w, const qv_derived_desc *desc) {

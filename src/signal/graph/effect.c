@@ -148,7 +148,8 @@ static qv_status start(qv_world *w, graph *g, node *n, const qv_effect_desc *des
     qv_status status =
         qv__node_adopt(w, n, &desc->owner, (label){desc->name, desc->site}, desc->release);
     if (status) return status;
-    if (qv__owning_effect(w) && !(n->flags & NODE_BUILT_IN) && !qv__is_logging(w)) return run_inner(w, g, n);
+    if (qv__owning_effect(w) && !(n->flags & NODE_BUILT_IN) && !qv__is_logging(w))
+        return run_inner(w, g, n);
     qv__effect_wake(w, n);
     return QV_OK;
 }

@@ -6,7 +6,8 @@
  *
  * A node that is disposed while the log is open is only *hidden*: no handle finds it, and its
  * readers count it as changed. An effect or a derived value that was woken only by what has been
- * dropped is *withdrawn*: it is still queued, but the next change counts as the one that woke it. */
+ * dropped is *withdrawn*: it is still queued, but the next change counts as the one that woke it.
+ */
 #ifndef QV_SIGNAL_GRAPH_LOGGED_GRAPH_H
 #define QV_SIGNAL_GRAPH_LOGGED_GRAPH_H
 

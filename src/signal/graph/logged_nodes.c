@@ -1,8 +1,9 @@
 /* The entries of nodes that are made or disposed. */
 #include "signal/graph/logged_graph.h"
 
-#include "signal/graph/failure.h"
 #include "signal/graph/effect.h"
+#include "signal/graph/failure.h"
+#include "signal/proxy_entity.h"
 
 typedef struct logged_node {
     log_entry entry;
@@ -84,6 +85,7 @@ static qv_status hide(qv_world *w, node *n) {
 
 void qv__hide_tied_node(qv_world *w, tie *t) {
     if (t->end == qv__end_tied_node) hide(w, CONTAINER_OF(t, node_tie, tie)->node);
+    qv__hide_proxy(w, t);
 }
 
 qv_status qv__dispose_node(qv_world *w, node *n) {

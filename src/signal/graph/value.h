@@ -25,7 +25,8 @@ qv_status qv__value_node_create(qv_world *w, unsigned flags, qv_value initial, c
 
 bool qv__node_equals(qv_world *w, const node *n, const void *value);
 
-/* Changes the value and the stamp, and tells nobody but the change log. `value` may be NULL for zeros. */
+/* Changes the value and the stamp, and tells nobody but the change log. `value` may be NULL for
+ * zeros. */
 qv_status qv__node_replace(qv_world *w, node *n, const void *value);
 
 /* For a value that is not boxed. */

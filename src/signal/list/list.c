@@ -54,7 +54,8 @@ qv_status qv_list_dispose(qv_world *w, qv_list handle) {
 }
 
 static const row_list *read_list(qv_world *w, qv_list handle) {
-    const row_list *l = qv__node_details(qv__find_to_read(w, (qv_signal){handle.id}), qv__free_list);
+    const row_list *l =
+        qv__node_details(qv__find_to_read(w, (qv_signal){handle.id}), qv__free_list);
     if (l) qv__follow_signal(w, l->node);
     return l;
 }

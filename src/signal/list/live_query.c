@@ -52,7 +52,8 @@ static void on_write(qv_world *w, follower *self, qv_entity e) {
     live_query *q = query_of(l);
     list_row *r = qv__find_item(l, &e);
     if (r) {
-        if (!qv__is_undoing(w) && LOG_BYTES(w, r->item->version)) r->item->version = qv__new_stamp(w);
+        if (!qv__is_undoing(w) && LOG_BYTES(w, r->item->version))
+            r->item->version = qv__new_stamp(w);
         qv__touch_row(reader, r->number);
     } else if (!has_terms(w, q, qv__slot(e), q->with_count)) {
         return;

@@ -219,8 +219,10 @@ static void set_claims(const assignment *a, bool are_claimed) {
 
 static void undo_order(qv_world *w, void *entry) {
     logged_order *o = entry;
-    const assignment back = {
-        .old_rows = o->rows, .old_count = o->count, .rows = o->rows + o->count, .count = o->old_count};
+    const assignment back = {.old_rows = o->rows,
+                             .old_count = o->count,
+                             .rows = o->rows + o->count,
+                             .count = o->old_count};
     set_claims(&back, true);
     reorder(w, o->list, &back);
     set_claims(&back, false);
