@@ -583,6 +583,9 @@ static void derive_power(qv_world *w, qv_entity e, void *user) {
     qv_set_result(w, Power, {n});
 }
 
+/* A round of derived values goes by id, so this does not depend on their order. */
+OBSERVER(add_power) { ((game *)user)->rules += (uint64_t)qv_after(n, Power)->n; }
+
 static void add_rules(game *g) {
     qv_world *w = g->world;
     const qv_trigger all[] = {
@@ -604,7 +607,6 @@ static void add_rules(game *g) {
         qv_on_unlink(Likes),
         qv_on_unlink(Holds),
         qv_on_relink(Rumour),
-        qv_on_change(Power),
         qv_on_match(.with = QV_TYPES(Burning, Life)),
         qv_on_unmatch(.with = QV_TYPES(Burning, Life)),
     };
@@ -620,6 +622,8 @@ static void add_rules(game *g) {
             .user = g);
     assert_ok(qv_substate(w, qv_value_of(Duty, IDLE), .parent = qv_type_of(Mood),
                           .patterns = QV_PATTERNS(QV_IS(Mood, ANGRY))));
+    qv_observe(w, .on = {qv_on_change(Power)}, .run = g->ignores_rows ? add_power : react,
+               .user = g->ignores_rows ? g : NULL);
     assert_ok(qv_derive(w, Power, .with = QV_TYPES(Life), .run = derive_power));
 }
 
