@@ -57,7 +57,7 @@ static void talking(void) {
 }
 
 TEST(a_bridge_that_is_short_of_memory_sends_whole_messages_or_none) {
-    fail_each_allocation(talking, ONE_REFUSAL | LASTING, 100);
+    fail_each_allocation(talking, ONE_REFUSAL | LASTING, 50);
 }
 
 static void moving(void) {

@@ -1,9 +1,11 @@
 /* What other nodes hear of blocks, trials and undos. */
 #include <quiver/undo.h>
+#include <stdio.h>
 
 #include "real_broker.h"
 
 static qv_nats_ticket ticket;
+static char answered[32];
 
 OBSERVER(keep_ticket) {
     ticket = qv_nats_ticket_of(user, n);
@@ -11,7 +13,8 @@ OBSERVER(keep_ticket) {
 }
 
 static void note_answer(qv_world *w, const qv_nats_answer *answer, void *user) {
-    note("answered:%s", answer->value ? ((const Chat *)answer->value)->text : "no");
+    const Chat *chat = answer->value;
+    snprintf(answered, sizeof answered, "%s", chat ? chat->text : "nothing");
 }
 
 static void ask(node *n, int number) {
@@ -54,8 +57,9 @@ TEST(events_requests_and_replies_leave_only_once_they_are_kept) {
     drain(b, a);
     assert_log("");
     assert_ok(qv_try(b->world, .run = chat_and_reply, .user = "kept"));
-    AWAIT(a->chats == 1 && strstr(peek_log(), "answered:kept"));
-    assert_contains(take_log(), "a:kept(b>all)", __FILE__, __LINE__);
+    AWAIT(a->chats == 1 && *answered);
+    assert_string_equal(answered, "kept");
+    assert_log("a:kept(b>all)");
     finish();
 }
 

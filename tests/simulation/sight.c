@@ -84,6 +84,21 @@ ACTION(take_posts, 10) {
     return worked;
 }
 
+ACTION(pace_at_the_edge, 6) {
+    qv_world *w = g->world;
+    const player *p = players;
+    while (p < players + PLAYERS && !(p->is_online && has_session(w, p))) p++;
+    if (p == players + PLAYERS || p->session->has_ended) return false;
+    qv_entity pacer = qv_spawn_with(w, qv_value_of(Post, {.x = SIGHT}));
+    works(qv_set(w, p->session->entity, Post));
+    if (!watches_room_of(w, p, pacer)) works(qv_remove(w, p->session->entity, qv_parent));
+    settle(g);
+    works(qv_set(w, pacer, Post, {.x = SIGHT + MARGIN}));
+    settle(g);
+    expect(is_in_sight(w, p, pacer), "what has stepped into the margin is out of sight");
+    return works(qv_despawn(w, pacer));
+}
+
 ACTION(watch_a_room, 5) {
     qv_world *w = g->world;
     qv_entity client = anything_with(w, qv_type_of(qv_client));

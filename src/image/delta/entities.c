@@ -19,9 +19,12 @@ static void add_living(delta_job *j, qv_entity e) {
     if (qv__add_row(j->delta, row)) qv__keep_status(j->delta, qv__describe_state_order(&j->all, e));
 }
 
-/* The last generation is given up, as a slot's record does not show whether it has had that. */
+/* The last generation is given up, as a slot's record does not show whether it has had that. No
+ * undo stack is stored, so a slot that one holds is spare. */
 static void add_spare(delta_job *j, uint32_t slot) {
-    qv_entity next = qv__id_of_slot(j->tracker->world, slot);
+    const entities *es = qv__entities(j->tracker->world);
+    qv_entity next = qv__slot_is_held(es, slot) ? qv__id_after(es, slot)
+                                                : qv__id_of_slot(j->tracker->world, slot);
     qv__add_row(j->delta, (delta_row){ROW_SPARE, .number = slot,
                                       .entity = next >> 32 == LAST_GENERATION ? QV_NONE : next});
 }
