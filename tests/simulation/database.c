@@ -84,7 +84,7 @@ void repair_database(game *g) {
     if (the->is_travelling) end_travel(g);
 }
 
-ACTION(put_away_and_fetch, 8) {
+ACTION(put_away_and_fetch, 16) {
     qv_world *w = g->world;
     if (!database) return false;
     qv_entity traveller = qv_spawn_with(w, qv_value_of(qv_name, {KEY}));
@@ -95,6 +95,7 @@ ACTION(put_away_and_fetch, 8) {
     begin_fault();
     qv_database_put_away(database, KEY, traveller);
     bool is_away = works(qv_database_sync(database, NULL)) && qv_database_has(database, KEY);
+    if (!is_calm() && one_in(3)) await_kill();
     if (is_away && qv_database_fetch(database, KEY).id) works(qv_database_sync(database, NULL));
     end_fault();
     expect(is_away || has_struck(), "the traveller was not put away");

@@ -42,6 +42,7 @@ static void choose_fault(int action) {
                                        KILL_IN_WRITE, KILL_AT_ALLOCATION, KILL_AT_RENAME};
     fault.action = action;
     fault.kind = one_in(3) ? kinds[roll(sizeof kinds / sizeof *kinds)] : NO_FAULT;
+    if (the->renames[action] && one_in(5)) fault.kind = KILL_AT_RENAME;
     if (is_calm() && fault.kind >= KILL_AT_ALLOCATION) fault.kind = NO_FAULT;
 }
 
@@ -88,6 +89,7 @@ static rlim_t choose_limit(void) {
 
 int __real_rename(const char *from, const char *to);
 int __wrap_rename(const char *from, const char *to) {
+    the->renames[fault.action] |= fault.is_on;
     if (!fault.is_on || fault.kind != KILL_AT_RENAME) return __real_rename(from, to);
     if (one_in(2)) __real_rename(from, to);
     happened(killed_at_a_rename);

@@ -12,7 +12,7 @@
 
 #include "simulation/simulation.h"
 
-enum { STEPS = 300, MOST_SEEDS = 3, REPEATED_STEPS = 40, DATABASE_STEPS = 60 };
+enum { STEPS = 300, MOST_SEEDS = 3, REPEATED_STEPS = 40, DATABASE_STEPS = 100 };
 
 static struct {
     uint64_t seed, steps, seconds, kills;

@@ -38,6 +38,7 @@ typedef struct ledger {
     int port;
     long counts[MOST_COUNTS];
     long allocations[MOST_COUNTS]; /* that each action made when it last ran with no fault */
+    bool renames[MOST_COUNTS];     /* few do, so a kill there would be rare by chance */
 
     /* A restart must come to `acknowledged`, or to `loading` if a load was under way. While an
      * action `is_playing`, it may have gone further. */
