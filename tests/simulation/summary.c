@@ -54,6 +54,7 @@ static qv_status add_fact(const qv_fact *f, void *user) {
         snprintf(line + id, left, " is %.20s for %" PRId64, f->state, f->exact_time);
         break;
     case QV_FACT_DETAIL:
+        if (the->has_database && strcmp(f->key, "due") == 0) return QV_OK; /* an order of visits */
         snprintf(line + id, left, " has %.20s %.20s %s", f->key, f->state ? f->state : "", value);
         break;
     case QV_FACT_TIMER:
