@@ -18,7 +18,11 @@ typedef struct awaited_handle {
     lua_CFunction push_answer; /* gives qv.wait's results, once that has come or the time is up */
 } awaited_handle;
 
-/* routine.c. It sends an event, if a routine is waiting. */
+/* routine.c. Return this from a Lua function whose stack keeps `it` from the collector. `then`
+ * gives the function's results, once `it` has come or the time is up. */
+int qv__await(lua_State *L, awaited *it, double timeout, lua_CFunction then);
+
+/* It sends an event, if a routine is waiting. */
 void qv__wake(qv_world *w, awaited *it);
 
 /* qv.start, as a Lua function. */

@@ -196,13 +196,11 @@ static int look_again(lua_State *L, int status, lua_KContext context) {
     return lua_yieldk(L, 0, context, look_again);
 }
 
-static int wait_for_answer(lua_State *L, qv_routine *r, awaited_handle *job, double timeout) {
-    awaited *it = &job->answer;
-    qv_entity e = qv_routine_entity(r);
-    it->has_come |= job->h.phase == ENDED;
+int qv__await(lua_State *L, awaited *it, double timeout, lua_CFunction then) {
+    qv_entity e = qv_routine_entity(current_run(L)->frame.routine);
     it->waiter = it->waits++ == 0 || it->waiter == e ? e : QV_NONE;
     lua_pushnumber(L, timeout);
-    lua_pushcfunction(L, job->push_answer);
+    lua_pushcfunction(L, then);
     return look_again(L, LUA_OK, (lua_KContext)it);
 }
 
@@ -212,7 +210,8 @@ static int wait_for(lua_State *L) {
     bool has_timeout = !lua_isnoneornil(L, 2);
     double timeout = has_timeout ? qv__check_seconds(L, 2, "the timeout") : QV_FOREVER;
     awaited_handle *job = qv__test_object(L, 1, CLASS_WORK);
-    if (job) return wait_for_answer(L, r, job, timeout);
+    if (job) job->answer.has_come |= job->h.phase == ENDED;
+    if (job) return qv__await(L, &job->answer, timeout, job->push_answer);
     if (lua_isfunction(L, 1)) return suspend(L, t, qv_routine_poll(r, timeout), after_frame);
     const tween_object *m = qv__test_object(L, 1, CLASS_TWEEN);
     if (m && has_timeout) qv__error(L, "a wait for a tween has no timeout; use qv.race");
