@@ -129,6 +129,9 @@ void repair_script(game *g);
 /* timing.c */
 void add_puppet(qv_world *w);
 
+/* trials.c */
+void add_undo_stacks(qv_world *w);
+
 /* views.c: what the program derives from the world, to show it. */
 void open_views(game *g);
 void close_views(game *g);

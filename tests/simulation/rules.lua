@@ -109,6 +109,16 @@ qv.on(Curse, function(e, curse)
     if e then e:emit(Hit { damage = curse.power }) else lock(chests[1], -1) end
 end)
 
+-- A chest looks before it pays.
+qv.on(Toll, function()
+    local chest = chests[math.random(2)]
+    local function pay() chest:emit(Pay { to = qv.find "bank", amount = math.random(5) }) end
+    qv.atomic(function() lock(chest, 1); qv.veto() end)
+    qv.preview(pay, function() return chest[Chest][gold] end, { done = function(left)
+        if left and left > 20 then qv.try(pay, { done = function() end }) end
+    end })
+end)
+
 -- No save can hold these, so one must be refused for as long as anything glows.
 qv.on(qv.types.Enchant, function(e)
     if e[Glow] then return end

@@ -30,14 +30,17 @@ TEST(a_previewed_kill_leaves_all_that_the_unit_owns) {
 static void spawn_one(qv_world *w, void *made) { *(qv_entity *)made = spawn_unit(w, "imp", 1); }
 
 TEST(an_id_from_a_preview_stays_stale_and_changes_no_later_one) {
-    qv_world *w = open_arena(), *other = open_arena();
+    qv_world *w = open_arena();
+    qv_entity first = qv_spawn(w);
+    close_world(w);
+
+    w = open_arena();
     qv_entity previewed, again;
     qv_preview(w, .run = spawn_one, .user = &previewed);
     qv_preview(w, .run = spawn_one, .user = &again);
     assert_int_not_equal(previewed, again);
-    assert_int_equal(qv_spawn(w), qv_spawn(other));
+    assert_int_equal(qv_spawn(w), first);
     assert_false(qv_alive(w, previewed));
-    qv_world_destroy(other);
     close_world(w);
 }
 
@@ -167,12 +170,12 @@ TEST(each_trial_of_a_search_has_limits_of_its_own) {
 MOVE(try_to_save) { qv_image_destroy(qv_image_capture(w, QV_WORLD, NULL)); }
 MOVE(try_to_advance) { qv_clock_advance(w, 1); }
 
-TEST(a_trial_can_neither_save_nor_move_time) {
+TEST(a_trial_cannot_save_and_takes_back_time) {
     qv_world *w = open_arena();
     assert_status(qv_try(w, .run = do_nothing, .look = try_to_save), QV_MISUSE);
     assert_error("a trial or an atomic block is under way");
-    assert_status(qv_try(w, .run = try_to_advance), QV_MISUSE);
-    assert_error("qv_clock_advance");
+    assert_ok(qv_preview(w, .run = try_to_advance));
+    let_pass(w, 0);
     assert_time(qv_now(w), 0);
     close_world(w);
 }
