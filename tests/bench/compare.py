@@ -81,6 +81,11 @@ def take_sample(workload: Workload, side: str, command: list[str], programs: Pat
     return sides.run_under_callgrind(command, profile, workload.needs_display)
 
 
+def work_done(workload: Workload, sample: Sample) -> dict[str, float]:
+    keys = ["operations", "calls", *(["checksum"] if workload.same_values else [])]
+    return {key: sample[key] for key in keys}
+
+
 def measure(workload: Workload, options: argparse.Namespace) -> report.Result:
     commands = commands_for(workload, options)
     order = list(commands)
@@ -93,9 +98,9 @@ def measure(workload: Workload, options: argparse.Namespace) -> report.Result:
             sample = take_sample(workload, side, [*commands[side], str(rounds)], options.programs)
             if rounds not in expected:
                 model = sample if side == first else sides.run([*commands[first], str(rounds)])
-                expected[rounds] = sides.work_done(model)
-            if sides.work_done(sample) != expected[rounds]:
-                raise BenchError(f"{workload.name}: {side} did {sides.work_done(sample)}, "
+                expected[rounds] = work_done(workload, model)
+            if work_done(workload, sample) != expected[rounds]:
+                raise BenchError(f"{workload.name}: {side} did {work_done(workload, sample)}, "
                                  f"but {first} did {expected[rounds]}")
             if sample.get(workload.metric, 0) > 0:
                 figures[side].append(sample[workload.metric] / sample["operations"])

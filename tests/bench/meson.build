@@ -17,6 +17,7 @@ quiver_jobs = files(
   'quiver/signals.c',
   'quiver/skirmish.c',
   'quiver/systems.c',
+  'quiver/undo.c',
   'quiver/units.c',
 )
 

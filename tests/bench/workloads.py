@@ -18,6 +18,7 @@ class Workload:
     job: str | None = None  # if not the workload's name
     rounds_grow: bool = False  # with the size, as a round is one operation and not a pass
     needs_display: bool = False
+    same_values: bool = True  # if not, the sides only make the same number of callbacks
     slow_rounds: dict[str, int] = field(default_factory=dict)  # for peers that would take too long
 
     def ratio_over(self, side: str) -> float | None:
@@ -53,6 +54,9 @@ WORKLOADS = [
              slow_rounds={"flecs": 1}),
     Workload("changed", 1_000_000, 300, ("entt",), 0.5),
     Workload("derived", 10_000, 200, ("quiver:damage",), 2.0),
+    # A unit is three entities.
+    Workload("preview", 333_334, 1, ("quiver:skirmish",), 2.0, same_values=False),
+    Workload("undo", 50_000, 500, ("quiver:change-back",), 5.0),
     Workload("view-filter", 50_000, 20, ("gtk",), 0.5),
     Workload("view-sort", 50_000, 20, ("gtk",), 2.0, needs_display=True),
     Workload("event-1", 100_000, 50, ECS, 2.0),

@@ -89,18 +89,42 @@ static void observe_combat(qv_world *w) {
     qv_observe(w, .on = {qv_on_remove(Poison)}, .run = show_cured);
 }
 
-JOB(skirmish, "skirmish") {
+typedef struct {
+    qv_entity *units;
+    Turn turn;
+    qv_entity survivor; /* the target, or the unit that has replaced it */
+} Fight;
+
+static inline void attack(qv_world *w, void *user) {
+    const Fight *f = user;
+    qv_emit(w, f->units[f->turn.target], Attack, {f->units[f->turn.attacker], f->turn.power});
+}
+
+static inline void replace_if_dead(qv_world *w, void *user) {
+    Fight *f = user;
+    f->survivor = f->units[f->turn.target];
+    if (!qv_alive(w, f->survivor)) f->survivor = spawn_unit(w, f->turn.target, FULL_HP);
+}
+
+static inline void fight(uint32_t size, uint32_t rounds, bool previews) {
     qv_world *w = qv_world_create(NULL);
-    qv_entity *units = spawn_units(w, size);
+    Fight f = {.units = spawn_units(w, size)};
     observe_combat(w);
     uint32_t seed = 0;
     bench_start();
     for (uint32_t i = 0; i < size * rounds; i++) {
-        Turn turn = next_turn(&seed, size);
-        qv_entity *target = &units[turn.target];
-        qv_emit(w, *target, Attack, {units[turn.attacker], turn.power});
-        if (!qv_alive(w, *target)) *target = spawn_unit(w, turn.target, FULL_HP);
+        f.turn = next_turn(&seed, size);
+        if (previews) {
+            qv_preview(w, .run = attack, .look = replace_if_dead, .user = &f);
+        } else {
+            attack(w, &f);
+            replace_if_dead(w, &f);
+            f.units[f.turn.target] = f.survivor;
+        }
     }
     bench_stop((uint64_t)size * rounds);
-    finish_game(w, units, size);
+    finish_game(w, f.units, size);
 }
+
+JOB(skirmish, "skirmish") { fight(size, rounds, false); }
+JOB(preview, "preview") { fight(size, rounds, true); }
