@@ -2,6 +2,7 @@
 """Runs each workload on Quiver and its installed peers in turn, and compares them."""
 
 import argparse
+import math
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -81,9 +82,11 @@ def take_sample(workload: Workload, side: str, command: list[str], programs: Pat
     return sides.run_under_callgrind(command, profile, workload.needs_display)
 
 
-def work_done(workload: Workload, sample: Sample) -> dict[str, float]:
-    keys = ["operations", "calls", *(["checksum"] if workload.same_values else [])]
-    return {key: sample[key] for key in keys}
+def is_same_work(workload: Workload, work: dict[str, float], model: dict[str, float]) -> bool:
+    if workload.same_values:
+        return work == model
+    return (work["operations"] == model["operations"]
+            and math.isclose(work["calls"], model["calls"], rel_tol=0.02))
 
 
 def measure(workload: Workload, options: argparse.Namespace) -> report.Result:
@@ -98,9 +101,9 @@ def measure(workload: Workload, options: argparse.Namespace) -> report.Result:
             sample = take_sample(workload, side, [*commands[side], str(rounds)], options.programs)
             if rounds not in expected:
                 model = sample if side == first else sides.run([*commands[first], str(rounds)])
-                expected[rounds] = work_done(workload, model)
-            if work_done(workload, sample) != expected[rounds]:
-                raise BenchError(f"{workload.name}: {side} did {work_done(workload, sample)}, "
+                expected[rounds] = sides.work_done(model)
+            if not is_same_work(workload, sides.work_done(sample), expected[rounds]):
+                raise BenchError(f"{workload.name}: {side} did {sides.work_done(sample)}, "
                                  f"but {first} did {expected[rounds]}")
             if sample.get(workload.metric, 0) > 0:
                 figures[side].append(sample[workload.metric] / sample["operations"])

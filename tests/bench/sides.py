@@ -45,3 +45,7 @@ def run_under_callgrind(command: list[str], profile: Path, needs_display: bool) 
     sample = run(["valgrind", *options, *command], needs_display)
     total = re.search(r"^(?:summary|totals): (\d+)", profile.read_text(), re.MULTILINE)
     return {**sample, "instructions": int(total[1]) if total else 0}
+
+
+def work_done(sample: Sample) -> dict[str, float]:
+    return {key: sample[key] for key in ("operations", "calls", "checksum")}

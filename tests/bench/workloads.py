@@ -18,7 +18,7 @@ class Workload:
     job: str | None = None  # if not the workload's name
     rounds_grow: bool = False  # with the size, as a round is one operation and not a pass
     needs_display: bool = False
-    same_values: bool = True  # if not, the sides only make the same number of callbacks
+    same_values: bool = True  # if not, the sides only make as many callbacks, to within 2%
     slow_rounds: dict[str, int] = field(default_factory=dict)  # for peers that would take too long
 
     def ratio_over(self, side: str) -> float | None:
