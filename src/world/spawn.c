@@ -7,34 +7,48 @@
 #include "world/teardown.h"
 #include "world/write.h"
 
+enum { USUAL_COUNT = 16 };
+
 /* What is known of the values before anything is stored. */
 typedef struct bundle {
     uint32_t count;
     uint32_t traits; /* of them all */
     uint64_t key;    /* for the store to find the entity's group */
+    type_record *records[USUAL_COUNT];
 } bundle;
+
+static type_record *record_at(const qv_world *w, const bundle *b, const qv_value *values,
+                              uint32_t i) {
+    return LIKELY(i < USUAL_COUNT) ? b->records[i] : qv__known(w, values[i].type);
+}
 
 static qv_status survey(qv_world *w, const qv_value *values, bundle *b) {
     uint64_t serial = qv__next_serial(w);
-    for (const qv_value *v = values; v && v->type; v++) {
+    b->key = b->count = b->traits = 0;
+    if (!values) return QV_OK;
+    uint32_t count = 0, traits = 0;
+    uint64_t key = 0;
+    for (const qv_value *v = values; v->type; v++) {
         type_record *r;
         qv_status status = qv__record_for(w, v->type, TRAITS_OF_UNWRITABLE, "qv_spawn_with", &r);
         if (status) return status;
         if (qv__world_type(r)->last_bundle == serial)
             return qv__mistake(w, "qv_spawn_with: %s is given twice", r->name);
         qv__world_type(r)->last_bundle = serial;
-        b->count++;
-        b->traits |= r->traits;
-        b->key += r->pool.hash;
+        if (LIKELY(count < USUAL_COUNT)) b->records[count] = r;
+        count++;
+        traits |= r->traits;
+        key += r->pool.hash;
     }
+    b->count = count;
+    b->traits = traits;
+    b->key = key;
     return QV_OK;
 }
 
 /* A value that nobody will hear of gets no task. */
-static qv_status prepare(qv_world *w, qv_entity e, const qv_value *value, uint32_t together,
-                         task_list *writes) {
-    type_record *r = qv__known(w, value->type);
-    const void *data = value->data;
+static qv_status prepare(qv_world *w, qv_entity e, type_record *r, const void *data,
+                         uint32_t together, task_list *writes) {
     if (!data || r->traits & TRAITS_OF_NOTICED_WRITES || qv__heard(w, r, KIND_BIT(QV_ADD))) {
         task *t;
         qv_status status = qv__write_create(w, r, e, data, &t);
@@ -46,10 +60,9 @@ static qv_status prepare(qv_world *w, qv_entity e, const qv_value *value, uint32
     return qv__store_reserve(qv__store(w), &r->pool, qv__slot(e), data, together);
 }
 
-static void commit(qv_world *w, qv_entity e, const qv_value *value, task_list *writes) {
-    type_record *r = qv__known(w, value->type);
+static void commit(qv_world *w, qv_entity e, type_record *r, const void *data, task_list *writes) {
     if (!writes->first || writes->first->record != r) {
-        qv__store_add(qv__store(w), &r->pool, qv__slot(e), (void *)value->data);
+        qv__store_add(qv__store(w), &r->pool, qv__slot(e), (void *)data);
     } else if (r->traits & TRAIT_STATE) {
         w->state_ops->submit(w, qv__task_list_take(writes));
     } else {
@@ -59,13 +72,14 @@ static void commit(qv_world *w, qv_entity e, const qv_value *value, task_list *w
     }
 }
 
-static qv_status give_components(qv_world *w, qv_entity e, const qv_value *values, bundle b) {
+static qv_status give_components(qv_world *w, qv_entity e, const qv_value *values,
+                                 const bundle *b) {
     task_list writes = {0};
     task_list matches = {0};
     qv_status status = QV_OK;
-    for (uint32_t i = 0; i < b.count && !status; i++)
-        status = prepare(w, e, &values[i], b.count, &writes);
-    if (!status && b.traits & TRAIT_FILTERED)
+    for (uint32_t i = 0; i < b->count && !status; i++)
+        status = prepare(w, e, record_at(w, b, values, i), values[i].data, b->count, &writes);
+    if (!status && b->traits & TRAIT_FILTERED)
         status = qv__find_first_matches(w, e, values, &matches);
     if (UNLIKELY(status)) {
         qv__discard_tasks(w, &matches);
@@ -73,8 +87,9 @@ static qv_status give_components(qv_world *w, qv_entity e, const qv_value *value
         return status;
     }
     qv__store_begin_filling(qv__store(w), qv__slot(e));
-    for (uint32_t i = 0; i < b.count; i++) commit(w, e, &values[i], &writes);
-    qv__store_end_filling(qv__store(w), qv__slot(e), b.key);
+    for (uint32_t i = 0; i < b->count; i++)
+        commit(w, e, record_at(w, b, values, i), values[i].data, &writes);
+    qv__store_end_filling(qv__store(w), qv__slot(e), b->key);
     if (matches.first) qv__post_all(w, &matches);
     qv__run_due_hooks(w);
     return QV_OK;
@@ -86,7 +101,7 @@ static ALWAYS_INLINE bool may_repeat_ids(const qv_world *w) {
 }
 
 qv_entity qv_spawn_with_at_(qv_world *w, const qv_value *values, const char *site) {
-    bundle b = {0};
+    bundle b;
     qv_status status = qv__begin_at(w, site);
     if (!status) status = qv__check_mirror(w, "spawn", NULL);
     if (status) return qv__end_with_handle(w, status, QV_NONE);
@@ -95,7 +110,7 @@ qv_entity qv_spawn_with_at_(qv_world *w, const qv_value *values, const char *sit
     if (UNLIKELY(status)) return qv__end_with_handle(w, status, QV_NONE);
     qv_entity e = qv__store_spawn(qv__store(w), b.key);
     if (UNLIKELY(may_repeat_ids(w)) && e) qv__touch_life(w, qv__slot(e));
-    status = e ? give_components(w, e, values, b) : QV_NO_MEMORY;
+    status = e ? give_components(w, e, values, &b) : QV_NO_MEMORY;
     if (UNLIKELY(status) && e && qv__is_logging(w)) {
         qv__fail_attempt(w, status, NULL); /* which takes the spawn back */
     } else if (UNLIKELY(status) && e) {

@@ -243,9 +243,11 @@ static void teardown_step(qv_world *w, task *t) {
         t->phase = EXIT_STATES;
         FALLTHROUGH;
     case EXIT_STATES:
-        if (w->state_ops && qv__flagged(qv__entities(w), slot_of(t), ENTITY_OWNER))
+        if (w->state_ops && qv__flagged(qv__entities(w), slot_of(t), ENTITY_OWNER)) {
             w->state_ops->tear_down(w, t->notice.entity);
-        if (qv__has_queued(w) || must_stop(w)) return;
+            if (must_stop(w)) return;
+        }
+        if (qv__has_queued(w)) return;
         t->phase = DESPAWN_CHILDREN;
         FALLTHROUGH;
     case DESPAWN_CHILDREN:

@@ -1,4 +1,5 @@
-/* Changes that are taken back: previews, vetoes, blocks and undos. rules.lua has trials of its own. */
+/* Changes that are taken back: previews, vetoes, blocks and undos. rules.lua has trials of its own.
+ */
 #include "simulation/faults.h"
 #include "support/world.h"
 
@@ -76,7 +77,9 @@ static void change_a_grudge(qv_world *w, void *unused) {
     }
 }
 
-ACTION(step_of_grudges, 3) { return attempt(qv_undo_step(g->world, grudges, .run = change_a_grudge)); }
+ACTION(step_of_grudges, 3) {
+    return attempt(qv_undo_step(g->world, grudges, .run = change_a_grudge));
+}
 
 /* Anything may have happened since the step. */
 ACTION(undo_an_old_step, 4) {

@@ -4,7 +4,9 @@
 
 #include "undo/fixture.h"
 
-static void say_later(qv_world *w, const qv_timer_call *call, void *user) { note("%s", (char *)user); }
+static void say_later(qv_world *w, const qv_timer_call *call, void *user) {
+    note("%s", (char *)user);
+}
 
 MOVE(note_life) { note(qv_alive(w, e) ? "alive" : "dead"); }
 
@@ -111,7 +113,9 @@ OBSERVER(ask_for_trials) {
     note("asked");
 }
 
-static void read_gold(qv_world *w, void *e) { note("effect:%d", qv_get(w, *(qv_entity *)e, Gold)->n); }
+static void read_gold(qv_world *w, void *e) {
+    note("effect:%d", qv_get(w, *(qv_entity *)e, Gold)->n);
+}
 
 TEST(a_trial_in_a_reaction_runs_after_the_effects) {
     qv_world *w = open_arena();
@@ -153,7 +157,9 @@ static void search_on(qv_world *w, void *user) {
     s->depth--;
 }
 
-OBSERVER(think) { qv_preview(w, .run = do_nothing, .look = search_on, .done = note_outcome, .user = user); }
+OBSERVER(think) {
+    qv_preview(w, .run = do_nothing, .look = search_on, .done = note_outcome, .user = user);
+}
 
 TEST(each_trial_of_a_search_has_limits_of_its_own) {
     qv_world *w = open_arena_with((qv_world_desc){.callback_limit = 100});

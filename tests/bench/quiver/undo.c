@@ -26,14 +26,16 @@ static void go_back(uint32_t size, uint32_t rounds, bool undoes) {
     qv_entity *all = bench_array(size, sizeof *all);
     uint32_t seed = 0, count = rounds * STEPS;
     for (uint32_t i = 0; i < size; i++)
-        all[i] = qv_spawn_with(w, qv_value_of(Health, {.hp = (int32_t)bench_random(&seed, MOST_HP)}));
+        all[i] =
+            qv_spawn_with(w, qv_value_of(Health, {.hp = (int32_t)bench_random(&seed, MOST_HP)}));
     qv_list sorted = qv_live_list_create(w, .with = QV_TYPES(Health), .compare = by_health);
     qv_list_watch(w, sorted, .run = show_rows);
     qv_undo_stack stack = qv_undo_stack_create(w, .limit = count);
     change *changes = bench_array(count, sizeof *changes);
     for (uint32_t i = 0; i < count; i++) {
         qv_entity e = all[bench_random(&seed, size)];
-        changes[i] = (change){e, *qv_get(w, e, Health), {.hp = (int32_t)bench_random(&seed, MOST_HP)}};
+        changes[i] =
+            (change){e, *qv_get(w, e, Health), {.hp = (int32_t)bench_random(&seed, MOST_HP)}};
         qv_undo_step(w, stack, .run = make_change, .user = &changes[i]);
     }
 
