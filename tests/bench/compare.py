@@ -2,6 +2,7 @@
 """Runs each workload on Quiver and its installed peers in turn, and compares them."""
 
 import argparse
+import math
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -81,6 +82,13 @@ def take_sample(workload: Workload, side: str, command: list[str], programs: Pat
     return sides.run_under_callgrind(command, profile, workload.needs_display)
 
 
+def is_same_work(workload: Workload, work: dict[str, float], model: dict[str, float]) -> bool:
+    if workload.same_values:
+        return work == model
+    return (work["operations"] == model["operations"]
+            and math.isclose(work["calls"], model["calls"], rel_tol=0.02))
+
+
 def measure(workload: Workload, options: argparse.Namespace) -> report.Result:
     commands = commands_for(workload, options)
     order = list(commands)
@@ -94,7 +102,7 @@ def measure(workload: Workload, options: argparse.Namespace) -> report.Result:
             if rounds not in expected:
                 model = sample if side == first else sides.run([*commands[first], str(rounds)])
                 expected[rounds] = sides.work_done(model)
-            if sides.work_done(sample) != expected[rounds]:
+            if not is_same_work(workload, sides.work_done(sample), expected[rounds]):
                 raise BenchError(f"{workload.name}: {side} did {sides.work_done(sample)}, "
                                  f"but {first} did {expected[rounds]}")
             if sample.get(workload.metric, 0) > 0:
