@@ -41,6 +41,7 @@ QV_EXTERN(Attack);
 QV_EXTERN(Card);
 QV_EXTERN(Player);
 QV_EXTERN(Damage);
+QV_EXTERN_TAG(Strike);
 QV_EXTERN_TAG(Explosive);
 QV_EXTERN_TAG(Counterspell);
 QV_EXTERN_TAG(Opposes);

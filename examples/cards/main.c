@@ -13,11 +13,12 @@ static void narrate(qv_world *w, const qv_notice *n, void *user) {
     if (n->type == qv_type_of(Counterspell)) printf("  %s counters it\n", name);
     if (n->type == qv_type_of(Damage))
         printf("  %s takes %d\n", name, qv_payload(n, Damage)->amount);
+    if (n->type == qv_type_of(Strike)) printf("%s strikes\n", name);
     if (n->kind == QV_DYING) printf("  %s dies\n", name);
 }
 
 static void add_narrator(qv_world *w) {
-    qv_observe(w, .on = {qv_on_event(Card)}, .run = narrate, .mirror = true, .priority = 9);
+    qv_observe(w, .on = {qv_on_event(Card), qv_on_event(Strike)}, .run = narrate, .mirror = true, .priority = 9);
     qv_observe(w, .on = {qv_on_event(Damage), qv_on_remove(Counterspell)}, .run = narrate,
                .mirror = true);
     qv_observe(w, .on = {qv_on_dying()}, .with = QV_TYPES(Stats), .run = narrate, .mirror = true,
@@ -107,7 +108,7 @@ static int read_command(const char **script) {
 }
 
 int main(int argc, char **argv) {
-    const char *script = argc > 1 && strcmp(argv[1], "--play") == 0 ? NULL : "13u4222";
+    const char *script = argc > 1 && strcmp(argv[1], "--play") == 0 ? NULL : "13u4322";
     qv_world *w = qv_world_create(NULL);
     if (!w) return 1;
     add_rules(w);

@@ -73,7 +73,7 @@ static void change_a_grudge(qv_world *w, void *unused) {
     if (old && one_in(2)) {
         qv_unlink(w, source, old, Grudge);
     } else {
-        qv_link(w, source, anything_with(w, qv_type_of(Purse)), Grudge, {3, "a step"});
+        qv_link_value(w, source, anything_with(w, qv_type_of(Purse)), qv_type_of(Grudge), NULL);
     }
 }
 
