@@ -38,6 +38,9 @@ subdir('todo')
 if has_todo
   # TodoMVC in a GTK 4 window. A number starts it with that many todos.
   examples += {'todo': [files('todo/main.c'), [todo_dep]]}
+  subdir('sheet')
+  # A spreadsheet in a GTK 4 window, with formulas, error values and undo.
+  examples += {'sheet': [files('sheet/main.c'), [sheet_dep]]}
 endif
 
 # A script is {name: its main file}, and the quiver command runs it.

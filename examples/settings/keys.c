@@ -11,7 +11,7 @@ enum { ESCAPE = 0x1B, DELETE = 0x7F };
 static void edit(qv_world *w, Form *form, unsigned char byte) {
     const Field *field = &form->fields[qv_signal_get(w, form->focus, int)];
     char text[LONGEST_TEXT + 1] = {0};
-    snprintf(text, sizeof text, "%s", qv_signal_get(w, field->text, qv_string));
+    snprintf(text, sizeof text, "%s", field_text(w, field));
     size_t length = strlen(text);
     if (byte == DELETE || byte == '\b') {
         text[length - (length > 0)] = '\0';
@@ -32,6 +32,7 @@ static void take_plain(qv_world *w, Form *form, Keys *keys, unsigned char byte) 
     case '\r':
     case '\n': form_apply(w, form); break;
     case CONTROL('Z'): form_undo(w, form); break;
+    case CONTROL('Y'): form_redo(w, form); break;
     case CONTROL('R'): form_revert(w, form); break;
     case CONTROL('C'):
     case CONTROL('D'): keys->quit = true; break;

@@ -15,8 +15,8 @@ static const Ink paper_ink = {"", "", "", "", "", "", "\n"};
 
 static void draw_field(qv_world *w, const Field *field, bool focused, const Ink *ink) {
     printf("%s%c %-8s%s [%-*s]", focused ? ink->bold : "", focused ? '>' : ' ', field->label,
-           ink->plain, LONGEST_TEXT, qv_signal_get(w, field->text, qv_string));
-    const char *problem = qv_signal_get(w, field->problem, qv_string);
+           ink->plain, LONGEST_TEXT, field_text(w, field));
+    const char *problem = qv_signal_failure(w, field->value);
     if (problem) printf(" %s%s%s", ink->red, problem, ink->plain);
     fputs(ink->line_end, stdout);
 }
@@ -36,15 +36,16 @@ void draw_form(qv_world *w, const Form *form, bool on_terminal) {
     for (int i = 0; i < FIELD_COUNT; i++) draw_field(w, &form->fields[i], i == focus, ink);
     fputs(end, stdout);
     draw_button("Apply", qv_signal_get(w, form->can_apply, bool), ink);
-    draw_button("Undo", qv_signal_get(w, form->step_count, int) > 0, ink);
+    draw_button("Undo", qv_undo_count(w, form->edits) > 0, ink);
+    draw_button("Redo", qv_redo_count(w, form->edits) > 0, ink);
 
     const Settings *applied = qv_get(w, QV_WORLD, Settings);
     printf("%s%sIn force: %s on port %d, timing out after %g s%s", end, end, applied->name,
            applied->port, applied->timeout, end);
     if (on_terminal) {
-        printf("%s%sTab next   Enter apply   ^Z undo   ^R revert   ^U clear   ^C quit%s%s", end,
+        printf("%s%sTab next   Enter apply   ^Z undo   ^Y redo   ^R revert   ^U clear   ^C quit%s%s", end,
                ink->dim, ink->plain, end);
-        size_t length = strlen(qv_signal_get(w, form->fields[focus].text, qv_string));
+        size_t length = strlen(field_text(w, &form->fields[focus]));
         printf("\033[%d;%zuH", FIRST_FIELD_LINE + focus, TEXT_COLUMN + length);
     }
     fflush(stdout);

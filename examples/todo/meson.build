@@ -1,7 +1,7 @@
 gtk_dep = dependency('gtk4', version: '>=4.8', required: false, include_type: 'system')
 has_todo = has_glib and gtk_dep.found()
 if not has_todo
-  message('the todo example is off: it needs libquiver-glib, and GTK 4.8 or later')
+  message('the todo and sheet examples are off: they need libquiver-glib, and GTK 4.8 or later')
   subdir_done()
 endif
 

@@ -19,8 +19,8 @@ static void read_done(qv_world *w, void *row) {
     qv_set_result(w, bool, qv_has(w, todo_of(row), Done));
 }
 
-static void write_done(qv_world *w, const void *done, void *row) {
-    todo_mark(w, todo_of(row), *(const bool *)done);
+static void on_toggled(GtkCheckButton *check, Row *row) {
+    todo_mark(row->world, todo_of(row), gtk_check_button_get_active(check));
 }
 
 static void read_editing(qv_world *w, void *row) {
@@ -55,7 +55,7 @@ static gboolean on_key(Row *row, guint key) {
     return key == GDK_KEY_Escape && qv_remove(row->world, QV_WORLD, Editing) == QV_OK;
 }
 
-static void delete_todo(Row *row) { qv_despawn(row->world, todo_of(row)); }
+static void delete_todo(Row *row) { todos_delete(row->world, &(qv_entity){todo_of(row)}, 1); }
 
 static void listen_to(GtkWidget *widget, void *controller, const char *signal, GCallback run,
                       Row *row) {
@@ -72,7 +72,7 @@ static void bind_row(qv_world *w, Row *row, GtkWidget *box, GtkWidget *check, Gt
     qv_signal editing =
         qv_computed_create(w, bool, .run = read_editing, .user = row, .owner = owner);
 
-    qv_glib_bind(w, done, check, "active", .write = write_done, .user = row);
+    qv_glib_bind(w, done, check, "active");
     qv_glib_bind(w, done, row->label, "css-classes", .to_property = to_strike);
     qv_glib_bind(w, title, row->label, "label");
     qv_glib_bind(w, editing, row->editor, "visible");
@@ -102,6 +102,7 @@ static void set_up(qv_world *w, GtkListItem *item) {
     listen_to(row->editor, gtk_event_controller_key_new(), "key-pressed", G_CALLBACK(on_key), row);
     listen_to(row->editor, gtk_event_controller_focus_new(), "leave", G_CALLBACK(save), row);
     g_signal_connect_swapped(row->editor, "activate", G_CALLBACK(save), row);
+    g_signal_connect(check, "toggled", G_CALLBACK(on_toggled), row);
     g_signal_connect_swapped(cross, "clicked", G_CALLBACK(delete_todo), row);
 }
 

@@ -1,8 +1,8 @@
 #include "style.h"
 
-static const char css[] =
+const char todo_style[] =
     "window { background: #f1f0f6; color: #2b2b3a; }"
-    "#heading { font-size: 48px; font-weight: 200; color: #5b4fd6; margin: 20px 0 14px; }"
+    "#heading { font-size: 40px; font-weight: 200; color: #5b4fd6; margin: 10px 0 8px; }"
     "#hint { font-size: 12px; color: #76768a; margin: 16px; }"
     "#card { background: white; border-radius: 12px; margin: 0 36px;"
     "        box-shadow: 0 1px 3px rgba(30, 20, 80, .14), 0 8px 24px rgba(30, 20, 80, .10); }"
@@ -11,7 +11,11 @@ static const char css[] =
     "        box-shadow: none; padding: 0; caret-color: #5b4fd6; }"
     "#new-todo { min-height: 58px; }"
     "#new-todo placeholder { color: #9a9aad; font-style: italic; }"
+    "#tools { font-size: 13px; color: #66667a; padding: 6px 8px 6px 18px;"
+    "         background: #faf9fd; border-bottom: 1px solid #e3e2ec; }"
+    "#search { font-size: 14px; min-height: 28px; }"
     "listview, listview > row { background: none; color: inherit; padding: 0; }"
+    "listview > row:selected { background: #e7e4fb; }"
     "#row { min-height: 50px; border-bottom: 1px solid #efeef5; }"
     "#title { font-size: 17px; }"
     "#title.done { color: #9a9aad; text-decoration: line-through; }"
@@ -26,17 +30,10 @@ static const char css[] =
     "button { background: none; border: none; box-shadow: none; color: inherit;"
     "         min-height: 0; padding: 4px 10px; border-radius: 14px; }"
     "button:hover { background: #f1f0f6; }"
+    "button:disabled { color: #bdbccb; }"
+    "#delete-selected { color: #c2475a; }"
     "button:checked { background: #e7e4fb; color: #4a3ec2; }"
     "#delete { font-size: 20px; color: #c2475a; margin: 10px 12px; padding: 0 6px; opacity: 0; }"
     "row:hover #delete, #delete:focus { opacity: 1; }"
     "#footer { font-size: 13px; color: #66667a; padding: 9px 8px 9px 18px;"
     "          border-top: 1px solid #e3e2ec; }";
-
-void apply_style(GdkDisplay *display) {
-    g_autoptr(GtkCssProvider) provider = gtk_css_provider_new();
-    G_GNUC_BEGIN_IGNORE_DEPRECATIONS /* its successor needs GTK 4.12 */
-        gtk_css_provider_load_from_data(provider, css, -1);
-    G_GNUC_END_IGNORE_DEPRECATIONS
-    gtk_style_context_add_provider_for_display(display, GTK_STYLE_PROVIDER(provider),
-                                               GTK_STYLE_PROVIDER_PRIORITY_APPLICATION);
-}

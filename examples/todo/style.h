@@ -1,8 +1,7 @@
 #ifndef TODO_STYLE_H
 #define TODO_STYLE_H
 
-#include <gtk/gtk.h>
-
-void apply_style(GdkDisplay *display);
+/* CSS. */
+extern const char todo_style[];
 
 #endif

@@ -2,42 +2,80 @@
 
 #include <glib.h>
 
-QV_COMPONENT(Todo, QV_FIELDS(title, position), .skip_equal = true);
+QV_COMPONENT(Todo, QV_FIELDS(title, folded, position), .skip_equal = true);
 QV_TAG(Done);
-QV_STATE(Filter);
 QV_COMPONENT(Editing);
+static QV_COMPONENT(Todos, .transient = true);
 
 typedef struct {
     int64_t count;
 } Added;
 static QV_COMPONENT(Added);
 
-static bool passes_filter(qv_world *w, qv_entity todo, void *user) {
-    Filter filter = *qv_get(w, QV_WORLD, Filter);
-    return filter == SHOW_ALL || qv_has(w, todo, Done) == (filter == SHOW_COMPLETED);
+static void fold_search(qv_world *w, void *user) {
+    const char *typed = qv_signal_get(w, ((Todos *)user)->search, qv_string);
+    g_autofree char *folded = g_utf8_casefold(typed, -1);
+    qv_set_result(w, qv_string, g_strstrip(folded));
 }
 
-static int oldest_first(qv_world *w, qv_entity a, qv_entity b, void *user) {
-    return qv_get(w, a, Todo)->position < qv_get(w, b, Todo)->position ? -1 : 1;
+static bool is_wanted(qv_world *w, const void *item, void *user) {
+    const Todos *todos = user;
+    qv_entity todo = *(const qv_entity *)item;
+    int filter = qv_signal_get(w, todos->filter, int);
+    if (filter != SHOW_ALL && qv_has(w, todo, Done) != (filter == SHOW_COMPLETED)) return false;
+    return strstr(qv_get(w, todo, Todo)->folded, qv_signal_get(w, todos->folded_search, qv_string));
 }
+
+static int in_chosen_order(qv_world *w, const void *first, const void *second, void *user) {
+    const Todo *a = qv_get(w, *(const qv_entity *)first, Todo);
+    const Todo *b = qv_get(w, *(const qv_entity *)second, Todo);
+    int order = qv_signal_get(w, ((Todos *)user)->order, int);
+    int by_title = order == BY_TITLE ? strcmp(a->folded, b->folded) : 0;
+    if (by_title) return by_title;
+    return (a->position < b->position) == (order == NEWEST_FIRST) ? 1 : -1;
+}
+
+static double one_if_done(qv_world *w, const void *todo, void *user) {
+    return qv_has(w, *(const qv_entity *)todo, Done);
+}
+
+static void free_block(qv_world *w, void *block) { g_free(block); }
 
 Todos todos_open(qv_world *w) {
+    Todos *t = g_new(Todos, 1);
+    t->filter = qv_signal_create(w, qv_value_of(int, SHOW_ALL));
+    t->order = qv_signal_create(w, qv_value_of(int, OLDEST_FIRST));
+    t->search = qv_signal_create(w, qv_value_of(qv_string, ""));
+    t->folded_search =
+        qv_computed_create(w, qv_string, .run = fold_search, .user = t, .release = free_block);
+    t->all = qv_live_list_create(w, .with = QV_TYPES(Todo));
+    t->visible =
+        qv_list_view_create(w, t->all, .filter = is_wanted, .compare = in_chosen_order, .user = t);
+    t->done_count = qv_list_aggregate(w, t->all, QV_SUM, .measure = one_if_done);
+    t->edits = qv_undo_stack_create(w, .types = QV_TYPES(Todo, Done));
     qv_set(w, QV_WORLD, Added);
-    qv_set(w, QV_WORLD, Filter, SHOW_ALL);
-    return (Todos){
-        .visible = qv_live_list_create(w, .with = QV_TYPES(Todo), .filter = passes_filter,
-                                       .compare = oldest_first),
-        .active = qv_live_list_create(w, .with = QV_TYPES(Todo), .without = QV_TYPES(Done)),
-        .completed = qv_live_list_create(w, .with = QV_TYPES(Todo, Done)),
-    };
+    qv_set(w, QV_WORLD, Todos, *t);
+    return *t;
 }
 
-qv_entity todo_add(qv_world *w, const char *title) {
+static void give_title(qv_world *w, qv_entity todo, const char *title, int64_t position) {
     g_autofree char *trimmed = g_strstrip(g_strdup(title));
-    if (!*trimmed) return QV_NONE;
+    g_autofree char *folded = g_utf8_casefold(trimmed, -1);
+    qv_set(w, todo, Todo, {trimmed, folded, position});
+}
+
+static bool is_blank(const char *title) {
+    while (g_ascii_isspace(*title)) title++;
+    return !*title;
+}
+
+qv_entity todo_spawn(qv_world *w, const char *title) {
+    if (is_blank(title)) return QV_NONE;
     int64_t position = qv_get(w, QV_WORLD, Added)->count;
     qv_set(w, QV_WORLD, Added, {position + 1});
-    return qv_spawn_with(w, qv_value_of(Todo, {trimmed, position}));
+    qv_entity todo = qv_spawn(w);
+    give_title(w, todo, title, position);
+    return todo;
 }
 
 bool todo_is_edited(qv_world *w, qv_entity todo) {
@@ -45,39 +83,94 @@ bool todo_is_edited(qv_world *w, qv_entity todo) {
     return editing && editing->todo == todo && qv_alive(w, todo);
 }
 
+/* Steps. One that a widget asks for while the world is busy waits its turn, so it has a copy of all
+ * that it needs. */
+
+typedef struct {
+    char *title;
+    bool done;
+    size_t count;
+    qv_entity todos[];
+} Change;
+
+static void free_change(qv_world *w, void *change) {
+    g_free(((Change *)change)->title);
+    g_free(change);
+}
+
+static void warn_of_failure(qv_world *w, const qv_outcome *outcome, void *user) {
+    if (outcome->status) g_warning("the change was not made: %s", outcome->reason);
+}
+
+static void step(qv_world *w, qv_trial_fn *run, const qv_entity *todos, size_t count,
+                 const char *title, bool done) {
+    Change *c = g_malloc(sizeof *c + count * sizeof *todos);
+    *c = (Change){g_strdup(title), done, count};
+    for (size_t i = 0; i < count; i++) c->todos[i] = todos[i];
+    qv_undo_step(w, qv_get(w, QV_WORLD, Todos)->edits, .run = run, .done = warn_of_failure,
+                 .user = c, .release = free_change);
+}
+
+static void add(qv_world *w, void *change) { todo_spawn(w, ((Change *)change)->title); }
+
+static void rename_todo(qv_world *w, void *change) {
+    const Change *c = change;
+    const Todo *old = qv_get(w, c->todos[0], Todo);
+    if (old) give_title(w, c->todos[0], c->title, old->position);
+}
+
+static void mark(qv_world *w, void *change) {
+    const Change *c = change;
+    for (size_t i = 0; i < c->count; i++)
+        c->done ? qv_set(w, c->todos[i], Done) : qv_remove(w, c->todos[i], Done);
+}
+
+static void despawn(qv_world *w, void *change) {
+    const Change *c = change;
+    for (size_t i = 0; i < c->count; i++) qv_despawn(w, c->todos[i]);
+}
+
+void todo_add(qv_world *w, const char *title) {
+    if (!is_blank(title)) step(w, add, NULL, 0, title, false);
+}
+
 void todo_finish_editing(qv_world *w, qv_entity todo, const char *title) {
     if (!todo_is_edited(w, todo)) return;
     g_autofree char *trimmed = g_strstrip(g_strdup(title));
-    qv_batch_begin(w);
     qv_remove(w, QV_WORLD, Editing);
-    if (*trimmed) {
-        qv_set(w, todo, Todo, {trimmed, qv_get(w, todo, Todo)->position});
-    } else {
-        qv_despawn(w, todo);
-    }
-    qv_batch_end(w);
+    if (!g_str_equal(trimmed, qv_get(w, todo, Todo)->title))
+        step(w, *trimmed ? rename_todo : despawn, &todo, 1, trimmed, false);
 }
 
 void todo_mark(qv_world *w, qv_entity todo, bool done) {
+    if (qv_alive(w, todo) && qv_has(w, todo, Done) != done) step(w, mark, &todo, 1, NULL, done);
+}
+
+void todos_delete(qv_world *w, const qv_entity *todos, size_t count) {
+    if (count) step(w, despawn, todos, count, NULL, false);
+}
+
+static void gather(qv_world *w, const qv_rows *rows, void *found) {
+    for (size_t i = 0; i < rows->count; i++)
+        g_array_append_vals(found, &(qv_entity){qv_row_entity(rows, i)}, 1);
+}
+
+static GArray *find_todos(qv_world *w, bool done) {
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(qv_entity));
     if (done) {
-        qv_set(w, todo, Done);
+        qv_query(w, .terms = {qv_reads(Todo), qv_reads(Done)}, .run = gather, .user = found);
     } else {
-        qv_remove(w, todo, Done);
+        qv_query(w, .terms = {qv_reads(Todo), qv_without(Done)}, .run = gather, .user = found);
     }
+    return found;
 }
 
-/* A list is current even inside a batch, so each todo leaves it as it is marked. */
-void todos_mark_all(qv_world *w, const Todos *todos, bool done) {
-    qv_list others = done ? todos->active : todos->completed;
-    qv_batch_begin(w);
-    for (size_t i = qv_list_count(w, others); i-- > 0;)
-        todo_mark(w, qv_list_get(w, others, i, qv_entity), done);
-    qv_batch_end(w);
+void todos_mark_all(qv_world *w, bool done) {
+    g_autoptr(GArray) others = find_todos(w, !done);
+    if (others->len) step(w, mark, (void *)others->data, others->len, NULL, done);
 }
 
-void todos_clear_completed(qv_world *w, const Todos *todos) {
-    qv_batch_begin(w);
-    for (size_t i = qv_list_count(w, todos->completed); i-- > 0;)
-        qv_despawn(w, qv_list_get(w, todos->completed, i, qv_entity));
-    qv_batch_end(w);
+void todos_clear_completed(qv_world *w) {
+    g_autoptr(GArray) completed = find_todos(w, true);
+    todos_delete(w, (void *)completed->data, completed->len);
 }

@@ -6,13 +6,11 @@
 
 typedef struct {
     const char *title;
+    const char *folded; /* in no letter case, to search and sort by */
     int64_t position;
 } Todo;
 QV_EXTERN(Todo);
 QV_EXTERN_TAG(Done);
-
-typedef enum { SHOW_ALL, SHOW_ACTIVE, SHOW_COMPLETED } Filter;
-QV_EXTERN(Filter);
 
 /* A resource: the todo whose title is being changed. */
 typedef struct {
@@ -20,19 +18,32 @@ typedef struct {
 } Editing;
 QV_EXTERN(Editing);
 
+enum { SHOW_ALL, SHOW_ACTIVE, SHOW_COMPLETED };
+enum { OLDEST_FIRST, NEWEST_FIRST, BY_TITLE };
+
+/* A resource. */
 typedef struct {
-    qv_list visible, active, completed;
+    qv_signal filter, order; /* int */
+    qv_signal search;        /* qv_string */
+    qv_signal folded_search;
+    qv_list all, visible;
+    qv_signal done_count; /* double */
+    qv_undo_stack edits;
 } Todos;
 
 Todos todos_open(qv_world *w);
 
-/* Titles are trimmed. An empty one adds nothing, and deletes the todo that is being edited. */
-qv_entity todo_add(qv_world *w, const char *title);
-void todo_finish_editing(qv_world *w, qv_entity todo, const char *title);
+/* Adds one with no step to undo, as a load would. An empty title adds nothing. */
+qv_entity todo_spawn(qv_world *w, const char *title);
 
 bool todo_is_edited(qv_world *w, qv_entity todo);
+
+/* Each of these is one step to undo. Titles are trimmed, and an empty one deletes its todo. */
+void todo_add(qv_world *w, const char *title);
+void todo_finish_editing(qv_world *w, qv_entity todo, const char *title);
 void todo_mark(qv_world *w, qv_entity todo, bool done);
-void todos_mark_all(qv_world *w, const Todos *todos, bool done);
-void todos_clear_completed(qv_world *w, const Todos *todos);
+void todos_mark_all(qv_world *w, bool done);
+void todos_delete(qv_world *w, const qv_entity *todos, size_t count);
+void todos_clear_completed(qv_world *w);
 
 #endif

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import termios
 
-CLEAR, UNDO, REVERT, UP, QUIT = "\x15", "\x1a", "\x12", "\x1b[A", "\x03"
+CLEAR, UNDO, REDO, REVERT, UP, QUIT = "\x15", "\x1a", "\x19", "\x12", "\x1b[A", "\x03"
 
 # What is typed, and what the form then shows.
 CASES = {
@@ -22,6 +22,9 @@ CASES = {
     "a half-typed number is not rewritten": (f"{UP}{CLEAR}1.\n", ["[1. ", "after 1 s"]),
     "undo goes back field by field": (f"s\tx{UNDO}", ["[arenas ", "> Port     [7000 ", "[ Apply"]),
     "and stops at the start": (f"s\tx{UNDO * 3}", ["> Name     [arena ", "( Apply )  ( Undo )"]),
+    "redo goes forward again": (f"s\tx{UNDO * 2}{REDO}", ["[arenas ", "[7000 ", "[ Redo ]"]),
+    "typing after an undo is a new step": (f"s\t{UNDO}t{REDO}{UNDO}", ["[arena ", "( Undo )"]),
+    "undo leaves what is in force": (f"s\n{UNDO}", ["[arena ", "[ Apply ]", ": arenas on"]),
     "revert puts back every field": (f"s\tx{REVERT}", ["[arena ", "[7000 ", "( Apply )"]),
     "one undo takes back a whole revert": (f"s\tx{REVERT}{UNDO}", ["[arenas ", "[7000x "]),
     "a field holds 24 characters": ("x" * 99, ["[arena" + "x" * 19 + "]"]),

@@ -1,8 +1,9 @@
 #include "driver.h"
 
-enum { PATIENCE_SECONDS = 30, ROWS_DESCRIBED = 4 };
+enum { PATIENCE_SECONDS = 30 };
 
 static GtkWindow *window;
+static void (*describe_window)(GString *text);
 static gint64 deadline;
 
 static void start_waiting(void) {
@@ -49,14 +50,18 @@ void act(const char *format, ...) {
     await_layout();
 }
 
-void open_window(qv_world *w, Todos todos) {
+void start_gtk(void) {
     assert_true(gtk_init_check());
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL);
     g_object_set(gtk_settings_get_default(), "gtk-enable-animations", FALSE, "gtk-cursor-blink",
                  FALSE, "gtk-double-click-time", 5000, NULL);
-    window = todo_window_new(w, todos);
+}
+
+void open_window(GtkWindow *made, void (*describe)(GString *text)) {
+    window = made;
+    describe_window = describe;
     gtk_window_present(window);
-    act("search --sync --onlyvisible --name ^Todos$ windowfocus --sync mousemove 5 5");
+    act("search --sync --onlyvisible --name ^%s$ windowfocus --sync mousemove 5 5", gtk_window_get_title(made));
 }
 
 void close_window(void) {
@@ -91,39 +96,13 @@ void click(const char *name, guint index, int times) {
         (int)(box.origin.y + box.size.height / 2), times);
 }
 
-static void describe_row(GString *text, guint i) {
-    bool checked = gtk_check_button_get_active(GTK_CHECK_BUTTON(widget("check", i)));
-    GtkWidget *title = widget("title", i), *editor = widget("editor", i);
-    g_string_append(text, checked ? "x" : "o");
-    if (gtk_widget_has_css_class(title, "done")) g_string_append(text, "-");
-    if (gtk_widget_get_visible(title))
-        g_string_append_printf(text, "(%s) ", gtk_label_get_text(GTK_LABEL(title)));
-    if (gtk_widget_get_visible(editor))
-        g_string_append_printf(text, "[%s] ", gtk_editable_get_text(GTK_EDITABLE(editor)));
-}
-
-static void describe(GString *text) {
-    g_autoptr(GPtrArray) rows = widgets_named("row");
-    g_string_truncate(text, 0);
-    for (guint i = 0; i < MIN(rows->len, ROWS_DESCRIBED); i++) describe_row(text, i);
-    if (!gtk_widget_get_visible(widget("footer", 0))) return;
-    g_string_append(text, gtk_label_get_text(GTK_LABEL(widget("count", 0))));
-    const char *filters[] = {"All", "Active", "Completed"};
-    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
-        if (gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(widget(filters[i], 0))))
-            g_string_append_printf(text, ", %s", filters[i]);
-    }
-    if (gtk_widget_get_visible(widget("clear", 0))) g_string_append(text, ", clear");
-    if (gtk_check_button_get_active(GTK_CHECK_BUTTON(widget("toggle-all", 0))))
-        g_string_append(text, ", all done");
-}
-
 const char *screen_once_it_is(const char *expected) {
     static GString *text;
     if (!text) text = g_string_new("");
     start_waiting();
     do {
-        describe(text);
+        g_string_truncate(text, 0);
+        describe_window(text);
     } while (!g_str_equal(text->str, expected) && wait_a_little());
     return text->str;
 }

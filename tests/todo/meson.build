@@ -5,7 +5,7 @@ if get_option('examples') and has_todo
   test(
     'todo',
     find_program('../support/on-display'),
-    args: executable('test-todo', 'driver.c', 'todomvc.c', dependencies: [test_dep, todo_dep]),
+    args: executable('test-todo', 'driver.c', 'selections.c', 'spreadsheet.c', 'todomvc.c', dependencies: [test_dep, sheet_dep, todo_dep]),
     suite: 'todo',
     protocol: 'tap',
     env: test_env,
