@@ -10,10 +10,11 @@
 /* Gives a world that GTK's main loop steps, or says why it cannot and gives NULL. */
 static inline qv_world *open_desktop(const char *program) {
     if (!gtk_init_check()) {
-        fprintf(stderr,
-                "%s: there is no display to open a window on. Run it on a desktop, or set DISPLAY "
-                "or WAYLAND_DISPLAY.\nFor a form that needs only a terminal: examples/run settings\n",
-                program);
+        fprintf(
+            stderr,
+            "%s: there is no display to open a window on. Run it on a desktop, or set DISPLAY "
+            "or WAYLAND_DISPLAY.\nFor a form that needs only a terminal: examples/run settings\n",
+            program);
         return NULL;
     }
     qv_world *w = qv_world_create(NULL);

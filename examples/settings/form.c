@@ -113,7 +113,8 @@ void form_open(qv_world *w, Form *form) {
     form->edits = qv_undo_stack_create(w, .types = QV_TYPES(Typed));
     form->keys = qv_signal_create(w, qv_value_of(int));
     form->settled_keys = qv_debounce(w, form->keys, QV_MS(700));
-    qv_observe(w, .on = {qv_on_change(Typed)}, .run = focus_on_change, .user = form, .mirror = true);
+    qv_observe(w, .on = {qv_on_change(Typed)}, .run = focus_on_change, .user = form,
+               .mirror = true);
 }
 
 typedef struct {

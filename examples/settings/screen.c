@@ -43,8 +43,9 @@ void draw_form(qv_world *w, const Form *form, bool on_terminal) {
     printf("%s%sIn force: %s on port %d, timing out after %g s%s", end, end, applied->name,
            applied->port, applied->timeout, end);
     if (on_terminal) {
-        printf("%s%sTab next   Enter apply   ^Z undo   ^Y redo   ^R revert   ^U clear   ^C quit%s%s", end,
-               ink->dim, ink->plain, end);
+        printf(
+            "%s%sTab next   Enter apply   ^Z undo   ^Y redo   ^R revert   ^U clear   ^C quit%s%s",
+            end, ink->dim, ink->plain, end);
         size_t length = strlen(field_text(w, &form->fields[focus]));
         printf("\033[%d;%zuH", FIRST_FIELD_LINE + focus, TEXT_COLUMN + length);
     }

@@ -31,7 +31,8 @@ static int take_cell(Parser *p) {
     const char *start = p->at;
     int index = read_cell_name(&p->at);
     if (index < 0)
-        fail(p, p->at == start ? "#SYNTAX: a number or a cell is missing" : "#REF: there is no such cell");
+        fail(p, p->at == start ? "#SYNTAX: a number or a cell is missing"
+                               : "#REF: there is no such cell");
     return index;
 }
 

@@ -3,9 +3,12 @@
 #include "sheet_window.h"
 
 static const char *const sample[][4] = {
-    {"Picnic", "Price", "Count", "Cost"},     {"Bread", "2.4", "3", "=B2*C2"},
-    {"Cheese", "6.75", "2", "=B3*C3"},        {"Apples", "0.45", "12", "=B4*C4"},
-    {"Total", "", "=SUM(C2:C4)", "=SUM(D2:D4)"}, {"Guests", "", "6", ""},
+    {"Picnic", "Price", "Count", "Cost"},
+    {"Bread", "2.4", "3", "=B2*C2"},
+    {"Cheese", "6.75", "2", "=B3*C3"},
+    {"Apples", "0.45", "12", "=B4*C4"},
+    {"Total", "", "=SUM(C2:C4)", "=SUM(D2:D4)"},
+    {"Guests", "", "6", ""},
     {"Each pays", "", "", "=D5/C6"},
 };
 

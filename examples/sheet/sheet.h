@@ -1,6 +1,6 @@
 /* The spreadsheet, with no word of how it is shown. Each cell is an entity with the text that was
- * typed in it, and a computed that works out its number. So nothing here puts the cells in order, or
- * looks for cycles. */
+ * typed in it, and a computed that works out its number. So nothing here puts the cells in order,
+ * or looks for cycles. */
 #ifndef SHEET_SHEET_H
 #define SHEET_SHEET_H
 

@@ -60,7 +60,8 @@ static void show_status(qv_world *w, void *user) {
     const Window *win = user;
     const char *failure = qv_signal_failure(w, selected_cell(win)->number);
     gtk_label_set_text(GTK_LABEL(win->status),
-                       failure ? failure : "Type text, a number, or a formula such as =SUM(B2:B5)*2");
+                       failure ? failure
+                               : "Type text, a number, or a formula such as =SUM(B2:B5)*2");
     gtk_widget_set_sensitive(win->undo, qv_undo_count(w, win->sheet->edits) > 0);
     gtk_widget_set_sensitive(win->redo, qv_redo_count(w, win->sheet->edits) > 0);
 }
@@ -76,7 +77,9 @@ static gboolean move_by(const Window *win, int cells) {
     return TRUE;
 }
 
-static void on_click(const Square *s) { move_by(s->window, (int)(s->cell - selected_cell(s->window))); }
+static void on_click(const Square *s) {
+    move_by(s->window, (int)(s->cell - selected_cell(s->window)));
+}
 
 /* What has been typed and not yet entered is the latest change. */
 static gboolean undo(const Window *win) {
@@ -115,7 +118,8 @@ static GtkWidget *append(GtkWidget *box, void *child) {
 
 static GtkWidget *add_button(Window *win, GtkWidget *bar, const char *label,
                              void (*run)(const Window *)) {
-    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "name", label, "label", label, "can-focus", FALSE, NULL);
+    GtkWidget *button =
+        g_object_new(GTK_TYPE_BUTTON, "name", label, "label", label, "can-focus", FALSE, NULL);
     g_signal_connect_swapped(button, "clicked", G_CALLBACK(run), win);
     return append(bar, button);
 }

@@ -47,20 +47,24 @@ static void on_click(GtkGestureClick *click, int presses, double x, double y, Ro
     gtk_gesture_set_state(GTK_GESTURE(click), GTK_EVENT_SEQUENCE_CLAIMED);
 }
 
-static void save(Row *row) {
+static Row *row_in(GtkWidget *box) { return g_object_get_data(G_OBJECT(box), "row"); }
+
+static void save(GtkWidget *box) {
+    const Row *row = row_in(box);
     todo_finish_editing(row->world, todo_of(row), gtk_editable_get_text(GTK_EDITABLE(row->editor)));
 }
 
-static gboolean on_key(Row *row, guint key) {
-    return key == GDK_KEY_Escape && qv_remove(row->world, QV_WORLD, Editing) == QV_OK;
+static gboolean on_key(GtkWidget *box, guint key) {
+    return key == GDK_KEY_Escape && qv_remove(row_in(box)->world, QV_WORLD, Editing) == QV_OK;
 }
 
 static void delete_todo(Row *row) { todos_delete(row->world, &(qv_entity){todo_of(row)}, 1); }
 
-static void listen_to(GtkWidget *widget, void *controller, const char *signal, GCallback run,
-                      Row *row) {
-    g_signal_connect_swapped(controller, signal, run, row);
-    gtk_widget_add_controller(widget, controller);
+/* GTK keeps an editor that has the focus for a while after its row has gone. */
+static void listen_to(GtkWidget *editor, void *controller, const char *signal, GCallback run) {
+    g_signal_connect_object(controller, signal, run, gtk_widget_get_parent(editor),
+                            G_CONNECT_SWAPPED);
+    gtk_widget_add_controller(editor, controller);
 }
 
 static void bind_row(qv_world *w, Row *row, GtkWidget *box, GtkWidget *check, GtkWidget *cross) {
@@ -99,17 +103,18 @@ static void set_up(qv_world *w, GtkListItem *item) {
     GtkGesture *click = gtk_gesture_click_new();
     g_signal_connect(click, "released", G_CALLBACK(on_click), row);
     gtk_widget_add_controller(row->label, GTK_EVENT_CONTROLLER(click));
-    listen_to(row->editor, gtk_event_controller_key_new(), "key-pressed", G_CALLBACK(on_key), row);
-    listen_to(row->editor, gtk_event_controller_focus_new(), "leave", G_CALLBACK(save), row);
-    g_signal_connect_swapped(row->editor, "activate", G_CALLBACK(save), row);
+    listen_to(row->editor, gtk_event_controller_key_new(), "key-pressed", G_CALLBACK(on_key));
+    listen_to(row->editor, gtk_event_controller_focus_new(), "leave", G_CALLBACK(save));
+    g_signal_connect_object(row->editor, "activate", G_CALLBACK(save), box, G_CONNECT_SWAPPED);
     g_signal_connect(check, "toggled", G_CALLBACK(on_toggled), row);
     g_signal_connect_swapped(cross, "clicked", G_CALLBACK(delete_todo), row);
 }
 
 static void point_at_todo(qv_world *w, GtkListItem *item) {
-    Row *row = g_object_get_data(G_OBJECT(gtk_list_item_get_child(item)), "row");
+    GtkWidget *box = gtk_list_item_get_child(item);
+    Row *row = row_in(box);
     qv_entity todo = qv_signal_peek(w, qv_glib_row(gtk_list_item_get_item(item)), qv_entity);
-    if (todo != todo_of(row)) save(row);
+    if (todo != todo_of(row)) save(box);
     qv_signal_set(w, row->todo, qv_entity, todo);
 }
 

@@ -78,6 +78,19 @@ qv_entity todo_spawn(qv_world *w, const char *title) {
     return todo;
 }
 
+void todos_add_samples(qv_world *w, size_t count) {
+    static const char *const verbs[] = {"Water", "Mend", "Paint", "Sell", "Find", "Wash", "Return"};
+    static const char *const nouns[] = {"the bicycle", "the fence", "the ferns", "Ada's ladder",
+                                        "the kettle",  "the canoe", "the van",   "the old piano"};
+    qv_batch_begin(w);
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *title = g_strdup_printf("%s %s #%zu", verbs[i % G_N_ELEMENTS(verbs)],
+                                                 nouns[i % G_N_ELEMENTS(nouns)], i + 1);
+        todo_spawn(w, title);
+    }
+    qv_batch_end(w);
+}
+
 bool todo_is_edited(qv_world *w, qv_entity todo) {
     const Editing *editing = qv_get(w, QV_WORLD, Editing);
     return editing && editing->todo == todo && qv_alive(w, todo);

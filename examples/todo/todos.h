@@ -33,8 +33,9 @@ typedef struct {
 
 Todos todos_open(qv_world *w);
 
-/* Adds one with no step to undo, as a load would. An empty title adds nothing. */
+/* These add todos with no step to undo, as a load would. An empty title adds nothing. */
 qv_entity todo_spawn(qv_world *w, const char *title);
+void todos_add_samples(qv_world *w, size_t count);
 
 bool todo_is_edited(qv_world *w, qv_entity todo);
 

@@ -98,7 +98,9 @@ static gboolean delete_selected(GtkWidget *from, GVariant *arguments, void *user
     return TRUE;
 }
 
-static void on_delete_clicked(GtkWidget *button, Window *win) { delete_selected(button, NULL, win); }
+static void on_delete_clicked(GtkWidget *button, Window *win) {
+    delete_selected(button, NULL, win);
+}
 static void undo(Window *win) { qv_undo(win->world, win->todos.edits); }
 static void redo(Window *win) { qv_redo(win->world, win->todos.edits); }
 
@@ -154,13 +156,15 @@ static void add_history_button(Window *win, GtkWidget *box, const char *label, c
 
 static GtkWidget *tools_new(Window *win) {
     GtkWidget *tools = g_object_new(GTK_TYPE_BOX, "name", "tools", "spacing", 4, NULL);
-    GtkWidget *search = append(tools, g_object_new(GTK_TYPE_ENTRY, "name", "search", "hexpand", TRUE,
-                                                   "placeholder-text", "Search", NULL));
+    GtkWidget *search = append(tools, g_object_new(GTK_TYPE_ENTRY, "name", "search", "hexpand",
+                                                   TRUE, "placeholder-text", "Search", NULL));
     qv_glib_bind(win->world, win->todos.search, search, "text", .two_way = true);
-    append(tools, choices_new(win, win->todos.order, (const char *[]){"Oldest", "Newest", "A-Z", NULL}));
+    append(tools,
+           choices_new(win, win->todos.order, (const char *[]){"Oldest", "Newest", "A-Z", NULL}));
     append(tools, g_object_new(GTK_TYPE_SEPARATOR, "orientation", GTK_ORIENTATION_VERTICAL, NULL));
     add_history_button(win, tools, "Undo", "<Control>z", DERIVE(win, bool, read_can_undo), undo);
-    add_history_button(win, tools, "Redo", "<Control><Shift>z", DERIVE(win, bool, read_can_redo), redo);
+    add_history_button(win, tools, "Redo", "<Control><Shift>z", DERIVE(win, bool, read_can_redo),
+                       redo);
     return tools;
 }
 
@@ -233,8 +237,9 @@ GtkWindow *todo_window_new(qv_world *w, Todos todos) {
     append(card, tools_new(win));
     append(card, list_new(win));
     append(card, footer_new(win, any));
-    append(page, g_object_new(GTK_TYPE_LABEL, "name", "hint", "label",
-                              "Double-click a todo to edit it. Ctrl and Shift select several.", NULL));
+    append(page,
+           g_object_new(GTK_TYPE_LABEL, "name", "hint", "label",
+                        "Double-click a todo to edit it. Ctrl and Shift select several.", NULL));
     gtk_window_set_focus(window, gtk_widget_get_last_child(header));
     return window;
 }

@@ -62,9 +62,14 @@ typedef struct qv_work_desc {
     qv_work_start_using(w, &(qv_work_desc){.site = QV_HERE_ #__VA_ARGS__, .event = __VA_ARGS__})
 QV_API qv_work qv_work_start_using(qv_world *world, const qv_work_desc *desc);
 
-/* No event is sent. Work that has begun runs to its end, and is released then.
+/* No event is sent. Work that has begun runs until it returns, and is released then.
  * Gives QV_STALE if it has been delivered or cancelled. */
 QV_API qv_status qv_work_cancel(qv_world *world, qv_work work);
+
+/* For work's own function, which passes the `event` that it was handed and no other: whether the
+ * work has been cancelled, its owner has ended or the world is closing, so that it can stop early.
+ */
+QV_API bool qv_work_is_cancelled(const void *event);
 
 QV_END_DECLS_
 

@@ -1,5 +1,37 @@
 #include "loop/work.h"
+
+#include <stdatomic.h>
+
+#include "executor/value_callbacks.h"
 #include "world/gate.h"
+
+/* The pool's thread is given only the event, so the flag that says to stop lies just before that.
+ */
+
+static size_t room_before(const qv_type *type) {
+    return qv__round_up(sizeof(atomic_bool), type->align);
+}
+static atomic_bool *cancel_flag(const void *event) { return (atomic_bool *)event - 1; }
+
+bool qv_work_is_cancelled(const void *event) { return event && atomic_load(cancel_flag(event)); }
+
+static qv_status copy_event(qv_world *w, job *j, qv_value event) {
+    type_record *r;
+    qv_status status = qv__record_for(w, event.type, TRAIT_NO_EVENT, "qv_work_start", &r);
+    if (status) return status;
+    size_t offset = room_before(r->type);
+    j->block = qv__alloc_aligned(qv__allocator(w), offset + r->type->size, r->type->align);
+    if (!j->block) return QV_NO_MEMORY;
+    atomic_init(cancel_flag(j->block + offset), false);
+    status = qv__copy_value(w, r, j->block + offset, event.data);
+    if (!status) j->event = (pending_event){r->type, j->block + offset, j->event.target};
+    return status;
+}
+
+static void free_event(qv_world *w, const job *j) {
+    if (j->event.value) qv__pending_event_destroy_value(w, &j->event);
+    qv__free_aligned(qv__allocator(w), j->block);
+}
 
 static void end_job(job *j) {
     j->ended = true;
@@ -8,13 +40,14 @@ static void end_job(job *j) {
 
 static void cancel(job *j) {
     end_job(j);
+    atomic_store(cancel_flag(j->event.value), true);
     j->dequeued = j->held || uv_cancel((uv_req_t *)&j->request) == 0;
 }
 
 static void end_with_owner(qv_world *w, tie *t) { cancel(CONTAINER_OF(t, job, tie)); }
 
 static void release_job(qv_world *w, job *j) {
-    qv__pending_event_free(w, &j->event);
+    free_event(w, j);
     qv__release(w, j->release, j->user);
 }
 
@@ -193,10 +226,10 @@ qv_status qv__start_work(event_loop *l, const qv_work_desc *desc, work_done_fn *
     if (status) return status;
 
     status = qv__pending_event_tie(w, &j->event, &j->tie, end_with_owner, &desc->owner);
-    if (!status) status = qv__pending_event_fill(w, &j->event, desc->event, "qv_work_start");
+    if (!status) status = copy_event(w, j, desc->event);
     if (!status && qv__is_logging(w)) status = launch_when_kept(w, j);
     if (status) {
-        qv__pending_event_free(w, &j->event);
+        free_event(w, j);
         end_job(j);
         free_job(l, j);
         return status;

@@ -18,6 +18,7 @@ typedef struct job {
     uint64_t number;
     tie tie;
     pending_event event;
+    char *block; /* that the event lies in */
     qv_work_fn *run;
     work_done_fn *done; /* takes the event, which is then not sent; or NULL */
     void *user;

@@ -68,6 +68,31 @@ TEST(work_that_has_begun_is_cancelled_by_its_owner_and_released_when_it_ends) {
     qv_world_destroy(w);
 }
 
+static void run_until_cancelled(qv_world *w, void *event, void *user) {
+    Gate *gate = user;
+    if (qv_work_is_cancelled(event)) return;
+    uv_sem_post(&gate->started);
+    while (!qv_work_is_cancelled(event)) uv_sleep(1);
+}
+
+TEST(running_work_sees_a_cancel_the_end_of_its_owner_and_the_end_of_the_world) {
+    qv_world *w = real_world();
+    Gate gate;
+    for (int way = 0; way < 3; way++) {
+        uv_sem_init(&gate.started, 0);
+        uv_sem_init(&gate.may_finish, 0);
+        qv_entity orc = qv_spawn(w);
+        qv_work work = qv_work_start(w, qv_value_of(Ping), .run = run_until_cancelled,
+                                     .user = &gate, .release = remove_gate, .target = orc);
+        uv_sem_wait(&gate.started);
+        if (way == 0) qv_work_cancel(w, work);
+        if (way == 1) qv_despawn(w, orc);
+        if (way < 2) qv_loop_run(w);
+    }
+    qv_world_destroy(w);
+    assert_log("released released released");
+}
+
 TEST(cancelled_work_sends_nothing) {
     qv_world *w = real_world();
     for (int i = 0; i < 100; i++) {

@@ -50,6 +50,8 @@ void act(const char *format, ...) {
     await_layout();
 }
 
+void enter(const char *text) { act("type --delay 1 --args 1 '%s' key Return", text); }
+
 void start_gtk(void) {
     assert_true(gtk_init_check());
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL);
@@ -61,7 +63,8 @@ void open_window(GtkWindow *made, void (*describe)(GString *text)) {
     window = made;
     describe_window = describe;
     gtk_window_present(window);
-    act("search --sync --onlyvisible --name ^%s$ windowfocus --sync mousemove 5 5", gtk_window_get_title(made));
+    act("search --sync --onlyvisible --name ^%s$ windowfocus --sync mousemove 5 5",
+        gtk_window_get_title(made));
 }
 
 void close_window(void) {

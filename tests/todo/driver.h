@@ -20,6 +20,7 @@ GtkWidget *widget(const char *name, guint index);
 
 /* Takes xdotool's arguments. */
 void act(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void enter(const char *text);
 void click(const char *name, guint index, int times);
 
 /* Runs the main loop until the window shows this. */

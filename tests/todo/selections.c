@@ -23,7 +23,8 @@ static GListModel *open_numbers(qv_world *w) {
     multiple_of = qv_signal_create(w, qv_value_of(int, 1));
     numbers = qv_list_create(w, int);
     for (int i = 0; i < COUNT; i++) qv_list_insert(w, numbers, QV_LIST_END, int, i);
-    return qv_glib_list_model(w, qv_list_view_create(w, numbers, .filter = is_multiple, .compare = by_size));
+    return qv_glib_list_model(
+        w, qv_list_view_create(w, numbers, .filter = is_multiple, .compare = by_size));
 }
 
 static void note_selected(qv_world *w, void *selection) {

@@ -22,11 +22,21 @@ TEST(formulas_give_numbers_or_error_values) {
     cell_load(w, cell("A2"), "tea");
     cell_load(w, cell("B2"), "=a1 * 2.5");
     const char *cases[][2] = {
-        {"=1 + 2*(3 - -A1)/7", "3"}, {"=SUM(B2:A1) + C9", "14"}, {"=MAX(A1:B3)-min(A1:B3)", "6"},
-        {"=A1/C9", "#DIV/0"},        {"=A2+1", "#VALUE"},        {"=Z1", "#REF"},
-        {"=A0", "#REF"},             {"=(1", "#SYNTAX"},         {"=1 2", "#SYNTAX"},
-        {"=", "#SYNTAX"},            {"=SUM(A1:", "#SYNTAX"},    {"=.", "#SYNTAX"},
-        {"=1e308*10", "#NUM"},       {"=SUM(A1:F14)", "#CYCLE"}, {"3 pears", "3 pears"},
+        {"=1 + 2*(3 - -A1)/7", "3"},
+        {"=SUM(B2:A1) + C9", "14"},
+        {"=MAX(A1:B3)-min(A1:B3)", "6"},
+        {"=A1/C9", "#DIV/0"},
+        {"=A2+1", "#VALUE"},
+        {"=Z1", "#REF"},
+        {"=A0", "#REF"},
+        {"=(1", "#SYNTAX"},
+        {"=1 2", "#SYNTAX"},
+        {"=", "#SYNTAX"},
+        {"=SUM(A1:", "#SYNTAX"},
+        {"=.", "#SYNTAX"},
+        {"=1e308*10", "#NUM"},
+        {"=SUM(A1:F14)", "#CYCLE"},
+        {"3 pears", "3 pears"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         cell_load(w, cell("F1"), cases[i][0]);
@@ -46,10 +56,12 @@ TEST(a_cycle_is_shown_and_named_and_undoing_breaks_it) {
     qv_world *w = open_sheet();
     start_gtk();
     open_window(sheet_window_new(w, &sheet), describe);
-    act("type --delay 1 '2\n=A1*3\n=A2+1\n'");
+    enter("2");
+    enter("=A1*3");
+    enter("=A2+1");
     await_screen("2|6|7|A4|");
     click("A1", 0, 1);
-    act("type --delay 1 '=A2\n'");
+    enter("=A2");
     await_screen("#CYCLE|#CYCLE|#CYCLE|A2|=A1*3");
     assert_non_null(strstr(gtk_label_get_text(GTK_LABEL(widget("status", 0))), "A1 <- A2"));
     act("key ctrl+z");

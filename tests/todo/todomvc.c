@@ -31,7 +31,8 @@ static void describe(GString *text) {
             g_string_append_printf(text, ", %s", filters[i]);
     }
     if (shows_selection && gtk_widget_get_visible(widget("delete-selected", 0)))
-        g_string_append_printf(text, ", %s", gtk_button_get_label(GTK_BUTTON(widget("delete-selected", 0))));
+        g_string_append_printf(text, ", %s",
+                               gtk_button_get_label(GTK_BUTTON(widget("delete-selected", 0))));
     if (gtk_widget_get_visible(widget("clear", 0))) g_string_append(text, ", clear");
     if (gtk_check_button_get_active(GTK_CHECK_BUTTON(widget("toggle-all", 0))))
         g_string_append(text, ", all done");
@@ -42,8 +43,6 @@ static void open_todos(qv_world *w, Todos todos) {
     shows_selection = false;
     open_window(todo_window_new(w, todos), describe);
 }
-
-static void enter(const char *text) { act("type --delay 1 --args 1 '%s' key Return", text); }
 
 TEST(todos_are_added_toggled_filtered_and_cleared) {
     qv_world *w = open_world();
@@ -169,7 +168,7 @@ TEST(changing_one_of_ten_thousand_todos_touches_one_row) {
 
     click("check", 2, 1);
     await_screen("o(0) o(1) x-(2) o(3) 9999 items left, All, clear");
-    assert_log("2:title 2:check");
+    assert_log("2:check 2:title");
     qv_set(w, qv_list_get(w, todos.visible, 1, qv_entity), Todo, {"new", "new", 1});
     await_screen("o(0) o(new) x-(2) o(3) 9999 items left, All, clear");
     assert_log("1:title");
