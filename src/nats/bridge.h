@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "internal.h"
+#include "internal_trial.h"
 #include "nats/stream.h"
 #include "nats/transport.h"
 #include "json/encode_value.h"
@@ -58,6 +59,9 @@ void qv__bridge_release(qv_world *w, void *user);
 /* qv_observe, for an observer of the bridge's own, which is no part of the game. */
 qv_observer qv__bridge_observe(qv_nats *nats, qv_observer_desc desc);
 
+/* Reports a call that could not be taken back, if it is made in a block or a trial. */
+bool qv__check_outside_trials(qv_world *w, const char *call, const char *site);
+
 /* Tells the world, if that is a change. */
 void qv__bridge_set_connected(qv_nats *nats, bool connected);
 
@@ -75,7 +79,8 @@ bool qv__is_passport_id(const char *id);
 /* message_body.c: {"from": NODE, "type": NAME, "value": JSON}, with "target" or "refused". */
 
 typedef struct message_body {
-    json_t *json; /* which holds the rest */
+    json_t *value;
+    text_buffer words; /* which holds the rest */
     const char *from, *type, *target, *refused;
 } message_body;
 
@@ -93,6 +98,7 @@ encoded_body qv__encode_refusal(qv_nats *nats, qv_status why);
 qv_status qv__parse_body(qv_nats *nats, const char *body, message_body *parsed);
 qv_status qv__body_value(qv_nats *nats, const message_body *parsed, const qv_type *type,
                          void **value);
+void qv__discard_body(message_body *parsed);
 void qv__discard_value(qv_nats *nats, const qv_type *type, void *value);
 
 /* Sends the message with this body, which it frees. Counts and reports one that finds no room. */
