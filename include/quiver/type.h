@@ -97,6 +97,10 @@ struct qv_type {
      * Without it, each member is zero or has the defaults of its own type. */
     const void *defaults;
 
+    /* For a type with `copy` that keeps more than its fields show. It hears that a value has been
+     * changed in place, before anything else reads that. It may not change the world. */
+    void (*sync_)(qv_world *world, void *value, bool is_over);
+
     qv_state_ops_fn_ *state_ops_;
     const char *struct_name_;
     const qv_type *version_;    /* of one that a reload can change */

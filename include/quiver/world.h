@@ -36,6 +36,11 @@ QV_API void qv_world_destroy(qv_world *world);
 /* Despawns every entity and then removes every resource, with observers hearing it. */
 QV_API qv_status qv_world_clear(qv_world *world);
 
+/* Replaces the error handler; NULL prints to stderr. `release` is called once, when this one is
+ * replaced, the world ends or this call fails. No trial takes it back. Not from the handler. */
+QV_API qv_status qv_set_error_handler(qv_world *world, qv_error_fn *run, void *user,
+                                      qv_release_fn *release);
+
 /* The descriptor's `user`. */
 QV_API void *qv_world_user(const qv_world *world);
 

@@ -20,10 +20,29 @@ qv_status qv__report(qv_world *w, qv_status status, const message *m) {
     if (status) qv__fail_attempt(w, status, m->text);
     nested_scope outer = qv__scope_begin(w, QV_MISUSE);
     qv__executor(w)->reporting = true;
-    qv__executor(w)->on_error(w, status, m->text, qv__executor(w)->user);
+    qv__executor(w)->on_error(w, status, m->text, qv__executor(w)->error_user);
     qv__scope_end(w, outer);
     qv__executor(w)->reporting = false;
     return status;
+}
+
+void qv__replace_error_handler(qv_world *w, qv_error_fn *run, void *user, qv_release_fn *release) {
+    executor *x = qv__executor(w);
+    qv_release_fn *old_release = x->error_release;
+    void *old_user = x->error_user;
+    x->on_error = run ? run : qv__print_error;
+    x->error_user = user;
+    x->error_release = release;
+    if (old_release) old_release(w, old_user);
+}
+
+qv_status qv_set_error_handler(qv_world *w, qv_error_fn *run, void *user, qv_release_fn *release) {
+    if (qv__executor(w)->reporting) {
+        if (release) release(w, user);
+        return QV_MISUSE;
+    }
+    qv__replace_error_handler(w, run, user, release);
+    return QV_OK;
 }
 
 qv_status qv_report(qv_world *w, qv_status status, const char *text) {

@@ -9,6 +9,9 @@
 
 void qv__print_error(qv_world *w, qv_status status, const char *text, void *user);
 
+/* With a NULL function it prints. The old handler is released. */
+void qv__replace_error_handler(qv_world *w, qv_error_fn *run, void *user, qv_release_fn *release);
+
 /* Each returns the status that it reported. */
 qv_status qv__report(qv_world *w, qv_status status, const message *m);
 

@@ -11,7 +11,7 @@ bool qv__executor_init(qv_world *w, const qv_world_desc *desc, const executor_op
     executor *x = qv__executor(w);
     x->ops = ops;
     x->on_error = desc->on_error ? desc->on_error : qv__print_error;
-    x->user = desc->user;
+    x->user = x->error_user = desc->user;
     x->value_limit = desc->value_limit ? desc->value_limit : (size_t)64 << 10;
     if (x->value_limit > LARGEST_VALUE_LIMIT) x->value_limit = LARGEST_VALUE_LIMIT;
     x->arena.limit = desc->queue_limit ? desc->queue_limit : (size_t)1 << 30;

@@ -6,6 +6,7 @@
 #ifndef QV_EXECUTOR_EXECUTOR_H
 #define QV_EXECUTOR_EXECUTOR_H
 
+#include <quiver/attachment_.h>
 #include <quiver/world.h>
 
 #include "base/arena.h"
@@ -165,7 +166,8 @@ typedef struct executor {
 
     const executor_ops *ops;
     qv_error_fn *on_error;
-    void *user;
+    void *user, *error_user;
+    qv_release_fn *error_release;
     bool reporting;
     qv_status tree_status; /* the first limit to trip in this tree */
     qv_status last_status;
@@ -173,6 +175,7 @@ typedef struct executor {
     bool (*is_inherited)(const qv_world *w);
     bool closing, awaits_unpin;
     uint32_t pins;
+    qv_attachment_ *tree_attachments, *world_attachments;
 } executor;
 
 static ALWAYS_INLINE executor *qv__executor(const qv_world *w) { return (executor *)(void *)w; }
@@ -180,6 +183,10 @@ static ALWAYS_INLINE executor *qv__executor(const qv_world *w) { return (executo
 /* The world must be zeroed, and its store set up. Either way, it is then for qv__executor_free. */
 bool qv__executor_init(qv_world *w, const qv_world_desc *desc, const executor_ops *ops);
 void qv__executor_free(qv_world *w);
+
+/* attachments.c. The first is for inside a call, and the second for a world that is closing. */
+void qv__end_tree_attachments(qv_world *w);
+void qv__end_attachments(qv_world *w);
 
 /* At rest, gives back the memory that large trees left. */
 void qv__executor_trim(qv_world *w);

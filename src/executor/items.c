@@ -2,7 +2,10 @@
  * another thread may not, until they have a mistake to report. */
 #include "store/items.h"
 
+#include <quiver/attachment_.h>
+
 #include "internal.h"
+#include "store/value.h"
 
 static void *resize_for_any_thread(void *block, size_t size, void *world) {
     if (size > 0) return qv_alloc(world, size);
@@ -13,6 +16,16 @@ static void *resize_for_any_thread(void *block, size_t size, void *world) {
 /* It only takes and frees, as no list is resized in place. */
 static allocator allocator_for(qv_world *w) {
     return (allocator){.resize = resize_for_any_thread, .user = w};
+}
+
+qv_status qv_own_fields_(qv_world *w, const qv_type *type, void *value) {
+    const allocator a = allocator_for(w);
+    return qv__value_deepen(w, &a, type, value, value);
+}
+
+void qv_free_fields_(qv_world *w, const qv_type *type, void *value) {
+    const allocator a = allocator_for(w);
+    qv__value_destroy(w, &a, type, value);
 }
 
 static bool is_usable(const void *list_field, const qv_type *type) {

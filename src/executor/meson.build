@@ -1,4 +1,5 @@
 core_sources += files(
+  'attachments.c',
   'attempt.c',
   'call_frame.c',
   'entity_queues.c',

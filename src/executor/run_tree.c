@@ -188,6 +188,12 @@ static void run_first_tier(qv_world *w) {
 
 static NOINLINE qv_status clean_up(qv_world *w, qv_status status) {
     executor *x = qv__executor(w);
+    while (x->tree_attachments) {
+        x->depth = 1;
+        qv__end_tree_attachments(w);
+        qv__run_tiers(w, MOST_TIERS);
+        x->depth = 0;
+    }
     if (x->tree_status) status = x->tree_status;
     x->tree_status = QV_OK;
     qv__guard_reset(w);

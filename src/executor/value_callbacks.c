@@ -71,6 +71,12 @@ bool qv__equal_values(qv_world *w, const type_record *r, const void *x, const vo
     return equal;
 }
 
+void qv__run_sync(qv_world *w, const type_record *r, void *value, bool is_over) {
+    nested_scope outer = qv__scope_begin(w, QV_MISUSE);
+    r->type->sync_(w, value, is_over);
+    qv__scope_end(w, outer);
+}
+
 static bool is_zero(const char *bytes, size_t size) {
     return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
 }

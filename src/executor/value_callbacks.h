@@ -13,6 +13,14 @@ void qv__destroy_value(qv_world *w, const type_record *r, void *value);
 
 bool qv__equal_values(qv_world *w, const type_record *r, const void *x, const void *y);
 
+/* After a change in place, or a part of one. `traits` are the record's. */
+void qv__run_sync(qv_world *w, const type_record *r, void *value, bool is_over);
+
+static ALWAYS_INLINE void qv__sync_value(qv_world *w, const type_record *r, const void *value,
+                                         bool is_over, uint32_t traits) {
+    if (UNLIKELY(traits & TRAIT_DEEP) && r->type->sync_) qv__run_sync(w, r, (void *)value, is_over);
+}
+
 /* A zeroed value that is thrown away. `r` may be NULL. */
 void *qv__scratch(qv_world *w, type_record *r);
 void qv__scratch_clear(qv_world *w, type_record *r);

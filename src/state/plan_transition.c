@@ -87,6 +87,7 @@ static qv_status patch(qv_world *w, const entity_states *es, state *st, const ta
     nested_scope outer = qv__scope_begin(w, QV_MISUSE);
     request->as.patch.run(w, (void *)st->next, request->as.patch.user);
     qv__scope_end(w, outer);
+    qv__sync_value(w, st->record, st->next, true, st->record->traits);
     return QV_OK;
 }
 

@@ -31,6 +31,7 @@ static ALWAYS_INLINE void end_edit(qv_world *w, task *edit, uint32_t traits) {
     const void *stored = edit->notice.after;
     edit->notice.after = qv__task_values(edit, traits);
     edit->flags &= ~(uint32_t)TASK_OPEN_EDIT;
+    qv__sync_value(w, r, stored, true, traits);
     if (traits & TRAIT_SKIPS_EQUAL && qv__equal_values(w, r, edit->notice.before, stored)) {
         cancel(w, edit);
         return;

@@ -6,6 +6,7 @@
 #include "base/reserve.h"
 #include "executor/call_frame.h"
 #include "executor/error_report.h"
+#include "executor/value_callbacks.h"
 #include "world/deferred_writes.h"
 #include "world/edit.h"
 
@@ -120,6 +121,7 @@ static void tell_edited(qv_world *w, uint32_t index, bool ends) {
     }
     const void *value = g->tell ? qv__visible(w, edit.record, slot) : NULL;
     if (!value) return;
+    qv__sync_value(w, edit.record, value, false, edit.record->traits);
     tell(w,
          (qv_input){QV_INPUT_EDITED, .entity = edit.entity, .component = {edit.record->type, value},
                     .ends = ends},

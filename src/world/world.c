@@ -135,6 +135,8 @@ static void close_world(qv_world *w) {
     for (size_t i = 0; i < MOST_PARTS; i++) {
         if (w->parts[i]) w->parts[i]->free(w, w->parts[i]);
     }
+    qv__end_attachments(w);
+    qv__replace_error_handler(w, NULL, NULL, NULL);
     free_memory(w);
 }
 

@@ -139,6 +139,7 @@ static qv_status apply(qv_world *w, task *t) {
 
 void qv__write_resume(qv_world *w, task *t) {
     const char *name = t->record->name;
+    qv__sync_value(w, t->record, t->notice.after, true, t->record->traits); /* it may be an edit */
     qv_status status = qv__entity_writable(qv__entities(w), t->notice.entity)
                            ? qv__write_submit(w, t)
                            : drop(w, t, QV_GONE);

@@ -84,6 +84,7 @@ def read_type(code: str, macros: dict[str, str]) -> Declaration:
 
     code = re.sub(r"    (QV_\w+_);", members, code)
     code = re.sub(r"\{ (QV_\w+_MAP)\(\w+\) \}", constants, code)
+    code = re.sub(r"(?m)^\n(^ +/?\*.*\n)+ .*\(\*\w+_\)\(.*\n", "", code)
     code = re.sub(r"(?m)(^\n.*/\*.*\n)?^ .*\b\w+_(\[\d+\])?;.*\n", "", code)
     code = code.replace("{\n}", "{ /* private */ }")
 

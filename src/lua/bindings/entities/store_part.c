@@ -58,7 +58,9 @@ static void amend(lua_State *L, const value_view *p, const qv_field *part, const
     if (qv__is_compound(part) && qv__has_lists(p->version))
         bytes = qv__push_value(L, p->type, bytes);
     char *payload = qv_amend_value(n, p->type);
-    qv__check(L, qv__assign(w, part, payload + part->offset, bytes + part->offset));
+    qv_status status = qv__assign(w, part, payload + part->offset, bytes + part->offset);
+    if (p->type->sync_) p->type->sync_(w, payload, true);
+    qv__check(L, status);
 }
 
 static void store_in_script(lua_State *L, const value_view *p, const qv_field *part, char *bytes) {
