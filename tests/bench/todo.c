@@ -24,7 +24,8 @@ static void set_flag(bool *flag) { *flag = true; }
 static void draw_a_frame(void) {
     GdkFrameClock *clock = gtk_widget_get_frame_clock(window);
     bool is_drawn = false;
-    gulong handler = g_signal_connect_swapped(clock, "after-paint", G_CALLBACK(set_flag), &is_drawn);
+    gulong handler =
+        g_signal_connect_swapped(clock, "after-paint", G_CALLBACK(set_flag), &is_drawn);
     gdk_frame_clock_request_phase(clock, GDK_FRAME_CLOCK_PHASE_AFTER_PAINT);
     while (!is_drawn) g_main_context_iteration(NULL, TRUE);
     g_signal_handler_disconnect(clock, handler);
@@ -32,12 +33,15 @@ static void draw_a_frame(void) {
 
 static GtkWidget *find_list(GtkWidget *from) { /* NOLINT(misc-no-recursion) */
     GtkWidget *found = GTK_IS_LIST_VIEW(from) ? from : NULL;
-    for (GtkWidget *c = gtk_widget_get_first_child(from); c && !found; c = gtk_widget_get_next_sibling(c))
+    for (GtkWidget *c = gtk_widget_get_first_child(from); c && !found;
+         c = gtk_widget_get_next_sibling(c))
         found = find_list(c);
     return found;
 }
 
-static qv_entity todo_at(int index) { return qv_list_get(world, todos.visible, (size_t)index, qv_entity); }
+static qv_entity todo_at(int index) {
+    return qv_list_get(world, todos.visible, (size_t)index, qv_entity);
+}
 
 static void redraw(int round) { gtk_widget_queue_draw(window); }
 static void mark_one(int round) { todo_mark(world, todo_at(round), true); }
@@ -87,7 +91,8 @@ static void measure(const char *name, void (*act)(int round)) {
 
 int main(int argc, char **argv) {
     guint64 count = 100000;
-    if (argc > 2 || (argc == 2 && !g_ascii_string_to_unsigned(argv[1], 10, 100, 1000000, &count, NULL))) {
+    if (argc > 2 ||
+        (argc == 2 && !g_ascii_string_to_unsigned(argv[1], 10, 100, 1000000, &count, NULL))) {
         fputs("Usage: measure-todo [COUNT], from 100 to 1000000\n", stderr);
         return 2;
     }

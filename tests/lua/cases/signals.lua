@@ -184,3 +184,63 @@ case("a_view_of_a_live_list_is_given_entities", function()
     note(best[1], total.value)
     expect "bob:6"
 end)
+
+case("a_view_or_an_aggregate_whose_function_raises_an_error_fails_until_it_recovers", function()
+    local numbers, divisor = qv.list "int", qv.signal(1)
+    numbers:assign { 4, 2 }
+    local least = qv.computed(function() return 2 // divisor.value end)
+    local large = numbers:view { filter = function(n) return n > least.value end }
+    local shares = numbers:sum(function(n) return 8 // n end)
+    local live = qv.live_list(Score, { filter = function() return least.value end })
+    local count = qv.computed(function() return #large end)
+    qv.spawn(Score)
+    qv.effect(function() note(count:try() or "none", shares:try() or "none", live:try() and #live or "none") end)
+    divisor.value = 0
+    expect_error "attempt to "
+    assert(select(2, large:try()) == select(2, least:try()))
+    fails("attempt to ", function() return large[1] end)
+    divisor.value = 2
+    numbers:insert(0)
+    numbers:remove(3)
+    expect "1:6:1 none:6:none 2:6:1 2:none:1 2:6:1"
+end)
+
+case("what_is_dropped_leaves_signals_computeds_and_lists_as_they_were", function()
+    local name, numbers = qv.signal "ann", qv.list "int"
+    local card = qv.computed(function() return { title = name.value:upper(), count = #numbers } end)
+    qv.effect(function() note(card.value.title, card.value.count) end)
+    numbers:watch(function(kind) note(kind) end)
+    local first, made = card.value, nil
+    local function change()
+        name.value = "bob"
+        numbers:insert(7)
+        made = qv.signal(1)
+        qv.effect(function() note(made.value) end)
+        return card.value.title
+    end
+    note(qv.preview(change, function() return card.value.title, numbers[1] end))
+    note(qv.atomic(function() qv.veto(change()) end))
+    collectgarbage()
+    assert(card.value == first and name.value == "ann" and #numbers == 0 and not made.alive)
+    expect "ANN:0 BOB:7 false:BOB"
+    assert(qv.try(change, function() note "look" end))
+    expect "look inserted BOB:1 1"
+end)
+
+case("a_cancel_in_a_trial_shows_at_once_and_is_taken_back", function()
+    local owner, least, numbers = qv.spawn(), qv.signal(1), qv.list "int"
+    numbers:assign { 1, 2, 3 }
+    local large = numbers:view { filter = function(n) return n > least.value end }
+    local total = large:sum(nil, { owner = owner })
+    local effect = qv.effect(function()
+        note(total.value)
+        return function() note "cleanup" end
+    end, { owner = owner })
+    local function finish() least:cancel(); owner:despawn() end
+    note(qv.preview(finish, function() return #large, least.alive, total.alive, effect.alive end))
+    assert(least.alive and total.alive and effect.alive)
+    least.value = 2
+    expect "5 2:false:false:false cleanup 3"
+    assert(qv.try(finish, function() note "look" end))
+    expect "look cleanup"
+end)

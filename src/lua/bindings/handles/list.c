@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "internal_signals.h"
-#include "lua/bindings/handles/handle.h"
+#include "lua/bindings/handles/signal.h"
 
 typedef struct list_handle {
     handle h;
@@ -69,17 +69,26 @@ static int call_in_lua(lua_State *L) {
     return 0;
 }
 
-/* An error is reported, and leaves the row out or makes a tie, unless it may not happen next time.
- */
+/* An error fails a view or an aggregate. In a live list it is reported, and leaves the row out or
+ * makes a tie, so that one faulty entity does not stop the list. */
+static int call_or_fail(lua_State *L) {
+    const row_call *call = lua_touserdata(L, 1);
+    lua_pushcfunction(L, call_in_lua);
+    lua_pushvalue(L, 1);
+    qv__call_or_fail(L, 1, call->list->live.user != NULL);
+    return 0;
+}
+
 static double call_on_rows(qv_world *w, const list_handle *l, int function, const void *first,
                            const void *second) {
     row_call call = {l, function, first, second, NAN};
     qv_script *s = l->h.by.script;
     s->lacked_memory = false;
     qv__deepen_run(w, LEVELS_OF_A_SCRIPT);
-    bool has_run = qv__run(&(call_frame){&l->h.by, .kind = FRAME_READ_ONLY}, call_in_lua, &call);
+    bool has_run = qv__run(&(call_frame){&l->h.by, .kind = FRAME_READ_ONLY}, call_or_fail, &call);
     qv__deepen_run(w, -LEVELS_OF_A_SCRIPT);
     if (!has_run && s->lacked_memory) qv__fail_run(w);
+    if (!has_run && !l->live.user) qv_set_failure(w, QV_MISUSE, "its script was stopped");
     return call.result;
 }
 
@@ -144,7 +153,8 @@ static bool read_function(lua_State *L, const char *name, int into) {
 }
 
 static int new_live_list(lua_State *L) {
-    static const handle_kind kind = {CLASS_LIST, start_live, stop_live, .never_staged = true};
+    static const handle_kind kind = {CLASS_LIST, start_live, stop_live, .never_staged = true,
+                                     .is_over = qv__signal_is_over};
     list_handle *l = push_list(L, &kind, OPTIONS("filter", "before", "owner", "include_disabled"));
     l->item = qv_type_of(qv_entity);
     l->live = (qv_live_list_desc){
@@ -163,7 +173,8 @@ static qv_status start_view(qv_world *w, handle *h) {
 }
 
 static int new_view(lua_State *L) {
-    static const handle_kind kind = {CLASS_LIST, start_view, stop_live, .never_staged = true};
+    static const handle_kind kind = {CLASS_LIST, start_view, stop_live, .never_staged = true,
+                                     .is_over = qv__signal_is_over};
     const list_handle *source = check_list(L);
     list_handle *l = push_list(L, &kind, OPTIONS("filter", "before", "owner"));
     l->item = source->item;
@@ -194,7 +205,7 @@ static void stop_aggregate(qv_world *w, handle *h) { qv_signal_dispose(w, (qv_si
 static int new_aggregate(lua_State *L, qv_aggregate_kind what) {
     enum { MEASURED = 2, OPTIONS_GIVEN, ITS_FUNCTIONS, MADE };
     static const handle_kind kind = {CLASS_SIGNAL, start_aggregate, stop_aggregate,
-                                     .never_staged = true};
+                                     .never_staged = true, .is_over = qv__signal_is_over};
     const list_handle *l = check_list(L);
     lua_settop(L, OPTIONS_GIVEN);
     if (what == QV_COUNT) lua_rotate(L, MEASURED, 1);
@@ -229,14 +240,40 @@ static size_t count_of(lua_State *L, const list_handle *l) {
     return qv_list_count(qv__world(L), list_of(&l->h));
 }
 
+/* NULL unless it is a view or a live list that has failed. */
+static const char *failure_of(lua_State *L, const list_handle *l) {
+    qv_world *w = qv__world(L);
+    if (l->plain.type || qv__signal_is_over(w, &l->h)) return NULL;
+    return qv_list_failure(w, list_of(&l->h));
+}
+
+static const list_handle *check_readable(lua_State *L) {
+    const list_handle *l = check_list(L);
+    if (failure_of(L, l)) qv__raise_failure(L, (qv_signal){l->h.id});
+    return l;
+}
+
+static int try_list(lua_State *L) {
+    const char *failure = failure_of(L, check_list(L));
+    lua_settop(L, 1);
+    if (!failure) return 1;
+    lua_pushstring(L, failure);
+    lua_pushnil(L);
+    lua_insert(L, -2);
+    return 2;
+}
+
 static int length(lua_State *L) {
-    lua_pushinteger(L, (lua_Integer)count_of(L, check_list(L)));
+    lua_pushinteger(L, (lua_Integer)count_of(L, check_readable(L)));
     return 1;
 }
 
 static int read_row(lua_State *L) {
-    const list_handle *l = check_list(L);
-    if (lua_type(L, 2) != LUA_TNUMBER) return qv__get_member(L);
+    if (lua_type(L, 2) != LUA_TNUMBER) {
+        check_list(L);
+        return qv__get_member(L);
+    }
+    const list_handle *l = check_readable(L);
     qv_world *w = qv__world(L);
     qv_signal row = qv_list_row(w, list_of(&l->h), (size_t)lua_tointeger(L, 2) - 1);
     qv__push_copy(L, qv__version_of(l->item),
@@ -314,7 +351,7 @@ static int assign(lua_State *L) {
 }
 
 static int find(lua_State *L) {
-    const list_handle *l = check_list(L);
+    const list_handle *l = check_readable(L);
     lua_settop(L, 2);
     char *item = qv__push_value(L, qv__version_of(l->item), NULL);
     qv_field key = l->key.name ? l->key : qv__whole(l->item);
@@ -363,7 +400,8 @@ static qv_status start_watch(qv_world *w, handle *h) {
 static void stop_watch(qv_world *w, handle *h) { qv_effect_dispose(w, (qv_effect){h->id}); }
 
 static int watch_rows(lua_State *L) {
-    static const handle_kind kind = {CLASS_HANDLE, start_watch, stop_watch, .starts_in_turn = true};
+    static const handle_kind kind = {CLASS_HANDLE, start_watch, stop_watch, .starts_in_turn = true,
+                                     .is_over = qv__effect_is_over};
     const list_handle *l = check_list(L);
     lua_settop(L, 3);
     qv__check_function(L, 2, "a watcher");
@@ -379,19 +417,13 @@ static int watch_rows(lua_State *L) {
 }
 
 void qv__open_lists(lua_State *L) {
-    static const luaL_Reg methods[] = {{"insert", insert},
-                                       {"update", update},
-                                       {"move", move},
-                                       {"remove", remove_row},
-                                       {"assign", assign},
-                                       {"find", find},
-                                       {"watch", watch_rows},
-                                       {"view", new_view},
-                                       {"count", new_count},
-                                       {"sum", new_sum},
-                                       {"min", new_minimum},
-                                       {"max", new_maximum},
-                                       {0}};
+    static const luaL_Reg methods[] = {{"insert", insert},   {"update", update},
+                                       {"move", move},       {"remove", remove_row},
+                                       {"assign", assign},   {"find", find},
+                                       {"try", try_list},    {"watch", watch_rows},
+                                       {"view", new_view},   {"count", new_count},
+                                       {"sum", new_sum},     {"min", new_minimum},
+                                       {"max", new_maximum}, {0}};
     const luaL_Reg *metamethods = FUNCTION_LIST({"__index", read_row}, {"__len", length});
     qv__define_handle_class(L, CLASS_LIST,
                             &(class_desc){"list", methods, .metamethods = metamethods});

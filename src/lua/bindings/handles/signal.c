@@ -1,10 +1,11 @@
 /* Signals, computeds and effects. A script's signal can hold any Lua value: its handle keeps the
  * value, and the core keeps a fingerprint by which to tell whether it has changed. */
+#include "lua/bindings/handles/signal.h"
+
 #include <math.h>
 
 #include "base/text.h"
 #include "internal_signals.h"
-#include "lua/bindings/handles/handle.h"
 
 typedef struct lua_value {
     int kind;
@@ -51,6 +52,44 @@ static lua_value fingerprint(lua_State *L, int index) {
     return v;
 }
 
+/* A signal's value from before a write that may be taken back. Its user values are the handle and
+ * that value. */
+typedef struct logged_value {
+    qv_script *script;
+    int self; /* in the registry */
+} logged_value;
+
+static void put_value_back(qv_world *w, void *user) {
+    const logged_value *was = user;
+    lua_State *L = was->script->thread;
+    lua_rawgeti(L, LUA_REGISTRYINDEX, was->self);
+    lua_getiuservalue(L, -1, 1);
+    lua_getiuservalue(L, -2, 2);
+    lua_setiuservalue(L, -2, HANDLE_VALUE);
+    lua_pop(L, 2);
+}
+
+static void release_value(qv_world *w, void *user) {
+    const logged_value *was = user;
+    qv_script *s = was->script;
+    luaL_unref(s->thread, LUA_REGISTRYINDEX, was->self);
+    qv__release_script(s);
+}
+
+static void log_value(lua_State *L, int self) {
+    qv_script *s = qv__script(L);
+    logged_value *was = lua_newuserdatauv(L, sizeof *was, 2);
+    lua_pushvalue(L, self);
+    lua_setiuservalue(L, -2, 1);
+    lua_getiuservalue(L, self, HANDLE_VALUE);
+    lua_setiuservalue(L, -2, 2);
+    *was = (logged_value){s, luaL_ref(L, LUA_REGISTRYINDEX)};
+    s->references++;
+    if (qv__log_change(s->world, put_value_back, release_value, was)) return;
+    release_value(s->world, was);
+    qv__check(L, QV_NO_MEMORY);
+}
+
 /* A view would change, or go stale, with no write to the signal; so it holds a copy. */
 static lua_value hold(lua_State *L, int self, int index) {
     value_view p;
@@ -58,6 +97,7 @@ static lua_value hold(lua_State *L, int self, int index) {
         qv__push_copy_of(L, &p);
         lua_replace(L, index);
     }
+    if (qv__can_be_taken_back(qv__world(L))) log_value(L, self);
     lua_pushvalue(L, index);
     lua_setiuservalue(L, self, HANDLE_VALUE);
     return fingerprint(L, index);
@@ -69,6 +109,12 @@ static void check_write(lua_State *L, qv_status status) {
 }
 
 static qv_signal signal_of(const handle *h) { return (qv_signal){h->id}; }
+
+bool qv__signal_is_over(qv_world *w, const handle *h) { return !qv_signal_type(w, signal_of(h)); }
+
+bool qv__effect_is_over(qv_world *w, const handle *h) {
+    return !qv_effect_alive(w, (qv_effect){h->id});
+}
 
 static void stop_signal(qv_world *w, handle *h) {
     qv_signal ended = signal_of(h);
@@ -98,27 +144,34 @@ static int explain_unless_passed_on(lua_State *L) {
 }
 
 /* A script that has run out of memory or of its budget is told of as any callback is. */
-static int fail_with_error(lua_State *L) {
+static void fail_with_error(lua_State *L, bool raises_own_errors) {
     const char *text = lua_tostring(L, -1);
     if (!text || qv__script(L)->budget.has_run_away || qv__is_memory_error(text)) qv__throw(L);
     qv_status status = QV_MISUSE;
     if (is_failure_of_source(L, lua_gettop(L))) {
         lua_rawgetp(L, LUA_REGISTRYINDEX, &failure_status);
         status = (qv_status)lua_tointeger(L, -1);
+    } else if (raises_own_errors) {
+        qv__throw(L);
     }
     qv_set_failure(qv__world(L), status, text);
-    return 0;
+}
+
+bool qv__call_or_fail(lua_State *L, int arguments, bool raises_own_errors) {
+    int handler = lua_gettop(L) - arguments;
+    lua_pushcfunction(L, explain_unless_passed_on);
+    lua_insert(L, handler);
+    if (lua_pcall(L, arguments, 1, handler) == LUA_OK) return true;
+    fail_with_error(L, raises_own_errors);
+    return false;
 }
 
 static int compute_in_lua(lua_State *L) {
     enum { SELF = 2, HANDLER, RESULT };
     const handle *h = lua_touserdata(L, 1);
     lua_rawgeti(L, LUA_REGISTRYINDEX, h->self);
-    lua_pushcfunction(L, explain_unless_passed_on);
     lua_rawgeti(L, LUA_REGISTRYINDEX, h->function);
-    if (lua_pcall(L, 0, 1, HANDLER) != LUA_OK) return fail_with_error(L);
-
-    if (qv__run_has_ended_early(qv__world(L))) return 0;
+    if (!qv__call_or_fail(L, 0, false) || qv__run_has_ended_early(qv__world(L))) return 0;
     lua_value result = hold(L, SELF, RESULT);
     check_write(L, qv_set_result_value(qv__world(L), qv_type_of(lua_value), &result));
     return 0;
@@ -182,9 +235,9 @@ static const handle_kind signal_kind = {CLASS_SIGNAL,         start_signal,
                                         stop_signal,          .released_on_failure = true,
                                         .never_staged = true, .ignores_tables = true};
 static const handle_kind computed_kind = {CLASS_SIGNAL, start_computed, stop_computed,
-                                          .never_staged = true};
+                                          .never_staged = true, .is_over = qv__signal_is_over};
 static const handle_kind effect_kind = {CLASS_HANDLE, start_effect, stop_effect,
-                                        .open = open_effect};
+                                        .is_over = qv__effect_is_over, .open = open_effect};
 
 /* One that the host made, or a list's row. It is never launched. */
 static const handle_kind foreign_kind = {.class_id = CLASS_SIGNAL};
@@ -222,7 +275,7 @@ static bool holds_lua_value(const handle *h) {
 }
 
 /* A reader that fails with it must recover with it, so it depends on it even if it peeked. */
-static void raise_failure(lua_State *L, qv_signal signal) {
+void qv__raise_failure(lua_State *L, qv_signal signal) {
     qv_world *w = qv__world(L);
     bool was_tracking = qv_set_tracking(w, true);
     const char *text = qv_signal_failure(w, signal);
@@ -254,7 +307,10 @@ static int read_signal(lua_State *L, unsigned flags) {
     const qv_type *type = qv_signal_type(w, signal_of(h));
     const void *bytes =
         type ? qv_signal_get_value(w, signal_of(h), type, flags | QV_GET_TRY) : NULL;
-    if (type && !bytes) raise_failure(L, signal_of(h));
+    if (type && !bytes) qv__raise_failure(L, signal_of(h));
+
+    /* One that a trial has ended may come back, so its reader depends on it still. */
+    if (!type) qv_signal_get_value(w, signal_of(h), NULL, flags | QV_GET_TRY);
     if (holds_lua_value(h)) {
         lua_getiuservalue(L, 1, HANDLE_VALUE);
     } else if (h->kind != &foreign_kind && bytes && type == qv_type_of(double)) {
@@ -293,7 +349,11 @@ static int set_value(lua_State *L) {
         qv__skip_or_postpone(L, set_value, "set", "a signal", QV_NONE))
         return 0;
     lua_getiuservalue(L, 1, HANDLE_VALUE);
-    s->write_backs += lua_rawequal(L, 2, -1) && is_mutable(L, 2);
+    if (lua_rawequal(L, 2, -1) && is_mutable(L, 2)) {
+        if (!qv__log_bytes(s->world, &s->write_backs, sizeof s->write_backs))
+            qv__check(L, QV_NO_MEMORY);
+        s->write_backs++;
+    }
     lua_value fingerprinted = is_foreign ? (lua_value){0} : hold(L, 1, 2);
     check_write(
         L, qv_signal_set_value(s->world, signal_of(h), type, is_foreign ? bytes : &fingerprinted));
