@@ -184,9 +184,10 @@ static inline text_buffer *qv__new_message(server *s) {
 }
 
 /* server.c. A *successor* has other settings than a running server, and can take over its port
- * and its clients. Taking over needs no memory, and ends the old one. Both are for a batch. */
+ * and its clients. Taking over needs no memory, and ends the one with that handle. Both are for a
+ * batch. */
 qv_status qv__serve_successor(qv_world *w, const qv_server_desc *desc, server **made);
-qv_server qv__take_over(qv_world *w, server *successor, qv_server old);
+qv_server qv__take_over(qv_world *w, server *s, qv_server handle);
 void qv__end_server(qv_world *w, server *s);
 
 /* type_lists.c: the lists of types, and the observers of those that go out. */

@@ -57,9 +57,9 @@ typedef struct lister {
     error_state *mistake;
 } lister;
 
-static void add_byte(text_buffer *to, int byte) { qv__buffer_add(to, &(char){(char)byte}, 1); }
+static void add_byte(text_buffer *to, unsigned byte) { qv__buffer_add(to, &(char){(char)byte}, 1); }
 
-static void add_tagged(text_buffer *to, int tag, uint64_t number) {
+static void add_tagged(text_buffer *to, unsigned tag, uint64_t number) {
     add_byte(to, tag);
     qv__buffer_add(to, &number, sizeof number);
 }
@@ -216,7 +216,7 @@ static qv_status list_row(const delta_row *row, void *user) {
 
 void qv__list_delta(text_buffer *to, const world_delta *delta, uint32_t revision,
                     error_state *mistake) {
-    for (int kind = qv__delta_is_whole(delta) ? CLEAR_TYPES : CLEAR_TIMES; kind <= CLEAR_TIMES;
+    for (unsigned kind = qv__delta_is_whole(delta) ? CLEAR_TYPES : CLEAR_TIMES; kind <= CLEAR_TIMES;
          kind++)
         add_byte(to, kind);
     if (qv__delta_is_whole(delta)) {

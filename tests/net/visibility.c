@@ -175,7 +175,8 @@ TEST(a_mistake_about_distance_or_groups_is_named) {
     assert_refused(".radius needs a .position", .radius = 3);
     assert_refused("needs a .radius", .position = qv_type_of(Place));
     assert_refused("Spot, has no field \"y\"", .position = qv_type_of(Spot), .radius = 3);
-    assert_refused("exclusive relation, not qv_watches", .groups = {{qv_type_of(qv_watches)}});
+    assert_refused("exclusive relation, not qv_watches",
+                   .groups = {{.relation = qv_type_of(qv_watches)}});
     assert_refused("Spot is twice", .shared = QV_TYPES(Spot),
                    .groups = {{qv_type_of(InParty), QV_TYPES(Spot)}});
     close_world(w);

@@ -16,7 +16,7 @@ TEST(a_full_disk_is_reported_once_and_holds_changes_back_in_bounded_memory) {
     qv_world *w = open_game();
     qv_database *db = qv_database_open(w, path, .interval = 1e-6);
     qv_set(w, QV_WORLD, Purse, {1});
-    qv_entity hero = qv_spawn_with(w, qv_value_of(Hero, {"first"}));
+    qv_entity hero = qv_spawn_with(w, qv_value_of(Hero, {.motto = "first"}));
     assert_ok(qv_database_sync(db, NULL));
 
     after_test = lift_limit;
@@ -26,7 +26,7 @@ TEST(a_full_disk_is_reported_once_and_holds_changes_back_in_bounded_memory) {
     qv_status status = qv_database_sync(db, NULL);
     long blocks = 0;
     for (int i = 0; i < 300; i++) {
-        qv_set(w, hero, Hero, {"later"});
+        qv_set(w, hero, Hero, {.motto = "later"});
         qv_despawn(w, qv_spawn_with(w, qv_value_of(Purse)));
         qv_loop_step(w, NULL);
         if (i == 10) blocks = memory.live;
@@ -177,7 +177,8 @@ TEST(a_file_that_cannot_be_used_is_refused_and_left_as_it_is) {
 enum { TRADERS = 8, EACH = 100 };
 
 static void acknowledge(qv_world *w, const qv_database_answer *answer, void *trade) {
-    progress((int)(intptr_t)trade);
+    progress(*(int *)trade);
+    free(trade);
 }
 
 static void fetch_trader(qv_database *db) { qv_database_fetch(db, "away", .done = note_answer); }
@@ -212,7 +213,9 @@ static void trade(qv_world *w, const qv_timer_call *call, void *user) {
         qv_database_put_away(m->database, "away", m->pair[0], .done = note_answer);
     }
     take_log();
-    qv_database_wait(m->database, .done = acknowledge, .user = (void *)(intptr_t)number);
+    int *kept = malloc(sizeof *kept);
+    *kept = number;
+    qv_database_wait(m->database, .done = acknowledge, .user = kept);
 }
 
 static void trade_for_ever(const char *path) {

@@ -108,7 +108,7 @@ void qv__follow_types(delta_job *j);
 void qv__add_values_and_links(delta_job *j);
 
 /* Gives the type of one of the delta's facts a row, if it needs one. */
-void qv__add_type_of_fact(delta_job *j, const qv_type *type);
+void qv__add_type_of_fact(delta_job *j, const qv_type *of_fact);
 
 /* timers_and_ties.c */
 void qv__note_every_timer(delta_job *j, bool only_of_ended_clocks);
