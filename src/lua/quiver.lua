@@ -719,6 +719,7 @@ function qv.work(question, options) end
 ---@field x? string
 ---@field y? string
 ---@field inputs? quiver.Type[]
+---@field without_trials? boolean inputs are plain events, so what a rule did before it failed stays done
 ---@field replies_at_once? boolean replies do not wait for the database
 ---@field tick? quiver.Handle from qv.tick
 ---@field host? string
