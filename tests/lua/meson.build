@@ -56,7 +56,7 @@ test(
 test(
   'lua-testing',
   find_program('testing'),
-  env: {'QUIVER': cli.full_path()},
+  env: {'QUIVER': cli.full_path(), 'ZONE': has_net ? 'yes' : ''},
   depends: cli,
   suite: 'lua',
   protocol: 'tap',
