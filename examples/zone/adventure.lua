@@ -134,7 +134,7 @@ end
 qv.tick(1.5, function()
     repopulate()
     local awake = {}
-    for hero, at in qv.each(Position, { with = Hero }) do
+    for hero, at in qv.each(Position, Hero) do
         if map.is_in_town(at) then heal(hero, 2) end
         for monster in map.grid:within(at.x, at.y, 14, { with = Monster }) do awake[monster] = true end
     end

@@ -19,6 +19,9 @@ browser_tests = {
 if has_lua
   browser_tests += {'arena_kills': [files('arena_kills.mjs'), example_programs['arena']]}
 endif
+if has_lua and has_sqlite
+  browser_tests += {'zone': [files('zone.mjs'), cli]}
+endif
 foreach name, args : browser_tests
   test(name, node, args: args, env: node_env, suite: 'browser', protocol: 'tap', timeout: 300)
 endforeach

@@ -1,6 +1,6 @@
 // Usage: node zone.mjs QUIVER. The zone, played in Chromium and from Node, through a kill.
 import assert from "node:assert/strict";
-import {appendFileSync, cpSync} from "node:fs";
+import {appendFileSync, cpSync, readFileSync, writeFileSync} from "node:fs";
 import {join} from "node:path";
 
 import {connect} from "../../src/net/client/quiver.mjs";
@@ -10,6 +10,11 @@ import {atFinish, finish, startServer, test, until} from "./support.mjs";
 
 const folder = freshFolder();
 cpSync(new URL("../../examples/zone", import.meta.url), folder, {recursive: true});
+
+// Only the monsters that the tests place, or a slow machine would give the others time to kill.
+const rules = join(folder, "adventure.lua");
+writeFileSync(rules, readFileSync(rules, "utf8").replace(/(local POPULATION.* = )\d+/, (_, start) => `${start}0`));
+const unedited = readFileSync(join(folder, "main.lua"));
 const start = port => startServer(
     process.argv[2], "run", join(folder, "main.lua"), "--watch", "--data", join(folder, "zone.db"), "--port", port);
 
@@ -140,6 +145,10 @@ await test("all that matters fits a small screen, either way up", async () => {
     for (const [width, height] of [[667, 375], [390, 700]]) {
         await page.resize(width, height);
         await assertUsable("#yes", "#no", "#drink", "#leave", "#words", "#leave-party", "#status");
+        await page.until(feed => {
+            const {scrollTop, clientHeight, scrollHeight} = document.querySelector(feed);
+            return scrollTop + clientHeight > scrollHeight - 2;
+        }, "#feed");
         await page.screenshot(`zone-${width}`);
     }
     await page.click("#no");
@@ -158,6 +167,7 @@ await test("all that was acknowledged is there after a kill, and the page comes 
     await say("still there?");
     await shows("#notice", "no connection");
     await page.screenshot("zone-lost");
+    writeFileSync(join(folder, "main.lua"), unedited);
     server = await start(server.port);
     await shows("#status", "connected");
     await until(() => bob.status === "open");

@@ -109,6 +109,46 @@ TEST(clients_stay_through_a_reload_and_get_its_lists_and_rules) {
     end(&ann);
 }
 
+TEST(a_rule_that_throws_or_vetoes_changes_nothing_and_the_client_is_told_why) {
+    Client ann;
+    begin(ARRIVE "local Push = qv.event('Push', { by = 'int' }) "
+                 "qv.on(Push, function(c, push) c[Spot].x = c[Spot].x + push.by "
+                 "qv.spawn(Spot) c:emit(Jump) qv.reply(c[Spot]) note(push.by) end) "
+                 "qv.on_change(Spot, function(_, spot) "
+                 "if spot.x > 9 then qv.veto 'too far' end assert(spot.x > 0, 'fell off') end) "
+                 "serve { shared = { Spot, Jump }, inputs = { Push } }");
+    join(&ann, QV_NONE);
+    tell(&ann, "{'type':'event','name':'Push','value':{'by':20}}");
+    assert_hears(&ann, "{'type':'refused','name':'Push','reason':'too far'}");
+    tell(&ann, "{'type':'event','name':'Push','value':{'by':-5},'id':4}");
+    assert_contains(hear(&ann), "s.lua:1: fell off", __FILE__, __LINE__);
+    assert_error("s.lua:1: fell off");
+    tell(&ann, "{'type':'event','name':'Push','value':{'by':2},'id':1}");
+    until(notes == 3);
+    tick();
+    assert_hears(&ann, "{'type':'delta','changes':[{'id':me,'set':{'Spot':{'x':3}}},"
+                       "{'id':unnamed,'set':{'Spot':{'x':0}}}],"
+                       "'events':[{'name':'Jump','target':me,'value':{}}],"
+                       "'replies':[{'id':world,'value':{'x':3}}]}");
+    end(&ann);
+}
+
+TEST(a_client_hears_nothing_of_a_scripts_preview_and_all_of_its_undo) {
+    Client ann;
+    begin("local orc, history = qv.spawn(Spot { x = 7 }), qv.history() "
+          "local function slay() orc:emit(Jump) orc:despawn() end "
+          "qv.after(0.15, function() qv.preview(slay, function() end) end) "
+          "qv.after(0.25, function() history:step(slay) end) "
+          "qv.after(0.35, function() history:undo() end) "
+          "serve { shared = { Spot, Jump }, tick = qv.tick(10, function() end) }");
+    join(&ann, QV_NONE);
+    for (int i = 0; i < 3; i++) tick();
+    assert_contains(hear(&ann), "\"gone\":true}],\"events\":[{\"name\":\"Jump\"", __FILE__,
+                    __LINE__);
+    assert_contains(hear(&ann), "\"set\":{\"Spot\":{\"x\":7}}", __FILE__, __LINE__);
+    end(&ann);
+}
+
 TEST(a_reload_that_fails_leaves_the_server_as_it_was) {
     static const char *const mistakes[][2] = {
         {"serve { shared = { Spot } } error 'late'", "late"},

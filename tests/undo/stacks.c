@@ -7,7 +7,8 @@ static qv_entity spawn_child(qv_world *w, const char *name, qv_entity parent) {
 }
 
 static void note_children(qv_world *w, qv_entity e) {
-    for (qv_entity c = qv_first_child(w, e); c; c = qv_next_sibling(w, c)) note("%s", qv_name_of(w, c));
+    for (qv_entity c = qv_first_child(w, e); c; c = qv_next_sibling(w, c))
+        note("%s", qv_name_of(w, c));
 }
 
 TEST(a_subtree_comes_back_under_its_ids_after_other_spawns) {
@@ -30,7 +31,8 @@ TEST(a_subtree_comes_back_under_its_ids_after_other_spawns) {
     assert_ok(qv_undo(w, stack));
     note_children(w, camp);
     note_children(w, orc);
-    for (qv_links l = qv_sources(w, axe, Wields); qv_next_link(&l);) note("%s", qv_name_of(w, l.source));
+    for (qv_links l = qv_sources(w, axe, Wields); qv_next_link(&l);)
+        note("%s", qv_name_of(w, l.source));
     assert_log("rat orc imp axe cap orc imp");
     assert_int_equal(hp_of(w, orc), 5);
     close_world(w);
@@ -57,8 +59,10 @@ TEST(steps_merge_and_are_bounded_and_a_new_one_drops_the_redos) {
     qv_world *w = open_arena();
     qv_undo_stack stack = qv_undo_stack_create(w, .limit = 2);
     qv_entity orc = spawn_unit(w, "orc", 100);
-    for (int i = 0; i < 4; i++) qv_undo_step(w, stack, .run = hit_for_3, .user = &orc, .merge = i == 3);
-    assert_status(qv_undo_step(w, stack, .run = hit_for_3, .look = refuse, .user = &orc), QV_VETOED);
+    for (int i = 0; i < 4; i++)
+        qv_undo_step(w, stack, .run = hit_for_3, .user = &orc, .merge = i == 3);
+    assert_status(qv_undo_step(w, stack, .run = hit_for_3, .look = refuse, .user = &orc),
+                  QV_VETOED);
     while (qv_undo(w, stack) == QV_OK) note("%d", hp_of(w, orc));
     assert_log("94 97");
     assert_int_equal(qv_redo_count(w, stack), 2);
@@ -164,7 +168,8 @@ TEST(a_deep_and_a_wide_subtree_are_undone) {
         qv_world *w = open_arena();
         qv_entity top = spawn_unit(w, "top", 1), last = top;
         for (int i = 0; i < COUNT; i++)
-            last = qv_spawn_with(w, qv_value_of(qv_parent, {is_deep ? last : top}), qv_value_of(Gold, {i}));
+            last = qv_spawn_with(w, qv_value_of(qv_parent, {is_deep ? last : top}),
+                                 qv_value_of(Gold, {i}));
         qv_undo_stack stack = qv_undo_stack_create(w, .top = top);
         assert_ok(qv_preview(w, .run = kill_it, .user = &top));
         assert_ok(qv_undo_step(w, stack, .run = kill_it, .user = &top));

@@ -107,6 +107,7 @@ export function bindPanels() {
     $("cancel").onclick = () => void ($("trade").hidden = true);
     $("trade").onsubmit = propose;
     $("talk").onsubmit = talk;
+    new ResizeObserver(() => void ($("feed").scrollTop = $("feed").scrollHeight)).observe($("feed"));
     onLogin(game => {
         $("feed").replaceChildren();
         $("trade").hidden = true;
