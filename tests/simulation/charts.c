@@ -89,7 +89,7 @@ static int orders_waiting(qv_world *w) {
 ACTION(commission_a_sword, 3) {
     qv_world *w = g->world;
     if (!qv_machine_in(forge_in(w), "busy") && one_in(2))
-        works(qv_emit(w, qv_find(w, "forge"), Commission, {1, "knife"}));
+        works(qv_emit(w, qv_find(w, "forge"), Commission, {1, "sword"}));
     int waiting = orders_waiting(w), blows = 1 + (int)roll(9);
     bool is_busy = qv_machine_in(forge_in(w), "busy");
     if (waiting >= 4 || !attempt(qv_emit(w, qv_find(w, "forge"), Commission, {blows, "sword"})))
