@@ -5,8 +5,8 @@ examples = {}
 subdir('arena')
 # A game server. Bots play a match on TCP; people can with --serve, or in a browser with --web.
 examples += {'arena': [arena_sources, [arena_rules_dep, arena_data_dep, arena_lua_dep, arena_web_dep, uv_dep]]}
-# A card duel: amending and stopping events, and deaths that resolve together.
-examples += {'cards': [files('cards.c'), []]}
+# A card duel with previews, undo and an opponent that looks ahead. Add --play to take the turns.
+examples += {'cards': [files('cards/main.c', 'cards/opponent.c', 'cards/rules.c'), []]}
 if has_nats
   cluster_sources = files('cluster/children.c', 'cluster/main.c', 'cluster/node.c', 'cluster/protocol.c')
   # Three arena processes on a private nats-server. A player moves between them.

@@ -18,7 +18,8 @@ static void narrate(qv_world *w, const qv_notice *n, void *user) {
 }
 
 static void add_narrator(qv_world *w) {
-    qv_observe(w, .on = {qv_on_event(Card), qv_on_event(Strike)}, .run = narrate, .mirror = true, .priority = 9);
+    qv_observe(w, .on = {qv_on_event(Card), qv_on_event(Strike)}, .run = narrate, .mirror = true,
+               .priority = 9);
     qv_observe(w, .on = {qv_on_event(Damage), qv_on_remove(Counterspell)}, .run = narrate,
                .mirror = true);
     qv_observe(w, .on = {qv_on_dying()}, .with = QV_TYPES(Stats), .run = narrate, .mirror = true,

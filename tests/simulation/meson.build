@@ -30,7 +30,6 @@ simulation = executable(
     'summary.c',
     'supervisor.c',
     'timing.c',
-    'trials.c',
     'views.c',
   ),
   c_args: [

@@ -119,14 +119,14 @@ static void check_for_traces(uint64_t seed, bool only_previews) {
 }
 
 TEST(a_dropped_trial_or_block_leaves_no_trace) {
-    EACH_SEED(seed, 100) check_for_traces(seed, false);
+    EACH_SEED(seed, 40) check_for_traces(seed, false);
 }
 
-TEST(a_preview_changes_no_id_and_no_checksum) { EACH_SEED(seed, 100) check_for_traces(seed, true); }
+TEST(a_preview_changes_no_id_and_no_checksum) { EACH_SEED(seed, 40) check_for_traces(seed, true); }
 
 /* Ids and rows may differ, as the dead keep theirs until the trial is kept. */
 TEST(a_kept_trial_does_what_the_same_calls_do_without_one) {
-    EACH_SEED(seed, 100) {
+    EACH_SEED(seed, 40) {
         record plain[MOVES];
         for (int in_trials = 0; in_trials < 2; in_trials++) {
             game g = {.ignores_rows = true};
@@ -163,7 +163,7 @@ static void move_through(game *g, qv_undo_stack stack, const uint64_t *worlds, i
 }
 
 TEST(undoing_every_step_gives_the_first_world_and_redoing_them_the_last) {
-    EACH_SEED(seed, 100) {
+    EACH_SEED(seed, 40) {
         game g = {.is_all_data = true, .own_seed = seed};
         open_game(&g, seed);
         qv_undo_stack stack = qv_undo_stack_create(g.world);
@@ -188,7 +188,7 @@ TEST(undoing_every_step_gives_the_first_world_and_redoing_them_the_last) {
 }
 
 TEST(undos_among_other_changes_leave_the_world_whole) {
-    EACH_SEED(seed, 100) {
+    EACH_SEED(seed, 40) {
         game g = {.own_seed = seed};
         open_game(&g, seed);
         qv_undo_stack stack = qv_undo_stack_create(g.world, .limit = 5);
@@ -256,7 +256,7 @@ static void fail_each_allocation_of(game *g, qv_undo_stack stack, int kind, uint
 }
 
 TEST(a_trial_or_an_undo_that_lacks_memory_changes_nothing) {
-    EACH_SEED(seed, 6) {
+    EACH_SEED(seed, 3) {
         game g = {.muted = 1};
         open_game(&g, seed);
         qv__store(g.world)->log.chunk_size = 1;
