@@ -31,6 +31,7 @@ struct Window {
     qv_owner owner;
     qv_signal selected; /* an int: the cell's index */
     GtkWidget *name, *box, *status, *undo, *redo;
+    bool is_editing; /* until the cursor moves, typing replaces what the box holds */
     Square squares[CELLS];
 };
 
@@ -50,11 +51,14 @@ static void show_square(qv_world *w, void *user) {
 }
 
 static void show_formula(qv_world *w, void *user) {
-    const Window *win = user;
+    Window *win = user;
     gtk_label_set_text(GTK_LABEL(win->name), selected_cell(win)->name);
     gtk_editable_set_text(GTK_EDITABLE(win->box), cell_text(w, selected_cell(win)));
-    gtk_editable_select_region(GTK_EDITABLE(win->box), 0, -1);
+    gtk_editable_set_position(GTK_EDITABLE(win->box), -1);
+    win->is_editing = false;
 }
+
+static void start_editing(Window *win) { win->is_editing = true; }
 
 static void show_status(qv_world *w, void *user) {
     const Window *win = user;
@@ -97,6 +101,9 @@ static void on_undo_clicked(const Window *win) { undo(win); }
 static void on_redo_clicked(const Window *win) { redo(win); }
 
 static gboolean on_key(Window *win, guint key, guint code, GdkModifierType held) {
+    bool types = g_unichar_isprint(gdk_keyval_to_unicode(key)) && !(held & GDK_CONTROL_MASK);
+    if (!win->is_editing && (types || key == GDK_KEY_Delete))
+        gtk_editable_set_text(GTK_EDITABLE(win->box), "");
     switch (key) {
     case GDK_KEY_Return:
     case GDK_KEY_KP_Enter:
@@ -128,6 +135,7 @@ static GtkWidget *bar_new(Window *win) {
     GtkWidget *bar = g_object_new(GTK_TYPE_BOX, "name", "bar", "spacing", 8, NULL);
     win->name = append(bar, g_object_new(GTK_TYPE_LABEL, "name", "name", NULL));
     win->box = append(bar, g_object_new(GTK_TYPE_ENTRY, "name", "formula", "hexpand", TRUE, NULL));
+    g_signal_connect_swapped(win->box, "notify::cursor-position", G_CALLBACK(start_editing), win);
     win->undo = add_button(win, bar, "Undo", on_undo_clicked);
     win->redo = add_button(win, bar, "Redo", on_redo_clicked);
     GtkEventController *keys = gtk_event_controller_key_new();

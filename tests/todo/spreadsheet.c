@@ -70,6 +70,10 @@ TEST(a_cycle_is_shown_and_named_and_undoing_breaks_it) {
     await_screen("2|||A2|");
     act("key ctrl+shift+z");
     await_screen("2|6||A2|=A1*3");
+    act("key Up Down");
+    enter("5");
+    act("key Up Left 1 Return");
+    await_screen("2|15||A3|");
     close_window();
     qv_world_destroy(w);
 }
