@@ -1,5 +1,6 @@
-/* What the program derives from the world with effects, a computed, a live list, hooks and a
- * mirror. Each is checked against a fresh look. */
+/* What the program derives from the world with effects, computeds, a live list, a view,
+ * aggregates, hooks and a mirror. Each is checked against a fresh look. */
+#include <math.h>
 #include <quiver/reflect.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,13 +29,28 @@ typedef struct banner {
     size_t hasted;
 } banner;
 
+/* A list as its watcher has heard of it. */
+typedef struct shown_rows {
+    qv_signal rows[MOST_ENTITIES];
+    size_t count;
+} shown_rows;
+
+/* A view of the strong monsters that have enough gold, in order of that. */
+typedef struct ranking {
+    qv_signal least_gold, direction;
+    qv_list rows;
+    qv_signal count, total_hp, most_hp, mean_hp; /* the last fails if there are none */
+    shown_rows shown;
+    double shown_mean, shown_most; /* -1 if there are none */
+} ranking;
+
 typedef struct views {
     qv_signal hoard, pinned;
     qv_list strong;
     int shown_hoard, hooked_gold;
     banner banner;
-    qv_signal rows[MOST_ENTITIES];
-    size_t row_count;
+    shown_rows shown;
+    ranking ranking;
     sprite sprites[MOST_ENTITIES];
     bool has_failed; /* one of their own calls has */
 } views;
@@ -83,20 +99,63 @@ static int by_hp(qv_world *w, qv_entity a, qv_entity b, void *user) {
 }
 
 static void patch_rows(qv_world *w, const qv_diff *diffs, size_t total, void *user) {
-    views *v = user;
+    shown_rows *v = user;
     for (const qv_diff *d = diffs; d < diffs + total; d++) {
         if (d->kind == QV_ROW_REMOVED || d->kind == QV_ROW_MOVED) {
-            expect(d->from < v->row_count, "a watcher was told of a row that it lacks");
+            expect(d->from < v->count, "a watcher was told of a row that it lacks");
             memmove(v->rows + d->from, v->rows + d->from + 1,
-                    (--v->row_count - d->from) * sizeof *v->rows);
+                    (--v->count - d->from) * sizeof *v->rows);
         }
         if (d->kind == QV_ROW_INSERTED || d->kind == QV_ROW_MOVED) {
-            expect(d->index <= v->row_count, "a watcher was told of a row past its end");
+            expect(d->index <= v->count, "a watcher was told of a row past its end");
             memmove(v->rows + d->index + 1, v->rows + d->index,
-                    (v->row_count++ - d->index) * sizeof *v->rows);
+                    (v->count++ - d->index) * sizeof *v->rows);
             v->rows[d->index] = d->row;
         }
     }
+}
+
+static bool is_rich(qv_world *w, const void *e, void *user) {
+    return gold_of(w, *(const qv_entity *)e) >=
+           qv_signal_get(w, ((ranking *)user)->least_gold, int);
+}
+
+static int by_gold(qv_world *w, const void *a, const void *b, void *user) {
+    int more = gold_of(w, *(const qv_entity *)a) - gold_of(w, *(const qv_entity *)b);
+    return more * qv_signal_get(w, ((ranking *)user)->direction, int);
+}
+
+static double hp_of(qv_world *w, const void *e, void *user) {
+    return qv_get(w, *(const qv_entity *)e, Monster)->hp;
+}
+
+static void find_mean(qv_world *w, void *user) {
+    const ranking *r = user;
+    int64_t count = qv_signal_get(w, r->count, int64_t);
+    if (count == 0) {
+        qv_set_failure(w, QV_ABSENT, "there are none");
+    } else {
+        qv_set_result(w, double, qv_signal_get(w, r->total_hp, double) / (double)count);
+    }
+}
+
+static void show_ranking(qv_world *w, void *user) {
+    ranking *r = user;
+    const double *mean = qv_signal_try_get(w, r->mean_hp, double);
+    r->shown_mean = mean ? *mean : -1;
+    r->shown_most = mean ? qv_signal_get(w, r->most_hp, double) : -1;
+}
+
+static void open_ranking(qv_world *w, ranking *r, qv_list strong, qv_owner window) {
+    r->least_gold = qv_signal_create(w, qv_value_of(int, 1), .owner = window);
+    r->direction = qv_signal_create(w, qv_value_of(int, 1), .owner = window);
+    r->rows = qv_list_view_create(w, strong, .filter = is_rich, .compare = by_gold, .user = r);
+    r->count = qv_list_aggregate(w, r->rows, QV_COUNT);
+    r->total_hp = qv_list_aggregate(w, r->rows, QV_SUM, .measure = hp_of);
+    r->most_hp = qv_list_aggregate(w, r->rows, QV_MAXIMUM, .measure = hp_of);
+    r->mean_hp = qv_computed_create(w, double, .run = find_mean, .user = r, .owner = window);
+    qv_list_watch(w, r->rows, .run = patch_rows, .user = &r->shown);
+    qv_effect_create(w, .run = show_ranking, .user = r, .owner = window);
 }
 
 HOOK(hook_in) { ((views *)user)->hooked_gold += qv_hooked(call, Purse)->gold; }
@@ -145,7 +204,8 @@ void open_views(game *g) {
     qv_effect_create(w, .run = show_banner, .user = v, .owner = window);
     v->strong = qv_live_list_create(w, .with = QV_TYPES(Monster), .filter = is_strong,
                                     .compare = by_hp, .owner = window);
-    qv_list_watch(w, v->strong, .run = patch_rows, .user = v);
+    qv_list_watch(w, v->strong, .run = patch_rows, .user = &v->shown);
+    open_ranking(w, &v->ranking, v->strong, window);
     qv_query(w, .terms = {qv_reads(Purse)}, .run = add_gold, .user = &v->hooked_gold);
     qv_hook(w, Purse, .insert = hook_in, .replace = hook_out, .remove = hook_out, .user = v,
             .owner = window);
@@ -171,7 +231,7 @@ void repair_views(game *g) {
 static void check_list(qv_world *w, const views *v, const qv_entity *monsters, size_t total) {
     size_t strong = 0;
     for (size_t i = 0; i < total; i++) strong += is_strong(w, monsters[i], NULL);
-    expect(v->row_count == strong, "the watcher has %zu rows of %zu", v->row_count, strong);
+    expect(v->shown.count == strong, "the watcher has %zu rows of %zu", v->shown.count, strong);
     expect(qv_list_count(w, v->strong) == strong, "the live list has the wrong length");
     qv_entity before = QV_NONE;
     for (size_t i = 0; i < strong; i++) {
@@ -179,9 +239,35 @@ static void check_list(qv_world *w, const views *v, const qv_entity *monsters, s
         expect(qv_has(w, e, Monster) && is_strong(w, e, NULL), "row %zu does not belong", i);
         int order = before ? by_hp(w, before, e, NULL) : -1;
         expect(order < 0 || (order == 0 && before < e), "row %zu is out of order", i);
-        expect(v->rows[i].id == qv_list_row(w, v->strong, i).id, "the watcher has another row");
+        expect(v->shown.rows[i].id == qv_list_row(w, v->strong, i).id,
+               "the watcher has another row");
         before = e;
     }
+}
+
+static void check_ranking(qv_world *w, ranking *r, qv_list strong) {
+    size_t count = 0;
+    double total = 0, most = -1;
+    for (size_t i = 0; i < qv_list_count(w, strong); i++) {
+        qv_entity e = qv_list_get(w, strong, i, qv_entity);
+        if (!is_rich(w, &e, r)) continue;
+        size_t place = 0;
+        for (size_t j = 0; j < qv_list_count(w, strong); j++) {
+            qv_entity other = qv_list_get(w, strong, j, qv_entity);
+            int order = by_gold(w, &other, &e, r);
+            place += is_rich(w, &other, r) && (order ? order < 0 : j < i);
+        }
+        uint64_t row = qv_list_row(w, strong, i).id;
+        expect(qv_list_row(w, r->rows, place).id == row, "row %zu of the view is wrong", place);
+        expect(r->shown.rows[place].id == row, "the view's watcher has another row");
+        count++;
+        total += hp_of(w, &e, NULL);
+        if (hp_of(w, &e, NULL) > most) most = hp_of(w, &e, NULL);
+    }
+    expect(qv_list_count(w, r->rows) == count && r->shown.count == count,
+           "the view has the wrong length");
+    double mean = count ? total / (double)count : -1;
+    expect(fabs(r->shown_mean - mean) < 1e-9 && r->shown_most == most, "an aggregate is stale");
 }
 
 static void check_sprites(qv_world *w, views *v, const qv_entity *monsters, size_t total) {
@@ -222,6 +308,7 @@ void check_views(game *g) {
                is.phase == was.phase && is.hasted == was.hasted,
            "the banner's effect is stale");
     check_list(w, v, monsters, total);
+    check_ranking(w, &v->ranking, v->strong);
     check_sprites(w, v, monsters, total);
     check_script(w);
 }
@@ -233,6 +320,12 @@ ACTION(pin_a_monster, 2) {
     size_t total = find_all(g->world, qv_type_of(Monster), monsters);
     qv_entity e = total ? monsters[roll((uint32_t)total)] : QV_NONE;
     return attempt(qv_signal_set(g->world, g->views->pinned, qv_entity, e)) && e;
+}
+
+ACTION(search_or_sort_the_ranking, 2) {
+    const ranking *r = &g->views->ranking;
+    if (roll(2)) return attempt(qv_signal_set(g->world, r->least_gold, int, (int)roll(12)));
+    return attempt(qv_signal_set(g->world, r->direction, int, (int)roll(3) - 1));
 }
 
 ACTION(reopen_the_window, 1) {
