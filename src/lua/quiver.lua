@@ -129,6 +129,18 @@
 ---@field assign fun(self, items: any[]): boolean
 ---@field find fun(self, key: any): integer?
 ---@field watch fun(self, watcher: quiver.Watcher, options: quiver.Owned?): quiver.Handle
+---@field view fun(self, options: quiver.ViewOptions?): quiver.List
+---@field try fun(self): quiver.List?, string? # nil and the reason, for a view that has failed
+---@field count fun(self, options: quiver.Owned?): quiver.Signal
+---@field sum fun(self, what: quiver.Measure?, options: quiver.Owned?): quiver.Signal
+---@field min fun(self, what: quiver.Measure?, options: quiver.Owned?): quiver.Signal
+---@field max fun(self, what: quiver.Measure?, options: quiver.Owned?): quiver.Signal
+
+---@class quiver.ViewOptions: quiver.Owned
+---@field filter? fun(item: any): any
+---@field before? fun(a: any, b: any): any
+
+---@alias quiver.Measure string|fun(item: any): number?
 
 ---@alias quiver.Change "inserted"|"removed"|"moved"|"updated"
 ---@alias quiver.Watcher fun(change: quiver.Change, row: integer, item: quiver.Signal, from: integer)
