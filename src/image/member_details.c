@@ -87,6 +87,7 @@ static void tell_storage(detail_writer *out, const chart_state *n) {
 
 /* Time passes between the steps of a crowd that has a rate, and sleepers are woken first. */
 static bool is_due_to_wake(const qv_machine *m) {
+    if (m->row == NO_MEMBER) return false;
     const member_table *t = &qv_machine_crowd(m)->table;
     member_fields at = qv__member_at(t, m->row);
     return t->buckets[at.bucket].asleep && qv__member_due(t, at) <= t->clock;

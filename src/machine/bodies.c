@@ -2,7 +2,7 @@
 
 #include <quiver/crowd.h>
 
-#include "machine/routine.h"
+#include "machine/held_calls.h"
 
 QV_EVENT(qv_moved, QV_FIELDS(crowd, from, to));
 
@@ -10,46 +10,30 @@ QV_EVENT(qv_moved, QV_FIELDS(crowd, from, to));
     EACH_PART(p, n)                                                                                \
     if (p->does.body.run)
 
-static leaf_node **leaves_of(const qv_machine *m, const chart_part *p) {
-    return (leaf_node **)(void *)(m->storage + p->body_at);
+static body_call call_for(const qv_machine *m, const chart_state *n, const chart_part *p,
+                          body_action action) {
+    return (body_call){
+        .action = action, .part = p, .now = qv__age_of(m, n), .slack = m->runner->slack};
 }
 
-static routine_context context_for(qv_machine *m, const chart_state *n, const chart_part *p) {
-    m->runner->part = p;
-    return (routine_context){.env = &m->runner->env,
-                             .leaves = leaves_of(m, p),
-                             .machine = m,
-                             .entity = m->entity,
-                             .now = qv__age_of(m, n),
-                             .slack = m->runner->slack};
+static void make_or_hold(qv_machine *m, body_call call) {
+    if (UNLIKELY(m->runner->log_depth)) {
+        qv__hold_body_call(m, &call);
+    } else {
+        qv__call_body(m, &call);
+    }
 }
 
 void qv__start_bodies(qv_machine *m, const chart_state *n) {
-    EACH_BODY(p, n) {
-        routine_context t = context_for(m, n, p);
-        qv__routine_start(&t, &p->does.body);
-    }
-    m->runner->part = NULL;
+    EACH_BODY(p, n) make_or_hold(m, call_for(m, n, p, BODY_START));
 }
 
 void qv__cancel_bodies(qv_machine *m, const chart_state *n) {
-    EACH_BODY(p, n) {
-        routine_context t = context_for(m, n, p);
-        qv__routine_cancel(&t);
-    }
-    m->runner->part = NULL;
-}
-
-static void resume(qv_machine *m, const chart_state *n, const chart_part *p, const qv_type *event) {
-    routine_context t = context_for(m, n, p);
-    t.event = event;
-    t.payload = m->runner->payload;
-    qv__routine_resume(&t);
-    m->runner->part = NULL;
+    EACH_BODY(p, n) make_or_hold(m, call_for(m, n, p, BODY_CANCEL));
 }
 
 void qv__resume_body(qv_machine *m, const chart_state *n, const chart_part *p) {
-    resume(m, n, p, NULL);
+    make_or_hold(m, call_for(m, n, p, BODY_RESUME));
 }
 
 void qv__tell_bodies(qv_machine *m, uint64_t moved_lanes) {
@@ -57,23 +41,27 @@ void qv__tell_bodies(qv_machine *m, uint64_t moved_lanes) {
     bool may_start = r->event != qv_type_of(qv_moved) && !qv__keeps_old_time(r->env.world);
     EACH_ACTIVE(n, m) {
         EACH_BODY(p, n) {
-            bool starts = may_start && !(moved_lanes & qv__lane_bits(n));
-            if (starts && qv__routine_is_new(*leaves_of(m, p))) resume(m, n, p, NULL);
-            resume(m, n, p, r->event);
+            body_call call = call_for(m, n, p, BODY_RESUME);
+            call.event = r->event;
+            call.payload = r->payload;
+            call.may_start = may_start && !(moved_lanes & qv__lane_bits(n));
+            make_or_hold(m, call);
         }
     }
 }
 
 micros qv__bodies_due(const qv_machine *m, const chart_state *n) {
     micros due = NEVER;
-    EACH_BODY(p, n) due = qv__sooner(due, qv__routine_due(*leaves_of(m, p)));
+    EACH_BODY(p, n) {
+        due = qv__has_held_calls(m) ? 0 : qv__sooner(due, qv__routine_due(*qv__leaves_of(m, p)));
+    }
     return due;
 }
 
 bool qv__machine_has_live_body(const qv_machine *m) {
     EACH_ACTIVE(n, m) {
         EACH_BODY(p, n) {
-            if (*leaves_of(m, p)) return true;
+            if (*qv__leaves_of(m, p) || qv__has_held_calls(m)) return true;
         }
     }
     return false;
@@ -98,12 +86,10 @@ void qv__machine_share_bodies(qv_machine *m, const qv_machine *old,
         EACH_BODY(p, n) {
             const chart_part *was = counterpart(old, n, p);
             if (!was || !same(p->does.body.user, was->does.body.user)) continue;
-            routine_context t = context_for(m, n, p);
-            qv__routine_cancel(&t);
-            *leaves_of(m, p) = *leaves_of(old, was);
+            make_or_hold(m, call_for(m, n, p, BODY_CANCEL));
+            *qv__leaves_of(m, p) = *qv__leaves_of(old, was);
         }
     }
-    m->runner->part = NULL;
 }
 
 void qv__machine_give_up_bodies(qv_machine *m, const qv_machine *keeper) {
@@ -111,9 +97,9 @@ void qv__machine_give_up_bodies(qv_machine *m, const qv_machine *keeper) {
     EACH_ACTIVE(n, m) {
         EACH_BODY(p, n) {
             const chart_part *kept = counterpart(keeper, n, p);
-            if (!kept || *leaves_of(m, p) != *leaves_of(keeper, kept)) continue;
-            qv__routine_replace_user(*leaves_of(m, p), p->does.body.user, kept->does.body.user);
-            *leaves_of(m, p) = NULL;
+            if (!kept || *qv__leaves_of(m, p) != *qv__leaves_of(keeper, kept)) continue;
+            qv__routine_replace_user(*qv__leaves_of(m, p), p->does.body.user, kept->does.body.user);
+            *qv__leaves_of(m, p) = NULL;
         }
     }
 }

@@ -2,6 +2,9 @@
 
 #include "store/value.h"
 
+/* In place of a call's member. */
+#define WITHDRAWN UINT64_MAX
+
 static size_t block_size(const qv_type *event) { return (size_t)event->size + event->align; }
 
 static void *payload_in(const void *block, const qv_type *event) {
@@ -38,12 +41,16 @@ bool qv__perform_next_call(call_queue *queue, machine_env *env, perform_fn *perf
 
     void *block = (void *)c.payload;
     if (block) c.payload = payload_in(block, c.event);
-    perform(target, &c);
+    if (c.member != WITHDRAWN) perform(target, &c);
     if (block) {
         qv__value_destroy(env->world, &env->memory, c.event, (void *)c.payload);
         qv__env_give_back(env, block, block_size(c.event));
     }
     return true;
+}
+
+void qv__withdraw_calls(call_queue *queue, uint32_t count) {
+    for (uint32_t i = count; i < queue->count; i++) queue->items[i].member = WITHDRAWN;
 }
 
 qv_status qv__report_call_loop(machine_env *env, const chart_state *state) {

@@ -49,6 +49,9 @@ qv_status qv__queue_call(call_queue *queue, machine_env *env, const machine_call
 typedef void perform_fn(void *target, const machine_call *c);
 bool qv__perform_next_call(call_queue *queue, machine_env *env, perform_fn *perform, void *target);
 
+/* The calls after the first `count` will be passed over. */
+void qv__withdraw_calls(call_queue *queue, uint32_t count);
+
 /* Reports that a machine's calls are being dropped, and gives QV_LOOP. */
 qv_status qv__report_call_loop(machine_env *env, const chart_state *state);
 

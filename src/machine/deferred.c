@@ -58,11 +58,26 @@ deferred_event *qv__take_undeferred(qv_machine *m) {
     return NULL;
 }
 
+void qv__release_deferred(machine_env *env, deferred_event *d) {
+    if (d->holders) {
+        d->holders--;
+        return;
+    }
+    qv__value_destroy(env->world, &env->memory, d->type, d->payload);
+    qv__free_aligned(&env->memory, d->payload);
+    qv__free(&env->memory, d);
+}
+
 void qv__free_deferred(machine_env *env, deferred_event *first) {
     for (deferred_event *d = first, *next; d; d = next) {
         next = d->next;
-        qv__value_destroy(env->world, &env->memory, d->type, d->payload);
-        qv__free_aligned(&env->memory, d->payload);
-        qv__free(&env->memory, d);
+        qv__release_deferred(env, d);
     }
+}
+
+void qv__drop_deferred(qv_machine *m) {
+    if (!qv__chart_of(m)->defers) return;
+    deferred_event *dropped = *qv__deferred_of(m);
+    *qv__deferred_of(m) = NULL;
+    qv__free_deferred(&m->runner->env, dropped);
 }

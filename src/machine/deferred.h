@@ -12,6 +12,7 @@ typedef struct deferred_event {
     const qv_type *type;
     void *payload;    /* from qv__alloc_aligned */
     qv_entity entity; /* whose it was, once a reload has released it */
+    uint32_t holders; /* besides the first; the change log's entries hold it too */
 } deferred_event;
 
 /* For a chart that `defers`. */
@@ -31,7 +32,10 @@ bool qv__is_deferred(const qv_machine *m, const qv_type *type);
 /* Takes out the oldest that no active state defers, or gives NULL. */
 deferred_event *qv__take_undeferred(qv_machine *m);
 
-/* Frees it and those after it. */
+/* Each lets go of events, and frees those that have no other holder: one, that one and those after
+ * it, and all of a machine's. */
+void qv__release_deferred(machine_env *env, deferred_event *d);
 void qv__free_deferred(machine_env *env, deferred_event *first);
+void qv__drop_deferred(qv_machine *m);
 
 #endif

@@ -195,10 +195,7 @@ static uint64_t move_to(qv_machine *m, const chart_state *target, unsigned how) 
 static void disable(qv_machine *m) {
     if (!m->enabled) return;
     qv__exit_all_states(m);
-    if (!qv__chart_of(m)->defers) return;
-    deferred_event *dropped = *qv__deferred_of(m);
-    *qv__deferred_of(m) = NULL;
-    qv__free_deferred(&m->runner->env, dropped);
+    qv__drop_deferred(m);
 }
 
 /* What the exits raised was for the states that have gone. */
@@ -269,15 +266,21 @@ static void set_paused(qv_machine *m, bool paused) {
     m->paused = paused;
 }
 
+/* If its start is taken back, it keeps what the creates made, for the destroys. */
 static void start(qv_machine *m) {
     qv__place_machine(m, NULL);
     EACH_STATE(n, qv__chart_of(m)) { EACH_PART(p, n) qv__call_part(m, p, p->does.create); }
+    if (m->runner->log_depth && !m->runner->kind->log(m)) return;
     if (!m->runner->options.disabled) enable(m, false);
+}
+
+void qv__machine_destroy_states(qv_machine *m) {
+    EACH_STATE(n, qv__chart_of(m)) { EACH_PART(p, n) qv__call_part(m, p, p->does.destroy); }
 }
 
 static void end(qv_machine *m) {
     disable(m);
-    EACH_STATE(n, qv__chart_of(m)) { EACH_PART(p, n) qv__call_part(m, p, p->does.destroy); }
+    if (!m->runner->log_depth) qv__machine_destroy_states(m);
     m->ended = true;
 }
 
@@ -318,6 +321,24 @@ void qv__machine_restore(qv_machine *m, micros age) {
     m->age = age;
     if (qv__history_of(m)) qv__push_configuration(m);
     EACH_ACTIVE(n, m) qv__start_bodies(m, n);
+}
+
+void qv__machine_reset(qv_machine *m) {
+    const qv_chart *chart = qv__chart_of(m);
+    if (m->enabled) qv__machine_end_bodies(m);
+    qv__drop_deferred(m);
+    for (uint32_t lane = 0; lane < chart->lane_count; lane++) qv__set_jump(m, lane, NULL);
+    EACH_STATE(n, chart) {
+        if (chart->keeps_ages) qv__extra_ages(m)[n->age_slot] = 0;
+        if (n->remembers) memset(m->storage + n->history_at, 0, n->lane_count);
+        EACH_TRANSITION(e, n->outgoing.followed) {
+            if (e->fired_at) m->storage[e->fired_at] = false;
+        }
+    }
+    if (qv__history_of(m)) memset(qv__history_of(m), 0, sizeof(history));
+    m->previous = NULL;
+    m->enabled = m->paused = false;
+    m->age = 0;
 }
 
 /* Updates */

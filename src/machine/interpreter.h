@@ -5,9 +5,14 @@
 
 #include "machine/configuration.h"
 
-/* Any call but an update. */
+/* Any call but an update. With the change log open, an end leaves the destroys to the caller. */
 void qv__machine_perform(qv_machine *m, const machine_call *c);
 void qv__machine_send(qv_machine *m, const qv_type *event, const void *payload);
+
+void qv__machine_destroy_states(qv_machine *m);
+
+/* Disables it with no exit, and has it forget all but its data. */
+void qv__machine_reset(qv_machine *m);
 
 /* Enables a new machine that has been placed, without running a callback. Its bodies start afresh.
  */

@@ -5,6 +5,7 @@
 #include "executor/call_frame.h"
 #include "machine/bodies.h"
 #include "machine/interpreter.h"
+#include "machine/logged_machines.h"
 #include "machine/readers.h"
 #include "machine/routine.h"
 #include "machine/selection.h"
@@ -25,6 +26,7 @@ static qv_status ask_about(qv_machine *m, call_kind what, const char *state, con
 
     /* Its own jump only names a successor, so it need not wait. */
     if (what != CALL_JUMP || m->runner->running != m) return ask(m, &c);
+    if (!qv__log_direct_change(m)) return QV_NO_MEMORY;
     qv__machine_perform(m, &c);
     return QV_OK;
 }
@@ -75,6 +77,7 @@ qv_status qv_machine_raise_at_(qv_machine *m, const qv_type *event, const void *
         return qv_machine_send_at_(m, event, payload, site);
     qv_status status = qv__runner_check_send(r, site, event, payload);
     if (status != QV_OK) return status;
+    if (!qv__log_direct_change(m)) return QV_NO_MEMORY;
     return qv__queue_call(&r->raised, &r->env,
                           &(machine_call){.kind = CALL_SEND, .event = event, .payload = payload});
 }
@@ -181,7 +184,12 @@ double qv_machine_time(const qv_machine *m) {
 
 double qv_machine_dt(const qv_machine *m) { return m ? m->runner->dt : 0; }
 uint64_t qv_machine_capped(const qv_machine *m) { return m ? m->runner->capped : 0; }
-void *qv_machine_data(const qv_machine *m) { return m ? m->data : NULL; }
+
+/* The caller may write there, and a member's is the crowd's own. */
+void *qv_machine_data(const qv_machine *m) {
+    if (!m || (m->runner->kind->id_of && !qv__log_direct_change((qv_machine *)m))) return NULL;
+    return m->data;
+}
 
 qv_entity qv_machine_entity(const qv_machine *m) { return m ? m->entity : QV_NONE; }
 
@@ -195,7 +203,8 @@ const void *qv_machine_shared(const qv_machine *m) { return m ? m->runner->optio
 
 void *qv_machine_state_data(const qv_machine *m) {
     const chart_part *p = m ? m->runner->part : NULL;
-    return p && p->does.data_size ? m->storage + p->data_at : NULL;
+    if (!p || !p->does.data_size || !qv__log_direct_change((qv_machine *)m)) return NULL;
+    return m->storage + p->data_at;
 }
 
 const void *qv_machine_event_value(const qv_machine *m, const qv_type *event) {

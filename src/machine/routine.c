@@ -151,7 +151,7 @@ static bool is_due(const routine_context *t, const qv_routine *r) {
 
 /* A task may be cancelled by one of its own routines. */
 static bool goes_on(const routine_context *t) {
-    return t->machine || qv_observer_alive(t->env->world, t->env->listener);
+    return t->machine || t->is_last_run || qv_observer_alive(t->env->world, t->env->listener);
 }
 
 void qv__routine_resume(routine_context *t) {
@@ -224,7 +224,7 @@ static qv_status suspend(qv_routine *r, activity how, const qv_type *event, doub
         status = MISTAKE(r, "a routine waits for %g seconds; give from 0 to %s, or QV_FOREVER",
                          seconds, in_machine ? "a year" : "31 years");
     }
-    if (status == QV_OK && event) status = qv__env_listen(r->context->env, event);
+    if (status == QV_OK && event && !r->context->is_last_run) status = qv__env_listen(r->context->env, event);
     if (status != QV_OK) return refuse(r, status);
 
     r->activity = (uint8_t)how;

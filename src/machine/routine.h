@@ -22,6 +22,7 @@ typedef struct routine_context {
     const qv_type *event;    /* if set, only those that wait for it are resumed */
     const void *payload;
     bool has_failed;
+    bool is_last_run; /* of a task that has been cancelled in the trial that woke it */
     uint32_t started; /* children, since it was resumed */
     const char *site; /* of the macro by which the running routine is about to wait */
 } routine_context;

@@ -39,6 +39,7 @@ void *qv__runner_create(const runner_kind *kind, runner_options options, uint32_
     }
     if (timings) r->timings = (qv_timing *)(void *)((char *)r + size);
     r->kind = kind;
+    qv__list_init(&r->held);
     r->env = env;
     r->options = options;
     r->history_limit = history;
@@ -49,6 +50,10 @@ void *qv__runner_create(const runner_kind *kind, runner_options options, uint32_
 void qv__runner_free(runner *r) {
     runner_options options = r->options;
     allocator memory = r->env.memory;
+    while (r->entries) {
+        CONTAINER_OF(r->entries, runner_entry, link)->runner = NULL;
+        qv__chain_remove(r->entries);
+    }
     qv__free(&memory, r->queue.items);
     qv__free(&memory, r->raised.items);
     qv__free(&memory, r->env.heard);

@@ -5,7 +5,7 @@
 
 #include <quiver/machine.h>
 
-#include "executor/executor.h"
+#include "executor/attempt.h"
 #include "machine/call_queue.h"
 
 typedef struct runner_options {
@@ -19,6 +19,14 @@ typedef struct runner_options {
                       (d)->user, (d)->release, (d)->site})
 
 struct runner;
+struct held_call;
+
+/* The start of each entry that a runner has in the change log; see logged_machines.h. */
+typedef struct runner_entry {
+    log_entry entry;
+    struct runner *runner; /* NULL once it has gone */
+    chain link;
+} runner_entry;
 
 /* What differs between a single machine and a crowd. */
 typedef struct runner_kind {
@@ -27,6 +35,13 @@ typedef struct runner_kind {
     qv_machine *(*batch_member)(struct runner *r, uint32_t row);
     uint64_t (*id_of)(const qv_machine *m);        /* a member's; NULL for a single machine */
     micros (*uncounted_time)(const qv_machine *m); /* that its age lacks; NULL for a crowd */
+
+    /* For one that has a world. The first gives false if the log is full. The second opens and
+     * closes the runner, and the other two are called around each held call. */
+    bool (*log)(qv_machine *m);
+    void (*catch_up)(struct runner *r);
+    qv_machine *(*begin_held)(struct runner *r, const struct held_call *held);
+    void (*end_held)(qv_machine *m, const struct held_call *held);
 } runner_kind;
 
 typedef struct runner {
@@ -56,6 +71,10 @@ typedef struct runner {
     const qv_type *event;
     const void *payload;
 
+    uint32_t log_depth; /* as it was opened; 0 if the change log was closed */
+    chain *entries;
+    list held; /* oldest first */
+
     uint64_t capped;
     qv_timing *timings;
 } runner;
@@ -79,6 +98,7 @@ static inline void qv__runner_open(runner *r) {
     r->env.status = QV_OK;
     if (!r->env.world) return;
     qv_batch_begin(r->env.world);
+    r->log_depth = qv__is_logging(r->env.world) ? qv__store(r->env.world)->log.depth : 0;
     r->callers_reads = qv__follow_reads(r->env.world, NULL);
 }
 
@@ -86,7 +106,10 @@ static inline qv_status qv__runner_close(runner *r, bool ended) {
     qv_world *w = r->env.world;
     qv_status status = r->env.status;
     r->busy = false;
-    if (w) qv__follow_reads(w, r->callers_reads);
+    if (w) {
+        qv__follow_reads(w, r->callers_reads);
+        r->log_depth = 0;
+    }
     if (ended) qv__runner_free(r);
     qv_status of_batch = w ? qv_batch_end(w) : QV_OK;
     return status != QV_OK ? status : of_batch;

@@ -1,5 +1,6 @@
 /* A machine that is in no crowd, and so has a runner of its own. */
 #include "internal.h"
+#include "machine/held_calls.h"
 #include "machine/interpreter.h"
 #include "machine/readers.h"
 
@@ -76,8 +77,9 @@ static void drain(single_machine *one) {
     runner *r = &one->runner;
     while (qv__perform_next_call(&r->queue, &r->env, perform_queued, one)) continue;
     one->in_a_row = 0;
-    if (one->end_asked && !one->machine.ended)
-        qv__machine_perform(&one->machine, &(machine_call){.kind = CALL_END});
+    if (!one->end_asked || one->machine.ended) return;
+    qv__machine_perform(&one->machine, &(machine_call){.kind = CALL_END});
+    if (r->log_depth) qv__hold_end(&one->machine, NULL);
 }
 
 static NOINLINE qv_status queue(single_machine *one, const machine_call *c) {
@@ -152,38 +154,118 @@ static NOINLINE void set_timer(single_machine *one) {
                                   : qv__micros_to_seconds(due - u->read_at));
 }
 
-static qv_status ask(qv_machine *m, machine_call *c) {
-    single_machine *one = single_of(m->runner);
-    if (one->runner.busy) return queue(one, c);
-    qv__runner_open(&one->runner);
-    bool has_rate = one->runner.env.world && one->updater.rate > 0;
-    if (UNLIKELY(has_rate)) follow_clock(one);
+/* The change log */
+
+typedef struct logged_single {
+    logged_machine machine;
+    runner_mark mark;
+    self_updater updater;
+    bool end_asked;
+} logged_single;
+
+static void undo_single(qv_world *w, void *entry) {
+    logged_single *logged = entry;
+    if (!logged->machine.base.runner) return;
+    single_machine *one = single_of(logged->machine.base.runner);
+    qv_machine *m = &one->machine;
+    qv__withdraw_deferred(&logged->machine, m);
+    *m = logged->machine.was;
+    m->storage = one->storage;
+    m->jump = &one->jump;
+    qv__put_storage_back(&logged->machine, m);
+    qv__return_to_mark(&one->runner, &logged->mark);
+    one->updater = logged->updater;
+    one->end_asked = logged->end_asked;
+    qv__tell_readers(m);
+}
+
+static size_t storage_size_for(const qv_chart *chart, uint32_t history_limit) {
+    return chart ? chart->storage_size + qv__history_size(chart, history_limit) : 0;
+}
+
+static bool log_single(qv_machine *m) {
+    static const log_kind kind = {.undo = undo_single, .free = qv__free_logged_machine};
+    const single_machine *one = single_of(m->runner);
+    logged_single *made = qv__log_machine(
+        m, &kind, sizeof *made, storage_size_for(qv__chart_of(m), m->runner->history_limit));
+    if (!made) return false;
+    made->mark = qv__mark_runner(m->runner);
+    made->updater = one->updater;
+    made->end_asked = one->end_asked;
+    return true;
+}
+
+static qv_machine *begin_held(runner *r, const held_call *held) { return &single_of(r)->machine; }
+
+static void end_held(qv_machine *m, const held_call *held) {
+    if (!held->body.part) qv__machine_destroy_states(m);
+}
+
+/* Calls */
+
+static ALWAYS_INLINE void perform(single_machine *one, const machine_call *c) {
     switch (c->kind) {
-    case CALL_SEND: qv__machine_send(m, c->event, c->payload); break;
+    case CALL_SEND: qv__machine_send(&one->machine, c->event, c->payload); break;
     case CALL_UPDATE: update(one, c->dt, true); break;
     case CALL_END: one->end_asked = true; break;
-    default: qv__machine_perform(m, c);
+    default: qv__machine_perform(&one->machine, c);
     }
     if (UNLIKELY(one->in_a_row || one->end_asked)) drain(one);
-    if (UNLIKELY(has_rate)) set_timer(one);
+}
+
+/* With no call, it makes only those that are held. */
+static qv_status perform_in_world(single_machine *one, const machine_call *c) {
+    runner *r = &one->runner;
+    qv__runner_open(r);
+    if (one->updater.rate > 0) follow_clock(one);
+    if (!r->log_depth && !qv__list_empty(&r->held)) {
+        qv__make_held_calls(r);
+        drain(one);
+    }
+    if (c && !one->machine.ended) perform(one, c);
+    if (one->updater.rate > 0) set_timer(one);
+    return qv__runner_close(r, one->machine.ended && !r->log_depth);
+}
+
+static void catch_up(runner *r) { perform_in_world(single_of(r), NULL); }
+
+/* A destructor may end it while a trial is being dropped. */
+static NOINLINE qv_status ask_in_world(single_machine *one, const machine_call *c) {
+    qv_status status = c->kind == CALL_END ? QV_OK : qv__check_loggable(&one->runner);
+    if (status) return status;
+    if (qv__is_newly_logged(&one->runner) && !log_single(&one->machine)) return QV_NO_MEMORY;
+    return one->runner.busy ? queue(one, c) : perform_in_world(one, c);
+}
+
+static qv_status ask(qv_machine *m, machine_call *c) {
+    single_machine *one = single_of(m->runner);
+    if (one->runner.env.world) return ask_in_world(one, c);
+    if (one->runner.busy) return queue(one, c);
+    qv__runner_open(&one->runner);
+    perform(one, c);
     return qv__runner_close(&one->runner, m->ended);
 }
 
 static qv_machine *batch_member(runner *r, uint32_t row) { return &single_of(r)->machine; }
 
 static const runner_kind single_kind = {
-    .name = "machine", .ask = ask, .batch_member = batch_member, .uncounted_time = uncounted_time};
+    .name = "machine", .ask = ask, .batch_member = batch_member, .uncounted_time = uncounted_time, .log = log_single, .catch_up = catch_up, .begin_held = begin_held, .end_held = end_held};
 
 static void announce(qv_machine *m, const chart_state *from, const chart_state *to,
                      const chart_state *domain) {
     qv__tell_readers(m);
 }
 
+/* Its maker will get no pointer, so its end cannot wait for a trial to be kept. */
+static void stop_holding(runner *r) {
+    r->log_depth = 0;
+    qv__make_held_calls(r);
+}
+
 qv_machine *qv_machine_create_using(const qv_machine_desc *d) {
     if (qv__lacks_desc(d, "machine")) return NULL;
     uint32_t kept = d->history ? d->history : DEFAULT_HISTORY;
-    size_t storage_size =
-        (d->chart ? d->chart->storage_size : 0) + qv__history_size(d->chart, kept);
+    size_t storage_size = storage_size_for(d->chart, kept);
     single_machine *one =
         qv__runner_create(&single_kind, OPTIONS_OF(d), kept, sizeof(single_machine) + storage_size);
     if (!one) return NULL;
@@ -204,7 +286,9 @@ qv_machine *qv_machine_create_using(const qv_machine_desc *d) {
     if (d->rate > 0) ensure_timer(one);
     qv__machine_perform(m, &(machine_call){.kind = CALL_START});
     if (one->runner.env.status == QV_NO_MEMORY) one->end_asked = true;
+    if (one->end_asked) stop_holding(&one->runner);
     drain(one);
+    if (m->ended) stop_holding(&one->runner);
     if (d->rate > 0) set_timer(one);
     bool ended = m->ended;
     qv__runner_close(&one->runner, ended);

@@ -8,6 +8,8 @@
 #include "executor/call_frame.h"
 #include "executor/error_report.h"
 #include "machine/routine.h"
+#include "observer/listeners.h"
+#include "world/owners.h"
 
 #define DEFAULT_FRAME 0.016666667 /* 1/60, rounded up */
 
@@ -19,6 +21,7 @@ typedef struct running_task {
     qv_cleanup with_entity;
     qv_time frame;
     bool awaits_frame;
+    bool is_held; /* a trial has a notice for it */
 } running_task;
 
 static routine_context context_for(running_task *r) {
@@ -55,13 +58,63 @@ static bool schedule(running_task *r) {
     return set_timer(r, left > 0 ? qv__to_seconds(left) : 0);
 }
 
+/* Trials */
+
+typedef struct logged_task {
+    log_entry entry;
+    qv_observer listener;
+} logged_task;
+
+static qv_status hear_all(running_task *r, qv_status (*change)(qv_world *, qv_observer, qv_trigger)) {
+    qv_trigger on = qv_on_any(QV_EMIT);
+    qv_status status = QV_OK;
+    if (r->env.entity) {
+        status = change(r->env.world, r->env.listener, qv_at(r->env.entity, on));
+        on.delivery = QV_BROADCAST_ONLY;
+    }
+    qv_status last = change(r->env.world, r->env.listener, on);
+    return status ? status : last;
+}
+
+static void stop_holding(qv_world *w, void *entry) {
+    const observer *o = qv__observer_find(w, ((logged_task *)entry)->listener);
+    if (!o) return;
+    running_task *r = o->listener.user;
+    r->is_held = false;
+    hear_all(r, qv_observer_drop);
+}
+
+/* Nobody knows what the routine will wait for next, so it is kept every event from now on. */
+static void hold(qv_world *w, running_task *r, const qv_notice *n) {
+    static const log_kind kind = {.keep = stop_holding};
+    if (!r->is_held) {
+        if (n->kind == QV_EMIT && !qv__routine_awaits(r->leaves, n->type)) return;
+        logged_task *logged = LOG_ENTRY(w, logged_task, &kind);
+        if (logged) logged->listener = r->env.listener;
+        if (!logged || !LOG_BYTES(w, r->is_held)) return;
+        r->is_held = true;
+        hear_all(r, qv_observer_add);
+    }
+    qv__note_held_routine(w);
+    const observer *o = qv__slab_find(qv__observers(w), r->env.listener.id);
+    qv__postpone_notice(w, CONTAINER_OF(n, task, notice), &o->first);
+}
+
+/* Running */
+
 static void resume(qv_world *w, const qv_notice *n, void *user) {
     running_task *r = user;
-    if (qv__timer_stands_still(w, r->timer)) {
+    bool is_late = CONTAINER_OF(n, task, notice)->flags & TASK_LATE;
+    if (!is_late && qv__timer_stands_still(w, r->timer)) {
         if (n->kind != QV_EMIT && !set_timer(r, 0)) end_task(w, r);
         return;
     }
+    if (qv__is_logging(w)) {
+        hold(w, r, n);
+        return;
+    }
     routine_context t = context_for(r);
+    t.is_last_run = is_late && !qv_observer_alive(w, r->env.listener);
     if (n->kind == QV_EMIT) {
         if (!qv__routine_awaits(r->leaves, n->type)) return;
         t.event = n->type;
@@ -101,6 +154,7 @@ static qv_status launch(qv_world *w, running_task *r, const qv_task_desc *d) {
     if (r->env.entity) {
         r->with_entity = qv_cleanup_create(w, qv_owned_by(r->env.entity), end_task, r);
         if (!r->with_entity.id) return qv_last_status(w);
+        qv__find_cleanup(w, r->with_entity)->ends_routine = true;
     }
     qv_status status = qv_observer_run(w, r->env.listener, r->env.entity);
     routine_context t = context_for(r);
@@ -127,6 +181,7 @@ static qv_status add_task(qv_world *w, const qv_task_desc *d, uint64_t *id) {
     qv_observer made = qv_observe_using(w, &watcher);
     if (!made.id) return qv_last_status(w);
     r->env.listener = made;
+    qv__extras_of(qv__observer_find(w, made))->is_routine = true;
     *id = made.id;
     qv_status status = launch(w, r, d);
     if (status != QV_OK) end_task(w, r);

@@ -1,8 +1,10 @@
 undo_tests = files(
+  '../machine/validate.c',
   '../react/validate.c',
   '../signal/validate.c',
   'blocks.c',
   'fixture.c',
+  'machines.c',
   'properties.c',
   'random_game.c',
   'stacks.c',

@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "machine/crowd/crowd.h"
+#include "machine/deferred.h"
+#include "machine/validate.h"
 #include "react/validate.h"
 #include "signal/validate.h"
 
@@ -428,6 +431,132 @@ static void read_signals(game *g, uint64_t *hash) {
         mix(hash, 2 * (uint64_t)read_int(w, h->signals[i]) + qv_effect_alive(w, h->effects[i]));
 }
 
+/* Machines and routines */
+
+typedef enum { RESTING, ALERT } Stance;
+typedef struct {
+    int n;
+} Tally;
+static QV_STATE(Stance);
+static QV_DATA(Tally, QV_FIELDS(n));
+
+static const char *const guard_states[] = {"resting", "alert", "hunting", "lost", "dark", "lit"};
+
+/* The order of members goes by when their routines ran, which a kept trial changes. */
+static void on_state(qv_machine *m, void *data, void *user) {
+    game *g = qv_world_user(qv_machine_world(m));
+    if (data) ((Tally *)data)->n++;
+    if (g->ignores_rows) return;
+    if (!g->muted) mix(&g->rules, 256 * serial_of(g->world, qv_machine_entity(m)) + qv_machine_state(m));
+    g->machine_depth++;
+    if (g->interrupt) g->interrupt(g);
+    use_fuel(g);
+    g->machine_depth--;
+}
+
+static void burn(qv_machine *m, void *data, void *user) {
+    on_state(m, data, user);
+    Tally *burnt = qv_machine_state_data(m);
+    if (burnt && ++burnt->n % 3 == 0) qv_machine_jump(m, "dark");
+}
+
+static void count_pokes(qv_routine *r, void *locals, void *user) {
+    game *g = qv_world_user(qv_routine_world(r));
+    uint64_t *heard = locals;
+    assert_false(qv_in_trial(g->world));
+    QV_BEGIN(r);
+    for (;;) {
+        g->routines += ++*heard;
+        QV_WAIT_EVENT(r, Poke);
+        mix(heard, (uint64_t)qv_heard(r, Poke)->n);
+        QV_WAIT_EVENT_FOR(r, Reap, 0.5);
+    }
+    QV_END(r);
+}
+
+static void stop_counting(qv_routine *r, void *locals, void *user) {
+    ((game *)qv_world_user(qv_routine_world(r)))->routines += 3 * *(uint64_t *)locals;
+}
+
+static const qv_body counter = {.run = count_pokes, .locals_size = sizeof(uint64_t), .cleanup = stop_counting};
+
+static qv_chart *guard_chart(const qv_type *shown) {
+    return qv_chart_create(
+        QV_STATES({.name = "on duty", .parallel = true},
+                  {.name = "stance", .parent = "on duty", .shown_as = shown},
+                  {.name = "resting", .parent = "stance", .enter = on_state},
+                  {.name = "alert", .parent = "stance", .history = QV_HISTORY_SHALLOW, .exit = on_state, .defers = QV_TYPES(Shout)},
+                  {.name = "hunting", .parent = "alert", .body = counter},
+                  {.name = "lost", .parent = "alert"}, {.name = "lamp", .parent = "on duty"},
+                  {.name = "dark", .parent = "lamp"},
+                  {.name = "lit", .parent = "lamp", .update = burn, .data_type = qv_type_of(Tally)}),
+        QV_TRANSITIONS({"resting", "alert", .event = qv_type_of(Poke)},
+                       {"resting", .event = qv_type_of(Shout), .action = on_state},
+                       {"hunting", "lost", .seconds = 1.5}, {"alert", "resting", .seconds = 2},
+                       {"lost", "hunting", .event = qv_type_of(Poke)},
+                       {"dark", "lit", .event = qv_type_of(Reap)}));
+}
+
+static qv_crowd *make_crowd(qv_world *w, const char *name, double rate, qv_owner owner) {
+    qv_chart *chart = guard_chart(strcmp(name, "guards") == 0 ? qv_type_of(Stance) : NULL);
+    qv_crowd *made = qv_crowd_create(chart, .world = w, .name = name, .rate = rate, .owner = owner,
+                                     .data_type = qv_type_of(Tally), .history = 3);
+    qv_chart_release(chart);
+    return made;
+}
+
+static void add_machines(game *g) {
+    g->guards = make_crowd(g->world, "guards", 4, (qv_owner){0});
+    g->moles = make_crowd(g->world, "moles", 0, (qv_owner){0});
+    qv_chart *chart = guard_chart(NULL);
+    g->single = qv_machine_create(chart, .world = g->world, .rate = 4);
+    qv_chart_release(chart);
+}
+
+static qv_machine *machine_of(qv_crowd *c, qv_entity e) {
+    return qv_crowd_machine(c, qv_crowd_member_of(c, e));
+}
+
+static void drive(qv_world *w, qv_machine *m, uint32_t choice, const char *state) {
+    Tally *tally = choice == 0 ? qv_machine_data(m) : NULL;
+    if (tally) tally->n += 100;
+    if (choice == 1 || choice == 2) qv_machine_change(m, state);
+    if (choice == 3) qv_machine_jump(m, state);
+    if (choice == 4) qv_machine_back(m);
+    if (choice == 5) qv_machine_send(m, Shout, {words[1]});
+    if (choice == 6) qv_machine_raise(m, Poke, {2});
+    if (choice == 7) (qv_machine_paused(m) ? qv_machine_resume : qv_machine_pause)(m);
+    if (choice == 8) (qv_machine_current(m) ? qv_machine_disable : qv_machine_enable)(m);
+}
+
+static void act_on_machine(game *g, qv_entity e) {
+    qv_world *w = g->world;
+    uint32_t choice = roll(w, 17), which = roll(w, 8);
+    const char *state = guard_states[roll(w, 6)];
+    qv_crowd *visitors = qv_find_crowd(w, "visitors");
+    qv_crowd *c = which == 0 && visitors ? visitors : which < 5 ? g->guards : g->moles;
+    if (choice < 9) drive(w, which == 7 && !g->is_all_data ? g->single : machine_of(c, e), choice, state);
+    if (choice >= 9 && choice < 12 && !qv_crowd_member_of(c, e).id) qv_crowd_attach(c, e, NULL);
+    if (choice == 12) qv_crowd_leave(c, qv_crowd_member_of(c, e));
+    if (choice == 13 && !g->machine_depth) qv_crowd_step(g->moles, 0.75);
+    if (choice == 14 && qv_has(w, e, Stance)) qv_set(w, e, Stance, (Stance)(which % 2));
+    if (g->is_all_data || !qv_alive(w, e) || qv_dying(w, e)) return;
+    if (choice == 15) qv_task_start(w, .body = counter, .entity = e, .transient = true);
+    if (choice != 16 || g->ignores_rows) return;
+    if (visitors && which < 2) qv_crowd_destroy(visitors);
+    if (!visitors) make_crowd(w, "visitors", 2, qv_owned_by(e));
+}
+
+static void mix_machine(uint64_t *hash, const qv_machine *m) {
+    mix(hash, m != NULL);
+    if (!m) return;
+    for (size_t i = 0; i < 6; i++) mix(hash, qv_machine_in(m, guard_states[i]));
+    mix(hash, (uint64_t)(1e6 * qv_machine_time(m)) + qv_machine_paused(m));
+    mix(hash, *m->jump + 256U * (m->previous ? m->previous->index : 0));
+    mix_value(hash, qv_type_of(Tally), qv_machine_data(m));
+    EACH_DEFERRED(d, m) mix_value(hash, d->type, d->payload);
+}
+
 /* Changes of data */
 
 static void spawn_one(qv_world *w) {
@@ -523,7 +652,7 @@ static void act_on_two(game *g, qv_entity e, qv_entity other) {
 
 static void act(game *g) {
     qv_world *w = g->world;
-    uint32_t choice = roll(w, 42);
+    uint32_t choice = roll(w, 52);
     qv_entity e = anyone(w);
     if (choice < 11) {
         act_on_value(g, e);
@@ -539,6 +668,8 @@ static void act(game *g) {
         qv_emit(w, e, Shout, {words[0]});
     } else if (choice == 25) {
         qv_send(w, qv_value_of(Reap, {roll_int(w, 9)}), .settled = true);
+    } else if (choice >= 42) {
+        act_on_machine(g, e);
     } else if (choice >= 39) {
         read_signals(g, g->muted ? &(uint64_t){0} : &g->rules);
     } else if (choice >= 32 && !g->is_all_data) {
@@ -639,13 +770,18 @@ void open_game(game *g, uint64_t seed) {
     g->tick = qv_tick_start(w, .rate = 1);
     add_rules(g);
     add_signals(g);
+    add_machines(g);
     for (int i = 0; i < FILLERS && seed % 2; i++) qv_spawn(w);
     qv_batch_begin(w);
     for (int i = 0; i < PLACES; i++) spawn_one(w);
+    for (int i = 0; i < PLACES; i++)
+        qv_crowd_attach(i % 3 ? g->guards : g->moles, qv_get(w, QV_WORLD, Cast)->at[i], NULL);
     qv_batch_end(w);
 }
 
 void close_game(game *g) {
+    g->ignores_rows = true;
+    qv_machine_destroy(g->single);
     close_world(g->world);
     assert_int_equal(g->live_users, 0);
 }
@@ -695,6 +831,8 @@ uint64_t hash_game(game *g, bool timers) {
     for (int i = 0; i < PLACES; i++) {
         qv_entity e = qv_get(w, QV_WORLD, Cast)->at[i];
         mix_entity(w, &hash, e);
+        mix_value(&hash, qv_type_of(Stance), qv_get(w, e, Stance));
+        EACH_CROWD(c, w) mix_machine(&hash, machine_of(c, e));
         sum += qv_has(w, e, Life) ? qv_get(w, e, Life)->n : 0;
         links += (long)qv_count_targets(w, e, Likes);
         spots += qv_has(w, e, Spot) && qv_enabled(w, e);
@@ -705,6 +843,9 @@ uint64_t hash_game(game *g, bool timers) {
     mix_wares(w, &hash, g->bag);
     read_signals(g, &hash);
     if (timers) mix_handles(w, &hash);
+    if (timers) mix_machine(&hash, g->single);
+    if (timers) mix(&hash, g->routines);
+    EACH_CROWD(c, w) assert_true(member_table_is_valid(&c->table) && !c->table.hidden_count);
     assert_int_equal(g->hooked_sum, sum);
     assert_int_equal(g->mirrored_sum, sum);
     assert_int_equal(g->mirrored_links, links);

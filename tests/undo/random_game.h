@@ -27,6 +27,11 @@ typedef struct game {
     /* Signals that last all game. */
     qv_signal bar, summary, total;
     qv_list ranking, strong, bag;
+
+    qv_crowd *guards, *moles; /* the first steps itself */
+    qv_machine *single;
+    int machine_depth; /* of their callbacks */
+    uint64_t routines; /* a sum of all that they have done, even while muted */
 } game;
 
 void open_game(game *g, uint64_t seed);

@@ -121,6 +121,7 @@ struct qv_chart {
     uint32_t lane_count;
     uint32_t lanes_at, jumps_at; /* in the storage, a byte for each lane, if it has several */
     uint32_t deferred_at;        /* a list, if it `defers` */
+    uint32_t held_at;            /* a flag, if it `has_bodies`; see held_calls.h */
     bool keeps_ages; /* the storage begins with how much older each state is than the first leaf */
     bool has_bodies, has_data, has_namesakes, has_finals;
     bool remembers, defers, hears_any_event;

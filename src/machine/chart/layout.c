@@ -219,6 +219,8 @@ static size_t lay_out_storage(qv_chart *chart) {
     size = share_out(chart, NULL, size, share_bodies);
     chart->deferred_at = (uint32_t)size;
     if (chart->defers) size += sizeof(void *);
+    chart->held_at = (uint32_t)size;
+    size += chart->has_bodies;
     if (chart->lane_count > 1) {
         chart->lanes_at = (uint32_t)size;
         chart->jumps_at = chart->lanes_at + chart->lane_count;

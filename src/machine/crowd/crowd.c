@@ -3,15 +3,17 @@
 #include <quiver/entity.h>
 
 #include "executor/call_frame.h"
-#include "machine/deferred.h"
+#include "internal_trial.h"
+#include "machine/crowd/logged_members.h"
 #include "machine/readers.h"
 #include "store/disabling.h"
+#include "world/owners.h"
 
 static qv_crowd *crowd_of(runner *r) { return CONTAINER_OF(r, qv_crowd, runner); }
 
 static uint64_t id_of(const qv_crowd *c, const qv_machine *m) {
     if (m == &c->view) return c->viewed;
-    return qv__members_id(&c->table, qv__get24(qv__member_at(&c->table, m->row).stamp->slot));
+    return qv__members_id(&c->table, qv__slot_of_row(&c->table, m->row));
 }
 
 static uint32_t bucket_for(qv_crowd *c, const qv_machine *m) {
@@ -19,6 +21,8 @@ static uint32_t bucket_for(qv_crowd *c, const qv_machine *m) {
     if (c->table.wake_at != SIZE_MAX) {
         wake = qv__machine_wake_age(m);
         memcpy(m->storage + c->table.wake_at, &wake, sizeof wake);
+        if (UNLIKELY(c->runner.log_depth) && m->state->has_bodies && qv__has_held_calls(m))
+            qv__crowd_hear_all(c);
     }
     bool runs = !m->paused && !m->is_held,
          awake = runs && ((wake <= m->age && !m->sleeps_on) || *m->jump);
@@ -26,16 +30,12 @@ static uint32_t bucket_for(qv_crowd *c, const qv_machine *m) {
     return awake ? qv__awake_bucket(m->state) : qv__asleep_bucket(m->state);
 }
 
-static ALWAYS_INLINE void note_member(const qv_crowd *c, qv_entity e) {
-    if (e) qv__item_changed(qv__store(c->runner.env.world), ITEM_MEMBER, c, qv__slot(e));
-}
-
 void qv__crowd_store(qv_crowd *c) {
     qv_machine *m = &c->cursor;
     member_table *t = &c->table;
     member_fields at = qv__member_at(t, m->row);
     c->runner.running = NULL;
-    note_member(c, m->entity);
+    qv__note_member(c, m->entity);
 
     history *past = qv__history_of(m);
     if (past && m->previous) past->previous = (uint8_t)(m->previous->index + 1);
@@ -55,8 +55,11 @@ void qv__crowd_store(qv_crowd *c) {
 void qv__crowd_take_switches(qv_crowd *c) {
     while (c->binding.switched) {
         entity_link *link = CONTAINER_OF(c->binding.switched, entity_link, switched);
-        qv__chain_remove(&link->switched);
         uint32_t row = qv__members_find(&c->table, link->member.id);
+        if (!qv__log_link_lists(c->runner.env.world, link)) return;
+        if (row != NO_MEMBER && !qv__may_change_row(c, row)) return;
+        qv__chain_remove(&link->switched);
+        if (row == NO_MEMBER) continue;
         qv_machine *m = qv__crowd_select(c, row);
         link->is_held = m->is_held =
             qv__is_disabled(qv__store(c->runner.env.world), qv__slot(m->entity));
@@ -68,26 +71,36 @@ void qv__crowd_take_switches(qv_crowd *c) {
     }
 }
 
+void qv__crowd_open(qv_crowd *c) {
+    runner *r = &c->runner;
+    qv__runner_open(r);
+    if (!r->env.world || (UNLIKELY(r->log_depth) && !qv__log_crowd(c))) return;
+    if (c->stepper.rate > 0) qv__crowd_follow_clock(c, true);
+    if (UNLIKELY(!qv__list_empty(&r->held)) && !r->log_depth) {
+        qv__make_held_calls(r);
+        qv__crowd_drain(c);
+    }
+    if (UNLIKELY(c->binding.switched)) qv__crowd_take_switches(c);
+}
+
 static void erase_member(qv_crowd *c, uint32_t row, qv_entity e) {
     entity_link *link = e ? qv__link_of(c, e) : NULL;
     qv__tell_entitys_readers(&c->runner, e);
     if (link) {
-        note_member(c, e);
-        qv_cleanup_cancel(c->runner.env.world, link->cleanup);
-        if (qv_alive(c->runner.env.world, e))
-            qv_observer_drop(c->runner.env.world, c->binding.entity_observer,
-                             qv_at(e, qv_on_dying()));
-        qv__list_remove(&link->to_compare);
-        qv__chain_remove(&link->switched);
+        qv__note_member(c, e);
+        qv__stop_watching_death(c, e);
         qv__map_remove(&c->binding.links, (map_key){1, e});
-        qv__env_give_back(&c->runner.env, link, sizeof *link);
     }
-    qv__members_remove(&c->table, row);
+    qv__free_member(c, row, link);
 }
 
 static void remove_member(qv_crowd *c, uint32_t row) {
     qv_machine *m = qv__crowd_select(c, row);
     qv__machine_perform(m, &(machine_call){.kind = CALL_END});
+    if (c->runner.log_depth) {
+        qv__hide_member(c);
+        return;
+    }
     c->runner.running = NULL;
     erase_member(c, row, m->entity);
 }
@@ -116,7 +129,9 @@ static bool may_hear(const qv_chart *chart, const chart_state *leaf, const qv_ty
 static void send_to_bucket(qv_crowd *c, uint32_t b, const qv_type *event, const void *payload) {
     EACH_MARKED(s, &c->table, b) {
         for (uint32_t i = s.count; i-- > 0;) {
-            qv__machine_send(qv__crowd_select(c, s.page << c->table.shift | i), event, payload);
+            uint32_t row = s.page << c->table.shift | i;
+            if (!qv__may_change_row(c, row)) return;
+            qv__machine_send(qv__crowd_select(c, row), event, payload);
             qv__crowd_store(c);
         }
     }
@@ -133,6 +148,14 @@ static void send_to_all(qv_crowd *c, const qv_type *event, const void *payload) 
     }
 }
 
+static NOINLINE bool log_call(qv_crowd *c, uint32_t row, call_kind kind) {
+    bool is_logged = kind == CALL_START
+                         ? qv__log_arrival(c, row, *qv__member_at(&c->table, row).entity, true)
+                         : qv__log_member(c, row);
+    c->binding.following &= is_logged;
+    return is_logged;
+}
+
 static void perform(void *target, const machine_call *asked) {
     qv_crowd *c = target;
     if (UNLIKELY(c->binding.switched)) qv__crowd_take_switches(c);
@@ -141,7 +164,7 @@ static void perform(void *target, const machine_call *asked) {
         return;
     }
     uint32_t row = qv__members_find(&c->table, asked->member);
-    if (row == NO_MEMBER) return;
+    if (row == NO_MEMBER || (UNLIKELY(c->runner.log_depth) && !log_call(c, row, asked->kind))) return;
     if (asked->kind == CALL_END) {
         remove_member(c, row);
         return;
@@ -169,12 +192,23 @@ static void remove_everyone(qv_crowd *c) {
     }
 }
 
+bool qv__crowd_is_hidden(const qv_crowd *c) {
+    const cleanup *own = qv__find_cleanup(c->runner.env.world, c->binding.owned);
+    return own && own->tie.endings;
+}
+
+void qv__cancel_own_cleanup(qv_world *w, qv_cleanup handle) {
+    cleanup *own = qv__find_cleanup(w, handle);
+    if (own) own->run = NULL;
+    qv_cleanup_cancel(w, handle);
+}
+
 void qv__crowd_unbind(qv_crowd *c) {
     world_binding *bound = &c->binding;
     machine_env *env = &c->runner.env;
     if (!env->world) return;
     qv__item_changed(qv__store(env->world), ITEM_ENDED_CROWD, c, 0);
-    qv_cleanup_cancel(env->world, bound->owned);
+    qv__cancel_own_cleanup(env->world, bound->owned);
     qv_timer_cancel(env->world, c->stepper.timer);
     qv_observer_revoke(env->world, env->listener);
     qv_observer_revoke(env->world, bound->entity_observer);
@@ -187,24 +221,13 @@ void qv__crowd_unbind(qv_crowd *c) {
 
 static void free_contents(qv_crowd *c) {
     const allocator *memory = &c->runner.env.memory;
+    qv__finish_undone_arrivals(c);
     remove_everyone(c);
     qv__crowd_unbind(c);
     qv__members_free(&c->table);
     qv__arena_free(&c->pool, memory);
     qv__map_free(&c->in_a_row, memory);
     qv__free(memory, c->arrivals.items);
-}
-
-static qv_machine *look_at(qv_crowd *c, uint64_t id) {
-    uint32_t row = qv__members_find(&c->table, id);
-    c->viewed = id;
-    if (row != NO_MEMBER) {
-        qv__crowd_load(c, &c->view, row);
-        note_member(c, c->view.entity); /* its data may be written through the view */
-        return &c->view;
-    }
-    c->view = (qv_machine){.runner = &c->runner, .ended = true};
-    return NULL;
 }
 
 qv_status qv__crowd_close(qv_crowd *c) {
@@ -218,7 +241,7 @@ qv_status qv__crowd_close(qv_crowd *c) {
     if (c->end_asked) {
         free_contents(c);
     } else if (c->viewed) {
-        look_at(c, c->viewed);
+        qv__crowd_look_at(c, c->viewed);
     }
     return qv__runner_close(&c->runner, c->end_asked);
 }
@@ -249,6 +272,8 @@ static qv_entity entity_of(qv_crowd *c, uint64_t member) {
 
 qv_status qv__crowd_submit(qv_crowd *c, const machine_call *asked) {
     runner *r = &c->runner;
+    qv_status refusal = qv__check_loggable(r);
+    if (refusal) return refusal;
     if (c->binding.links.count && qv__check_mirror(r->env.world, "drive entities' members", NULL))
         return QV_MISUSE;
     if (qv__crowd_meets_gate(c) && c->binding.links.count) {
@@ -264,6 +289,7 @@ qv_status qv__crowd_submit(qv_crowd *c, const machine_call *asked) {
         return qv__crowd_close(c);
     }
     if (c->end_asked) return QV_OK;
+    if (qv__is_newly_logged(r) && !qv__log_crowd(c)) return QV_NO_MEMORY;
     if (is_waiting_to_start(c, asked->member)) return qv__queue_call(&c->arrivals, &r->env, asked);
     qv_status status = asked->kind == CALL_END ? QV_OK : count_call(c, asked->member);
     return status == QV_OK ? qv__queue_call(&r->queue, &r->env, asked) : status;
@@ -283,8 +309,42 @@ static qv_machine *batch_member(runner *r, uint32_t row) {
 
 static uint64_t member_id(const qv_machine *m) { return id_of(crowd_of(m->runner), m); }
 
-const runner_kind qv__crowd_kind = {
-    .name = "crowd", .ask = ask, .batch_member = batch_member, .id_of = member_id};
+static bool log_member(qv_machine *m) {
+    qv_crowd *c = crowd_of(m->runner);
+    uint32_t row = m == &c->view ? qv__members_find(&c->table, c->viewed) : m->row;
+    return row == NO_MEMBER || (qv__log_crowd(c) && qv__log_member(c, row));
+}
+
+static void catch_up(runner *r) {
+    qv__crowd_open(crowd_of(r));
+    qv__crowd_close(crowd_of(r));
+}
+
+static qv_machine *begin_held(runner *r, const held_call *held) {
+    qv_crowd *c = crowd_of(r);
+    qv_machine *m = qv__crowd_select(c, qv__row_of_slot(&c->table, held->slot));
+    m->entity = held->entity;
+    return m;
+}
+
+static void end_held(qv_machine *m, const held_call *held) {
+    qv_crowd *c = crowd_of(m->runner);
+    if (!held->body.part) {
+        qv__finish_hidden_member(c, held->link);
+    } else if (!qv__members_is_hidden(&c->table, held->slot)) {
+        qv__crowd_store(c);
+    }
+    c->runner.running = NULL;
+}
+
+const runner_kind qv__crowd_kind = {.name = "crowd",
+                                    .ask = ask,
+                                    .batch_member = batch_member,
+                                    .id_of = member_id,
+                                    .log = log_member,
+                                    .catch_up = catch_up,
+                                    .begin_held = begin_held,
+                                    .end_held = end_held};
 
 void qv_crowd_destroy(qv_crowd *crowd) {
     if (!crowd) return;
@@ -301,13 +361,14 @@ void qv_crowd_destroy(qv_crowd *crowd) {
                         "crowd end with the world");
         return;
     }
+    if (w && qv__run_cleanup_if_kept(w, crowd->binding.owned)) return;
     crowd->end_asked = true;
     if (crowd->runner.busy) return;
     qv__crowd_open(crowd);
     qv__crowd_close(crowd);
 }
 
-qv_status qv__crowd_add(qv_crowd *c, const void *data, qv_member *member) {
+qv_status qv__crowd_add(qv_crowd *c, qv_entity e, const void *data, qv_member *member) {
     machine_env *env = &c->runner.env;
     member_table *t = &c->table;
     if (c->end_asked)
@@ -316,11 +377,18 @@ qv_status qv__crowd_add(qv_crowd *c, const void *data, qv_member *member) {
         return qv__env_fail(env, QV_LOOP, "over %d members in a row each made the next join",
                             MOST_IN_A_ROW);
     }
+    qv_status status = qv__check_loggable(&c->runner);
+    if (status) return status;
     uint32_t row;
-    qv_status status = qv__members_add(t, ARRIVING, &row);
+    status = qv__members_add(t, ARRIVING, &row);
     if (status != QV_OK) {
         return qv__env_fail(env, status, "member %u cannot join: %s", t->count + 1,
                             qv_status_message(status));
+    }
+    if (env->world && qv__is_logging(env->world) &&
+        !(qv__log_crowd(c) && qv__log_arrival(c, row, e, false))) {
+        qv__members_remove(t, row);
+        return QV_NO_MEMORY;
     }
     member_fields at = qv__member_at(t, row);
     qv__tell_entitys_readers(&c->runner, QV_NONE);
@@ -336,15 +404,23 @@ qv_status qv__crowd_start(qv_crowd *c, qv_member member) {
         return QV_OK;
     }
     if (qv__queue_call(&c->arrivals, &c->runner.env, &start) == QV_OK) return QV_OK;
-    qv_machine m = {.runner = &c->runner};
-    qv__crowd_load(c, &m, qv__members_find(&c->table, member.id));
-    erase_member(c, m.row, m.entity);
-    return QV_NO_MEMORY;
+    return qv__crowd_refuse(c, member, QV_NO_MEMORY);
+}
+
+/* With the log open, the member goes when the block or the trial is dropped. */
+qv_status qv__crowd_refuse(qv_crowd *c, qv_member member, qv_status why) {
+    qv_world *w = c->runner.env.world;
+    if (w && qv__is_logging(w)) {
+        qv__fail_attempt(w, why, NULL);
+    } else {
+        erase_member(c, qv__members_find(&c->table, member.id), entity_of(c, member.id));
+    }
+    return why;
 }
 
 qv_member qv_crowd_join(qv_crowd *crowd, const void *data) {
     qv_member member = {0};
-    bool joined = crowd && !qv__crowd_add(crowd, data, &member) && !qv__crowd_start(crowd, member);
+    bool joined = crowd && !qv__crowd_add(crowd, QV_NONE, data, &member) && !qv__crowd_start(crowd, member);
     return joined ? member : (qv_member){0};
 }
 
@@ -370,7 +446,7 @@ qv_machine *qv_crowd_machine(qv_crowd *crowd, qv_member member) {
     if (!crowd) return NULL;
     if (crowd->runner.running && id_of(crowd, &crowd->cursor) == member.id) return &crowd->cursor;
     qv__crowd_update_time(crowd, true);
-    return look_at(crowd, member.id);
+    return qv__crowd_look_at(crowd, member.id);
 }
 
 qv_crowd *qv_machine_crowd(const qv_machine *machine) {

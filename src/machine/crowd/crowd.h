@@ -5,6 +5,7 @@
 #define QV_MACHINE_CROWD_CROWD_H
 
 #include <quiver/crowd.h>
+#include <quiver/entity.h>
 
 #include "base/map.h"
 #include "machine/bodies.h"
@@ -127,6 +128,35 @@ static ALWAYS_INLINE qv_machine *qv__crowd_select(qv_crowd *c, uint32_t row) {
 
 void qv__crowd_store(qv_crowd *c);
 
+/* Tells a database that the entity's member may have changed. */
+static ALWAYS_INLINE void qv__note_member(const qv_crowd *c, qv_entity e) {
+    if (e) qv__item_changed(qv__store(c->runner.env.world), ITEM_MEMBER, c, qv__slot(e));
+}
+
+/* Loads the view. Gives NULL if the member has left. */
+static inline qv_machine *qv__crowd_look_at(qv_crowd *c, uint64_t id) {
+    uint32_t row = qv__members_find(&c->table, id);
+    c->viewed = id;
+    if (row != NO_MEMBER) {
+        qv__crowd_load(c, &c->view, row);
+        qv__note_member(c, c->view.entity); /* its data may be written through the view */
+        return &c->view;
+    }
+    c->view = (qv_machine){.runner = &c->runner, .ended = true};
+    return NULL;
+}
+
+static inline void qv__stop_watching_death(const qv_crowd *c, qv_entity e) {
+    if (e && qv_alive(c->runner.env.world, e))
+        qv_observer_drop(c->runner.env.world, c->binding.entity_observer, qv_at(e, qv_on_dying()));
+}
+
+/* Whether it has ended in a block or a trial, and only waits for that to be kept. */
+bool qv__crowd_is_hidden(const qv_crowd *c);
+
+/* Cancels one of the crowd's cleanups, so that it does not run even if its making is taken back. */
+void qv__cancel_own_cleanup(qv_world *w, qv_cleanup handle);
+
 /* qv_crowd_step, past its checks. The clock has added the time unless it `adds_time`. */
 qv_status qv__crowd_step(qv_crowd *c, double dt, bool adds_time);
 
@@ -146,11 +176,7 @@ static inline void qv__crowd_update_time(qv_crowd *c, bool afresh) {
 void qv__crowd_take_switches(qv_crowd *c);
 
 /* Begins the outermost call on it. */
-static inline void qv__crowd_open(qv_crowd *c) {
-    qv__runner_open(&c->runner);
-    if (c->stepper.rate > 0) qv__crowd_follow_clock(c, true);
-    if (UNLIKELY(c->binding.switched)) qv__crowd_take_switches(c);
-}
+void qv__crowd_open(qv_crowd *c);
 
 /* Nobody knows what a body will wait for until it has run. So from its entry until a whole step has
  * passed, or until its steps have stopped, the crowd hears every event. The second counts steps. */
@@ -168,12 +194,20 @@ qv_status qv__crowd_submit(qv_crowd *c, const machine_call *asked);
 
 /* Joining, in two halves: a row among the arrivals, and then its start. Failures are reported, and
  * leave no row behind. */
-qv_status qv__crowd_add(qv_crowd *c, const void *data, qv_member *member);
+qv_status qv__crowd_add(qv_crowd *c, qv_entity e, const void *data, qv_member *member);
 qv_status qv__crowd_start(qv_crowd *c, qv_member member);
+
+/* In place of the second half. It gives `why`. */
+qv_status qv__crowd_refuse(qv_crowd *c, qv_member member, qv_status why);
 
 /* qv_crowd_restore, in which `amend` may change the member before anything has seen it. */
 typedef void amend_fn(qv_machine *m, void *user);
 qv_status qv__crowd_restore(qv_crowd *c, const qv_member_desc *d, amend_fn *amend, void *user);
+
+/* For an undo, so neither runs a rule. The first is the same, but may overwrite a member. The second
+ * does nothing if the entity has none. */
+qv_status qv__crowd_put_back(qv_crowd *c, const qv_member_desc *d, amend_fn *amend, void *user);
+qv_status qv__crowd_take_away(qv_crowd *c, qv_entity e);
 
 #define EACH_CROWD(c, w) for (qv_crowd *c = qv_next_crowd(w, NULL); c; c = qv_next_crowd(w, c))
 

@@ -126,6 +126,30 @@ void qv__members_move_bare(member_table *restrict t, uint32_t row, uint32_t to) 
     move(t, row, to, true);
 }
 
+uint32_t qv__members_move_back(member_table *t, uint32_t row, uint32_t to, uint32_t filler) {
+    uint32_t slot = qv__slot_of_row(t, row);
+    qv__members_move(t, row, to);
+    uint32_t last = qv__row_of_slot(t, slot);
+    if (filler == slot) return last;
+    uint32_t gap = qv__row_of_slot(t, filler);
+    copy_row(t, last, qv__member_at(t, last), gap, qv__member_at(t, gap), false);
+    qv__put24(qv__member_slot(t, slot)->row, gap);
+    return gap;
+}
+
+void qv__members_hide(member_table *t, uint32_t row, uint32_t to) {
+    qv__member_slot(t, qv__slot_of_row(t, row))->generation++;
+    t->count--;
+    t->hidden_count++;
+    if (qv__member_at(t, row).bucket != to) qv__members_move(t, row, to);
+}
+
+void qv__members_show(member_table *t, uint32_t slot) {
+    qv__member_slot(t, slot)->generation--;
+    t->count++;
+    t->hidden_count--;
+}
+
 static qv_status take_slot(member_table *t, uint32_t *slot) {
     if (t->first_free) {
         *slot = t->first_free - 1;
@@ -140,7 +164,7 @@ static qv_status take_slot(member_table *t, uint32_t *slot) {
 
 qv_status qv__members_add(member_table *t, uint32_t to, uint32_t *row) {
     if (t->count == QV_MAX_MEMBERS) return QV_FULL;
-    if (!reserve_pages(t, t->count + 1)) return QV_NO_MEMORY;
+    if (!reserve_pages(t, t->count + t->hidden_count + 1)) return QV_NO_MEMORY;
     uint32_t slot;
     qv_status status = take_slot(t, &slot);
     if (status != QV_OK) return status;

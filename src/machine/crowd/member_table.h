@@ -58,7 +58,7 @@ typedef struct bucket {
 typedef struct member_table {
     const allocator *memory;
     micros clock;
-    uint32_t count;
+    uint32_t count, hidden_count;
 
     size_t data_size, storage_size;
     size_t entity_size; /* 0 outside a world */
@@ -87,6 +87,14 @@ void qv__members_move(member_table *t, uint32_t row, uint32_t to);
 
 /* The same, but faster, for a table that `is_bare`. */
 void qv__members_move_bare(member_table *t, uint32_t row, uint32_t to);
+
+/* The reverse of a move, whose gap was filled by the member in `filler`, unless that is its own
+ * slot. It gives the row, all of which the caller must write. */
+uint32_t qv__members_move_back(member_table *t, uint32_t row, uint32_t to, uint32_t filler);
+
+/* A hidden member keeps its row, in the bucket given, but is neither found nor counted. */
+void qv__members_hide(member_table *t, uint32_t row, uint32_t to);
+void qv__members_show(member_table *t, uint32_t slot);
 
 /* Lowers the bounds that cover a sleeper. */
 void qv__members_note_sleeper(member_table *t, uint32_t row);
@@ -138,6 +146,19 @@ static inline void qv__put24(uint8_t *at, uint32_t value) {
 
 static inline slot_entry *qv__member_slot(const member_table *t, uint32_t slot) {
     return TABLE_AT(&t->slots, slot_entry, slot);
+}
+
+static inline uint32_t qv__slot_of_row(const member_table *t, uint32_t row) {
+    return qv__get24(qv__member_at(t, row).stamp->slot);
+}
+
+/* These two are for a slot that has a row. */
+static inline uint32_t qv__row_of_slot(const member_table *t, uint32_t slot) {
+    return qv__get24(qv__member_slot(t, slot)->row);
+}
+
+static inline bool qv__members_is_hidden(const member_table *t, uint32_t slot) {
+    return !(qv__member_slot(t, slot)->generation & 1);
 }
 
 static inline bool qv__stamp_paused(const timestamp *s) { return s->time_high & PAUSED_BIT; }

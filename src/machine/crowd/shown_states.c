@@ -95,31 +95,34 @@ qv_status qv__check_shown_states(const machine_env *env, const qv_crowd_desc *de
     return QV_OK;
 }
 
-/* -1 stands for absent. */
-static int64_t value_to_show(const qv_machine *m, const shown_state *s) {
+int64_t qv__value_to_show(const qv_machine *m, const shown_state *s) {
     if (!m->enabled || s->is_retired || (s->of && !qv__is_active(m, s->of))) return -1;
     if (s->is_first_leaf) return m->state->index;
     return shows_a_child(s) ? qv__active_child(m, s->of)->position : 0;
 }
 
-/* A value that no state could have is taken for QV_MAX_STATES. */
-static int64_t value_shown(qv_world *w, const qv_machine *m, const shown_state *s) {
+int64_t qv__value_shown(qv_world *w, const qv_machine *m, const shown_state *s) {
     const void *value = qv_get_value(w, m->entity, s->type);
     if (!value) return -1;
     uint64_t number = qv__read_uint(value, s->type->size);
     return number < QV_MAX_STATES ? (int64_t)number : QV_MAX_STATES;
 }
 
+uint64_t qv__bytes_to_show(const shown_state *s, int64_t value) {
+    uint64_t bytes = 0;
+    qv_write_uint(&(qv_field){.kind = QV_KIND_UINT, .size = s->type->size}, &bytes,
+                  value < 0 ? 0 : (uint64_t)value);
+    return bytes;
+}
+
 /* The entity's state goes straight to the member's latest, whatever was pending. */
 static qv_status show(qv_world *w, const qv_machine *m, const shown_state *s, bool reenters) {
-    int64_t wanted = value_to_show(m, s), shown = value_shown(w, m, s);
+    int64_t wanted = qv__value_to_show(m, s), shown = qv__value_shown(w, m, s);
     if (wanted < 0 && shown >= 0) return qv_remove_value(w, m->entity, s->type);
     qv_status status = qv_keep_value(w, m->entity, s->type);
     if (wanted == shown)
         return reenters && wanted >= 0 ? qv_reenter_value(w, m->entity, s->type) : status;
-    uint64_t value; /* room for an integer of any size */
-    qv_write_uint(&(qv_field){.kind = QV_KIND_UINT, .size = s->type->size}, &value,
-                  (uint64_t)wanted);
+    uint64_t value = qv__bytes_to_show(s, wanted);
     return qv_set_value(w, m->entity, s->type, &value);
 }
 
@@ -131,7 +134,7 @@ qv_status qv__show_move(const qv_crowd *c, const qv_machine *m, const chart_stat
     EACH_SHOWN(s, c) {
         bool is_moved =
             s->is_first_leaf ? qv__first_lane(domain) == 0 : qv__state_at_or_below(s->of, domain);
-        if (!is_moved && (value_to_show(m, s) < 0 || value_shown(w, m, s) >= 0)) continue;
+        if (!is_moved && (qv__value_to_show(m, s) < 0 || qv__value_shown(w, m, s) >= 0)) continue;
         qv_status status = show(w, m, s, reenters);
         if (first == QV_OK) first = status;
     }
@@ -195,7 +198,7 @@ static const chart_state *state_for(const qv_chart *chart, const shown_state *s,
 static void follow(qv_world *w, const entity_link *link, const qv_machine *m,
                    const shown_state *s) {
     qv_crowd *c = link->crowd;
-    int64_t value = value_shown(w, m, s);
+    int64_t value = qv__value_shown(w, m, s);
     const chart_state *target = state_for(c->runner.options.chart, s, value);
     if (!target && (value >= 0 || s->of)) {
         refuse_value(w, c, m, s, value < 0);
@@ -216,7 +219,7 @@ bool qv__follow_entity(qv_world *w, const entity_link *link) {
     qv_machine m = {.runner = &c->runner};
     qv__crowd_load(c, &m, qv__members_find(&c->table, link->member.id));
     EACH_SHOWN(s, c) {
-        if (s->is_retired || value_shown(w, &m, s) == value_to_show(&m, s)) continue;
+        if (s->is_retired || qv__value_shown(w, &m, s) == qv__value_to_show(&m, s)) continue;
         nested_scope outer = qv__scope_begin_callback(w, (label){.name = "a crowd's .state"});
         qv__use_origin(w, link->origin);
         qv__recall_reason(w, link);

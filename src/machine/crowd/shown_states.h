@@ -26,6 +26,14 @@ qv_status qv__check_shown_states(const machine_env *env, const qv_crowd_desc *de
 /* Fills in the binding's list, parents first. Gives false if there is no memory. */
 bool qv__list_shown_states(qv_crowd *c, const qv_type *first_leaf);
 
+/* What the entity should show, and what it does. -1 stands for absent, and QV_MAX_STATES for a
+ * value that no state could have. */
+int64_t qv__value_to_show(const qv_machine *m, const shown_state *s);
+int64_t qv__value_shown(qv_world *w, const qv_machine *m, const shown_state *s);
+
+/* The first bytes of the result hold it as the type does. */
+uint64_t qv__bytes_to_show(const shown_state *s, int64_t value);
+
 /* Writes those that a move below `domain` may have changed. */
 qv_status qv__show_move(const qv_crowd *c, const qv_machine *m, const chart_state *domain,
                         bool reenters);

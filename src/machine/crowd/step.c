@@ -1,9 +1,14 @@
 /* Stepping a crowd. Every member goes through one phase of an update before any goes through the
  * next. Each pass first marks the ends of the buckets, so a member that moves is not met again. */
 #include "base/bits.h"
-#include "machine/crowd/crowd.h"
+#include "machine/crowd/logged_members.h"
 
+/* The search for those that are due has raised a sleeper's bounds. */
 static void prepare(qv_crowd *c, uint32_t row) {
+    if (!qv__may_change_row(c, row)) {
+        qv__members_note_sleeper(&c->table, row);
+        return;
+    }
     qv__machine_prepare(qv__crowd_select(c, row));
     qv__crowd_store(c);
 }
@@ -204,9 +209,17 @@ static NOINLINE void run_later_regions(qv_crowd *c, const chart_state *leaf, pag
     }
 }
 
+static NOINLINE bool log_page(qv_crowd *c, page_span s) {
+    for (uint32_t i = 0; i < s.count; i++) {
+        if (!qv__log_member(c, s.page << c->table.shift | i)) return false;
+    }
+    return true;
+}
+
 /* Nobody moves in this pass: a jump is only noted, and calls are queued. */
 static void run_state(qv_crowd *c, const chart_state *leaf) {
     EACH_MARKED(s, &c->table, qv__awake_bucket(leaf)) {
+        if (UNLIKELY(c->runner.log_depth) && !log_page(c, s)) return;
         for (unsigned depth = 0; depth <= leaf->depth; depth++) {
             const chart_state *n = &c->runner.options.chart->states[leaf->path[depth]];
             if (n->runs) run_rows(c, leaf, n, s.page << c->table.shift, s.count);
@@ -220,7 +233,9 @@ static void follow_state(qv_crowd *c, const chart_state *leaf) {
     if (!leaf->follows && (leaf->updates || !leaf->has_bodies)) return;
     EACH_MARKED(s, &c->table, qv__awake_bucket(leaf)) {
         for (uint32_t i = s.count; i-- > 0;) {
-            qv__machine_follow(qv__crowd_select(c, s.page << c->table.shift | i));
+            uint32_t row = s.page << c->table.shift | i;
+            if (!qv__may_change_row(c, row)) return;
+            qv__machine_follow(qv__crowd_select(c, row));
             qv__crowd_store(c);
         }
     }
@@ -234,7 +249,21 @@ static void pass(qv_crowd *c, void (*visit)(qv_crowd *c, const chart_state *leaf
     qv__crowd_drain(c);
 }
 
+/* An undo gives each member its time back, so its step needs even the sleepers. */
+static NOINLINE bool log_step(qv_crowd *c) {
+    const member_table *t = &c->table;
+    if (!qv__log_crowd(c)) return false;
+    if (!qv__store(c->runner.env.world)->lists_spawns) return true;
+    for (uint32_t b = FIRST_STATE_BUCKET; b < t->bucket_count; b++) {
+        for (page_span s = qv__members_top(t, b); s.count > 0; s = qv__members_below(t, s)) {
+            if (!log_page(c, s)) return false;
+        }
+    }
+    return true;
+}
+
 qv_status qv__crowd_step(qv_crowd *c, double dt, bool adds_time) {
+    if (qv__is_newly_logged(&c->runner) && !log_step(c)) return QV_NO_MEMORY;
     if (!qv__runner_tick(&c->runner, dt)) return QV_OK;
     qv__crowd_open(c);
     if (c->binding.steps_to_hear_all) qv__crowd_count_hearing(c, 1);
@@ -252,6 +281,7 @@ qv_status qv_crowd_step(qv_crowd *crowd, double dt) {
     runner *r = &crowd->runner;
     if (r->busy) return qv__env_mistake(&r->env, NULL, "its own callbacks cannot step it");
     qv_status status = qv__runner_check_dt(r, dt);
+    if (!status) status = qv__check_loggable(r);
     if (!status && qv__crowd_meets_gate(crowd) && crowd->binding.links.count) {
         crowd_input in =
             qv__begin_crowd_input(crowd, QV_NONE, &(machine_call){CALL_UPDATE, .dt = dt});

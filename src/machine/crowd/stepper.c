@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "internal.h"
-#include "machine/crowd/crowd.h"
+#include "machine/crowd/logged_members.h"
 
 static qv_clock clock_of(const qv_crowd *c) {
     return qv_clock_alive(c->runner.env.world, c->stepper.clock) ? c->stepper.clock : QV_MAIN_CLOCK;
@@ -15,6 +15,8 @@ static micros read_clock(qv_crowd *c, bool afresh) {
     crowd_stepper *s = &c->stepper;
     qv_clock clock = clock_of(c);
     micros now = qv__time_of_clock(c->runner.env.world, clock, afresh) / NANOS_PER_MICRO;
+    if (now == s->read_at && clock.id == s->read_from.id) return 0;
+    if (qv__is_newly_logged(&c->runner) && c->binding.owned.id && !qv__log_crowd(c)) return 0;
     micros passed = clock.id == s->read_from.id && now > s->read_at ? now - s->read_at : 0;
     s->read_from = clock;
     s->read_at = now;
@@ -22,7 +24,8 @@ static micros read_clock(qv_crowd *c, bool afresh) {
 }
 
 void qv__crowd_follow_clock(qv_crowd *c, bool afresh) {
-    if (!qv__keeps_old_time(c->runner.env.world)) c->table.clock += read_clock(c, afresh);
+    micros passed = qv__keeps_old_time(c->runner.env.world) ? 0 : read_clock(c, afresh);
+    c->table.clock += passed;
 }
 
 void qv__crowd_meet_clock(qv_crowd *c) { read_clock(c, false); }

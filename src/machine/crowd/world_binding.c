@@ -6,6 +6,7 @@
 #include "executor/call_frame.h"
 #include "executor/tracer.h"
 #include "internal.h"
+#include "machine/crowd/logged_members.h"
 #include "machine/crowd/shown_states.h"
 #include "machine/readers.h"
 #include "part_numbers.h"
@@ -39,7 +40,11 @@ qv_crowd *qv_next_crowd(qv_world *world, const qv_crowd *after) {
     const crowd_part *p = part_of(world);
     if (!p || (after && after->runner.env.world != world)) return NULL;
     list *next = after ? after->binding.among_crowds.next : p->crowds.next;
-    return next == &p->crowds ? NULL : CONTAINER_OF(next, qv_crowd, binding.among_crowds);
+    for (; next != &p->crowds; next = next->next) {
+        qv_crowd *c = CONTAINER_OF(next, qv_crowd, binding.among_crowds);
+        if (!qv__crowd_is_hidden(c)) return c;
+    }
+    return NULL;
 }
 
 qv_crowd *qv_find_crowd(qv_world *world, const char *name) {
@@ -62,11 +67,12 @@ static bool run_tier(qv_world *w) {
         qv__list_init(&link->to_compare);
         if (qv__is_closing(w)) continue;
         qv_crowd *c = link->crowd;
+        if (qv__members_find(&c->table, link->member.id) == NO_MEMBER) continue;
         if (c->binding.switched) {
             qv__crowd_open(c);
             qv__crowd_close(c);
         }
-        if (c->binding.shown && !qv__is_exhausted(w) && qv__follow_entity(w, link)) return true;
+        if (c->binding.shown && !qv__is_exhausted(w) && !qv__is_vetoed(w) && qv__follow_entity(w, link)) return true;
     }
     return false;
 }
@@ -78,6 +84,7 @@ static void visit_later(qv_world *w, entity_link *link) {
 }
 
 static void compare_later(qv_world *w, entity_link *link) {
+    if (!qv__log_link_lists(w, link)) return;
     link->origin = qv__origin(w);
     qv__remember_reason(w, link);
     visit_later(w, link);
@@ -87,8 +94,8 @@ static void compare_later(qv_world *w, entity_link *link) {
 static void note_switch(qv_world *w, uint32_t slot) {
     EACH_CROWD(c, w) {
         entity_link *link = qv__link_of(c, qv__entity_at(qv__entities(w), slot));
-        if (!link || link->switched.link) continue;
-        qv__tell_entitys_readers(&c->runner, QV_NONE);
+        if (link) qv__tell_entitys_readers(&c->runner, QV_NONE);
+        if (!link || link->switched.link || qv__is_undoing(w) || !qv__log_link_lists(w, link)) continue;
         qv__chain_push(&c->binding.switched, &link->switched);
         visit_later(w, link);
     }
@@ -125,14 +132,15 @@ static bool is_for_crowd(qv_world *w, qv_crowd *c, const qv_type *event) {
     if (qv__env_hears(&c->runner.env, event)) return true;
     if (!c->runner.options.chart->hears_any_event && c->stepper.rate > 0 &&
         !qv_timer_alive(w, c->stepper.timer) && c->stepper.stepped_in != qv__current_tree(w)) {
-        qv__crowd_count_hearing(c, c->binding.steps_to_hear_all);
+        if (!qv__is_logging(w) || qv__log_crowd(c))
+            qv__crowd_count_hearing(c, c->binding.steps_to_hear_all);
         return false;
     }
     return event != qv_type_of(qv_moved) && !qv__is_unrecorded(w, event) && !qv__meets_gate(w);
 }
 
 static void on_event(qv_world *w, const qv_notice *n, void *crowd) {
-    if (!is_for_crowd(w, crowd, n->type)) return;
+    if ((qv__attempt(w) && qv__crowd_is_hidden(crowd)) || !is_for_crowd(w, crowd, n->type)) return;
     machine_call send = {.kind = CALL_SEND, .event = n->type, .payload = n->after};
     send.member = qv_crowd_member_of(crowd, n->entity).id;
     if (send.member || n->entity == QV_NONE) qv__crowd_submit(crowd, &send);
@@ -241,7 +249,7 @@ static qv_status tie_member(qv_crowd *c, qv_member member, qv_entity e) {
                                                           qv_at(e, qv_on_dying()))
                                         : qv_last_status(env->world);
     if (status) {
-        qv_cleanup_cancel(env->world, link->cleanup);
+        qv__cancel_own_cleanup(env->world, link->cleanup);
         qv__env_give_back(env, link, sizeof *link);
         return status;
     }
@@ -264,11 +272,10 @@ static qv_status add_member(qv_crowd *c, const qv_member_desc *d, qv_member *mem
     if (qv__link_of(c, d->entity))
         return qv__env_mistake(env, d->site, "that entity already has a member");
 
-    qv_status status = qv__crowd_add(c, d->data, member);
+    qv_status status = qv__crowd_add(c, d->entity, d->data, member);
     if (status != QV_OK) return status;
     status = tie_member(c, *member, d->entity);
-    if (status != QV_OK) qv__members_remove(&c->table, qv__members_find(&c->table, member->id));
-    return status;
+    return status == QV_OK ? QV_OK : qv__crowd_refuse(c, *member, status);
 }
 
 /* Starting the member may end the crowd or the world, but cannot then fail. */
@@ -291,19 +298,9 @@ qv_member qv_crowd_attach(qv_crowd *crowd, qv_entity entity, const void *data) {
     return status == QV_OK ? member : (qv_member){0};
 }
 
-qv_status qv__crowd_restore(qv_crowd *crowd, const qv_member_desc *d, amend_fn *amend, void *user) {
-    runner *r = &crowd->runner;
-    const machine_env *env = &r->env;
-    if (!d) return qv__env_mistake(env, NULL, "the member's descriptor is NULL");
-    if (r->busy) return qv__env_mistake(env, d->site, "its own callbacks cannot restore");
-    if (qv__crowd_meets_gate(crowd)) {
-        return qv__env_mistake(env, d->site,
-                               "the journal cannot record a member that is restored or comes with "
-                               "a prefab; do that from a rule");
-    }
+static qv_status find_leaves(const runner *r, const qv_member_desc *d, uint8_t *leaves) {
     const chart_state *n = d->state ? qv__runner_find_state(r, d->site, d->state) : NULL;
     if (d->state && !n) return QV_MISUSE;
-    uint8_t leaves[QV_MAX_REGIONS] = {0};
     if (n) qv__add_to_leaves(r->options.chart, leaves, NULL, n);
     for (const char *const *name = d->regions; name && *name; name++) {
         const chart_state *other = qv__runner_find_state(r, d->site, *name);
@@ -311,24 +308,84 @@ qv_status qv__crowd_restore(qv_crowd *crowd, const qv_member_desc *d, amend_fn *
         qv__add_to_leaves(r->options.chart, leaves, NULL, other);
     }
     const char *fault = qv__delay_fault(d->seconds);
-    if (fault) return qv__env_mistake(env, d->site, "the time in state %s", fault);
-    qv_member member = {0};
-    qv_status status = add_member(crowd, d, &member);
-    if (status != QV_OK) return status;
+    return fault ? qv__env_mistake(&r->env, d->site, "the time in state %s", fault) : QV_OK;
+}
 
-    qv__crowd_open(crowd);
-    qv_machine *m = qv__crowd_select(crowd, qv__members_find(&crowd->table, member.id));
+static void place_member(qv_machine *m, const qv_member_desc *d, const uint8_t *leaves) {
+    qv_crowd *c = qv_machine_crowd(m);
     qv__place_machine(m, leaves);
     m->paused = d->paused;
-    if (n) qv__machine_restore(m, qv__sooner(qv__micros(d->seconds), YEAR_IN_MICROS));
-    if (n && m->state->has_bodies) qv__crowd_hear_all(crowd);
-    if (qv__keeps_old_time(env->world)) crowd->stepper.is_wanted = true;
+    if (d->state) qv__machine_restore(m, qv__sooner(qv__micros(d->seconds), YEAR_IN_MICROS));
+    if (d->state && m->state->has_bodies) qv__crowd_hear_all(c);
+    if (qv__keeps_old_time(c->runner.env.world)) c->stepper.is_wanted = true;
+}
+
+/* If this is taken back, the member keeps what `restored` made, for the destroys. */
+static qv_status restore_new(qv_crowd *c, const qv_member_desc *d, amend_fn *amend, void *user) {
+    runner *r = &c->runner;
+    uint8_t leaves[QV_MAX_REGIONS] = {0};
+    qv_member member = {0};
+    qv_status status = find_leaves(r, d, leaves);
+    if (status == QV_OK) status = add_member(c, d, &member);
+    if (status != QV_OK) return status;
+
+    qv__crowd_open(c);
+    uint32_t row = qv__members_find(&c->table, member.id);
+    if (r->log_depth && !qv__log_arrival(c, row, d->entity, true)) return qv__crowd_close(c);
+    qv_machine *m = qv__crowd_select(c, row);
+    place_member(m, d, leaves);
     if (amend) amend(m, user);
-    if (crowd->binding.restored) crowd->binding.restored(m, m->data, r->options.user);
-    qv__crowd_store(crowd);
-    return qv__crowd_close(crowd);
+    if (c->binding.restored) c->binding.restored(m, m->data, r->options.user);
+    if (qv__may_change_row(c, row)) qv__crowd_store(c);
+    r->running = NULL;
+    return qv__crowd_close(c);
+}
+
+qv_status qv__crowd_restore(qv_crowd *crowd, const qv_member_desc *d, amend_fn *amend, void *user) {
+    const machine_env *env = &crowd->runner.env;
+    if (!d) return qv__env_mistake(env, NULL, "the member's descriptor is NULL");
+    if (crowd->runner.busy) return qv__env_mistake(env, d->site, "its own callbacks cannot restore");
+    if (qv__crowd_meets_gate(crowd)) {
+        return qv__env_mistake(env, d->site,
+                               "the journal cannot record a member that is restored or comes with "
+                               "a prefab; do that from a rule");
+    }
+    return restore_new(crowd, d, amend, user);
 }
 
 qv_status qv_crowd_restore_using(qv_crowd *crowd, const qv_member_desc *d) {
     return crowd ? qv__crowd_restore(crowd, d, NULL, NULL) : QV_STALE;
+}
+
+/* Opens the crowd. Gives NULL if the log is full. */
+static qv_machine *reset_member(qv_crowd *c, const entity_link *link) {
+    qv__crowd_open(c);
+    uint32_t row = qv__members_find(&c->table, link->member.id);
+    if (!qv__log_member(c, row)) return NULL;
+    qv_machine *m = qv__crowd_select(c, row);
+    qv__machine_reset(m);
+    qv__tell_readers(m);
+    return m;
+}
+
+qv_status qv__crowd_put_back(qv_crowd *c, const qv_member_desc *d, amend_fn *amend, void *user) {
+    const entity_link *link = qv__link_of(c, d->entity);
+    if (!link) return restore_new(c, d, amend, user);
+    uint8_t leaves[QV_MAX_REGIONS] = {0};
+    qv_status status = find_leaves(&c->runner, d, leaves);
+    if (status != QV_OK) return status;
+    qv_machine *m = reset_member(c, link);
+    if (m) {
+        place_member(m, d, leaves);
+        amend(m, user);
+        qv__crowd_store(c);
+    }
+    return qv__crowd_close(c);
+}
+
+qv_status qv__crowd_take_away(qv_crowd *c, qv_entity e) {
+    const entity_link *link = qv__link_of(c, e);
+    if (!link) return QV_OK;
+    if (reset_member(c, link)) qv__hide_member(c);
+    return qv__crowd_close(c);
 }

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "internal_trial.h"
 #include "lua/bindings/handles/machine.h"
 
 enum { MOST_TRANSITIONS = 4096, LONGEST_FAULT = 512 };
@@ -59,9 +60,11 @@ static void update(qv_machine *m, void *data, void *user) {
     call_function((chart_call){user, m, .slot = UPDATE});
 }
 
-/* Members do not exit when the world ends either. It then refuses even a call that does nothing. */
+/* Members do not exit when the world ends either. It then refuses even a call that does nothing,
+ * which would cancel an atomic block. */
 static void leave(qv_machine *m, void *data, void *user) {
-    if (qv_despawn(qv_machine_world(m), QV_NONE) == QV_CLOSED) return;
+    qv_world *w = qv_machine_world(m);
+    if (!qv__can_be_taken_back(w) && qv_despawn(w, QV_NONE) == QV_CLOSED) return;
     call_function((chart_call){user, m, .slot = EXIT});
 }
 static bool guard(qv_machine *m, void *data, void *user) {
