@@ -1,6 +1,7 @@
 /* Saves, loads, images in memory, and the journal. */
 #include <quiver/reflect.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "simulation/clients.h"
@@ -81,13 +82,21 @@ static bool end_loading(game *g, qv_status status) {
     return !status;
 }
 
+static void end_sessions(qv_world *w, void *user) {
+    for (int i = 0; i < PLAYERS; i++) the->sessions[i].has_ended = true;
+}
+
+/* The load of another run ends every client, as it does the bank, even one that it brings back. */
 ACTION(load, 6) {
     uint32_t slot = roll(SLOTS);
     const saved_game *saved = look_at_slot(slot);
     if (!saved->file || !make_mods_fit(g, &saved->summary)) return false;
     bool has_changed = saved->summary.shape != shape_of_script(g->world);
+    qv_cleanup with_bank =
+        qv_cleanup_create(g->world, qv_owned_by(qv_find(g->world, "bank")), end_sessions, NULL);
     begin_loading(&saved->summary);
     bool loaded = end_loading(g, qv_load(g->world, paths[slot]));
+    qv_cleanup_cancel(g->world, with_bank);
     if (loaded && !is_own[slot]) happened(loaded_from_another_process);
     if (loaded && has_changed) happened(loaded_with_changed_types);
     return loaded;
@@ -126,10 +135,14 @@ ACTION(compact, 10) {
     return end_saving(g, qv_journal_compact(g->journal, NULL), true);
 }
 
-/* Whatever is pending cannot be compared, but the replay has checked every step's checksum. */
+/* Whatever is pending cannot be compared, but the replay has checked every step's checksum. Loading
+ * the database makes some clocks again, and so lists them in another order; the summary has those.
+ */
 static char *text_of(qv_world *w) {
     char *text = qv_save_text(w, QV_WORLD, .partial = true);
     expect(text, "the world cannot be written");
+    char *clocks = the->has_database ? strstr(text, "\"clocks\"") : NULL;
+    if (clocks) memset(clocks, ' ', strcspn(clocks, "]"));
     return text;
 }
 
@@ -141,6 +154,7 @@ CHECK(the_journal_replays) {
     allow_replayed_reports(false);
     char *replayed = text_of(replica.world), *played = text_of(g->world);
     expect_same_text(replayed, played, "a replay has given another world");
+    expect_summary(replica.world, &the->acknowledged, "a replay has given another game");
     free(replayed);
     free(played);
     check_views(&replica);

@@ -2,6 +2,7 @@
 #include "image/delta/tracker.h"
 
 #include "base/text.h"
+#include "executor/attempt.h"
 #include "executor/task_stack.h"
 #include "loop/timer.h"
 #include "machine/crowd/crowd.h"
@@ -76,9 +77,10 @@ void qv__forget_notes(change_tracker *t) {
 /* A write may be under way, so the mark sets stay until the next delta. */
 void qv__tracker_start_over(change_tracker *t) { t->is_following = false; }
 
+/* A report cancels a block or a trial, and each that would lose something must fare alike. */
 void qv__report_unstored(change_tracker *t, const char *why) {
     map_value *told = qv__map_ensure(&t->reported, &t->allocator, (map_key){1, qv__hash_text(why)});
-    if (told && told->number++) return;
+    if (told && told->number++ && !qv__is_logging(t->world)) return;
     qv__report_at(t->world, NULL, QV_MISUSE, "the database cannot keep it all: %s", why);
 }
 
@@ -109,13 +111,22 @@ static bool note_ended_tie(change_tracker *t, const tie *ended) {
     return true;
 }
 
+/* One note serves for all of a name, so reloads take no more memory while the disk is full. */
+static bool has_ended_crowd(change_tracker *t, const char *name) {
+    EACH_IN_LIST(link, &t->crowds) {
+        const tracked_crowd *other = CONTAINER_OF(link, tracked_crowd, link);
+        if (other->name && strcmp(other->name, name) == 0) return true;
+    }
+    return false;
+}
+
 static bool note_crowd(change_tracker *t, item_kind kind, const qv_crowd *c, uint32_t slot) {
     tracked_crowd *tracked = qv__tracked_crowd(t, c);
     if (!tracked) return false;
     if (kind == ITEM_MEMBER) return qv__note_in(t, &tracked->slots, slot);
     tracked->has_stepped = true;
     if (kind == ITEM_CROWD_STEP) return true;
-    if (!c->binding.name) {
+    if (!c->binding.name || has_ended_crowd(t, c->binding.name)) {
         qv__forget_crowd(t, tracked);
         return true;
     }
