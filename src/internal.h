@@ -325,6 +325,10 @@ QV_API qv_status qv__check_derived(qv_world *w, const qv_derived_desc *desc);
 /* Between true and false, nothing is announced. The second may run a tree. */
 QV_API void qv__hold_derived(qv_world *w, bool is_held);
 
+/* Wakes the effects and computeds that have noted a read of this type under a key that is no
+ * entity's id. The world must know the type. */
+void qv__touch_key(qv_world *w, const qv_type *type, uint64_t key);
+
 /* Whether the running function has read too deep, so that it will be run again. */
 QV_API bool qv__run_is_postponed(const qv_world *w);
 
@@ -466,6 +470,14 @@ typedef bool same_body_fn(const void *user, const void *old_user);
 QV_API qv_status qv__crowd_copy_members(struct qv_crowd *crowd, struct qv_crowd *old,
                                         same_body_fn *same);
 QV_API void qv__crowd_give_up_members(struct qv_crowd *crowd, struct qv_crowd *keeper);
+
+/* Once the old crowd has gone, in a batch: brings the entities' shown states into line, and sends
+ * the events that the new chart no longer defers. */
+QV_API qv_status qv__crowd_take_over(struct qv_crowd *crowd);
+
+/* The index in one version of a chart of the state that has this one in another. */
+struct qv_chart;
+QV_API int qv__same_state_in(const struct qv_chart *chart, const struct qv_chart *other, int state);
 
 /* From now on the crowd is not found, saved or stepped, and hears no event. */
 QV_API void qv__crowd_set_aside(struct qv_crowd *crowd);

@@ -1,7 +1,7 @@
 /* Putting a crowd with a new chart in place of an old one. Members go across as they would through
  * a save, and routines are handed over where they lie. */
 #include "image/image_private.h"
-#include "internal_charts.h"
+#include "internal.h"
 #include "machine/crowd/shown_states.h"
 #include "machine/deferred.h"
 

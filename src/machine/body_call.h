@@ -1,5 +1,5 @@
-/* A body call is one thing that a machine has a state's body do. It holds all that the routine needs
- * to know, so it can be made later; see held_calls.h. */
+/* A body call is one thing that a machine has a state's body do. It holds all that the routine
+ * needs to know, so it can be made later; see held_calls.h. */
 #ifndef QV_MACHINE_BODY_CALL_H
 #define QV_MACHINE_BODY_CALL_H
 

@@ -4,7 +4,8 @@
 
 static void withdraw(qv_world *w, void *entry) {
     held_call *held = entry;
-    if (held->base.runner && qv__list_is_linked(&held->among_held)) qv__list_remove(&held->among_held);
+    if (held->base.runner && qv__list_is_linked(&held->among_held))
+        qv__list_remove(&held->among_held);
 }
 
 static void keep(qv_world *w, void *entry) {

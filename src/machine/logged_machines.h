@@ -12,7 +12,8 @@
 void *qv__log_for_runner(runner *r, const log_kind *kind, size_t size);
 void qv__free_runner_entry(qv_world *w, void *entry);
 
-/* Whether the log is open, and has been opened again since the outermost call on the runner began. */
+/* Whether the log is open, and has been opened again since the outermost call on the runner began.
+ */
 static inline bool qv__is_newly_logged(const runner *r) {
     const qv_world *w = r->env.world;
     return w && qv__is_logging(w) && !(r->busy && r->log_depth == qv__store(w)->log.depth);

@@ -1,7 +1,7 @@
 #include "machine/readers.h"
 
 #include "base/text.h"
-#include "internal_charts.h"
+#include "internal.h"
 #include "world/world.h"
 
 /* A world knows it once some machine has a reader. */

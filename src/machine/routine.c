@@ -224,7 +224,8 @@ static qv_status suspend(qv_routine *r, activity how, const qv_type *event, doub
         status = MISTAKE(r, "a routine waits for %g seconds; give from 0 to %s, or QV_FOREVER",
                          seconds, in_machine ? "a year" : "31 years");
     }
-    if (status == QV_OK && event && !r->context->is_last_run) status = qv__env_listen(r->context->env, event);
+    if (status == QV_OK && event && !r->context->is_last_run)
+        status = qv__env_listen(r->context->env, event);
     if (status != QV_OK) return refuse(r, status);
 
     r->activity = (uint8_t)how;

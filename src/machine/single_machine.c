@@ -248,8 +248,14 @@ static qv_status ask(qv_machine *m, machine_call *c) {
 
 static qv_machine *batch_member(runner *r, uint32_t row) { return &single_of(r)->machine; }
 
-static const runner_kind single_kind = {
-    .name = "machine", .ask = ask, .batch_member = batch_member, .uncounted_time = uncounted_time, .log = log_single, .catch_up = catch_up, .begin_held = begin_held, .end_held = end_held};
+static const runner_kind single_kind = {.name = "machine",
+                                        .ask = ask,
+                                        .batch_member = batch_member,
+                                        .uncounted_time = uncounted_time,
+                                        .log = log_single,
+                                        .catch_up = catch_up,
+                                        .begin_held = begin_held,
+                                        .end_held = end_held};
 
 static void announce(qv_machine *m, const chart_state *from, const chart_state *to,
                      const chart_state *domain) {

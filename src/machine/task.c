@@ -18,7 +18,7 @@ typedef struct running_task {
     leaf_node *leaves;
     qv_timer timer;
     nanos now;
-    qv_cleanup with_entity;
+    observer_tie with_entity;
     qv_time frame;
     bool awaits_frame;
     bool is_held; /* a trial has a notice for it */
@@ -65,7 +65,8 @@ typedef struct logged_task {
     qv_observer listener;
 } logged_task;
 
-static qv_status hear_all(running_task *r, qv_status (*change)(qv_world *, qv_observer, qv_trigger)) {
+static qv_status hear_all(running_task *r,
+                          qv_status (*change)(qv_world *, qv_observer, qv_trigger)) {
     qv_trigger on = qv_on_any(QV_EMIT);
     qv_status status = QV_OK;
     if (r->env.entity) {
@@ -87,16 +88,17 @@ static void stop_holding(qv_world *w, void *entry) {
 /* Nobody knows what the routine will wait for next, so it is kept every event from now on. */
 static void hold(qv_world *w, running_task *r, const qv_notice *n) {
     static const log_kind kind = {.keep = stop_holding};
+    const observer *o = qv__slab_find(qv__observers(w), r->env.listener.id);
     if (!r->is_held) {
         if (n->kind == QV_EMIT && !qv__routine_awaits(r->leaves, n->type)) return;
         logged_task *logged = LOG_ENTRY(w, logged_task, &kind);
         if (logged) logged->listener = r->env.listener;
         if (!logged || !LOG_BYTES(w, r->is_held)) return;
         r->is_held = true;
+        qv__extras_of(o)->hears_waiting = true;
         hear_all(r, qv_observer_add);
     }
     qv__note_held_routine(w);
-    const observer *o = qv__slab_find(qv__observers(w), r->env.listener.id);
     qv__postpone_notice(w, CONTAINER_OF(n, task, notice), &o->first);
 }
 
@@ -134,7 +136,7 @@ static void release(qv_world *w, void *user) {
     routine_context t = context_for(r);
     qv__routine_cancel(&t);
     qv_timer_cancel(w, r->timer);
-    qv_cleanup_cancel(w, r->with_entity);
+    qv__untie(&r->with_entity.tie);
     qv__free(qv__allocator(w), r->env.heard);
     qv__free(qv__allocator(w), r);
 }
@@ -151,12 +153,11 @@ static qv_status launch(qv_world *w, running_task *r, const qv_task_desc *d) {
                            .site = d->site};
     r->timer = qv_timer_start_using(w, &timer);
     if (!r->timer.id) return qv_last_status(w);
-    if (r->env.entity) {
-        r->with_entity = qv_cleanup_create(w, qv_owned_by(r->env.entity), end_task, r);
-        if (!r->with_entity.id) return qv_last_status(w);
-        qv__find_cleanup(w, r->with_entity)->ends_routine = true;
-    }
-    qv_status status = qv_observer_run(w, r->env.listener, r->env.entity);
+    r->with_entity.observer = r->env.listener;
+    qv_status status =
+        d->entity ? qv__tie(w, &r->with_entity.tie, qv__end_tied_observer, &qv_owned_by(d->entity))
+                  : QV_OK;
+    if (status == QV_OK) status = qv_observer_run(w, r->env.listener, r->env.entity);
     routine_context t = context_for(r);
     return status == QV_OK ? qv__routine_start(&t, &d->body) : status;
 }

@@ -133,7 +133,10 @@ void qv__find_listeners(qv_world *w, task *t) {
 
 void qv__include_waiting_listeners(const task *t) {
     const channel *c = &qv__observed(t->record)->channels[QV_EMIT];
-    trigger *lists[] = {c->any_entity, qv__watching(c, qv__slot(t->notice.target))};
+    const channel *any = &qv__observed(qv__untyped(t->record->world))->channels[QV_EMIT];
+    uint32_t slot = qv__slot(t->notice.target);
+    trigger *lists[] = {c->any_entity, qv__watching(c, slot), any->any_entity,
+                        qv__watching(any, slot)};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         for (trigger *x = lists[i]; x; x = qv__next_in_list(x)) {
             if (x->subscription.born > t->born && x->is_extra &&

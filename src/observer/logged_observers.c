@@ -46,6 +46,7 @@ static void end_observer(qv_world *w, void *entry) {
 
 void qv__hide_observer(qv_world *w, observer *o) {
     static const log_kind kind = {.undo = show_observer, .keep = end_observer};
+    if (qv__extras_of(o) && qv__extras_of(o)->is_routine) qv__note_held_routine(w);
     if (!(o->listener.checks & OBSERVER_HIDDEN) && log_observer(w, &kind, o))
         o->listener.checks |= OBSERVER_HIDDEN;
 }

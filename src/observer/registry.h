@@ -55,6 +55,7 @@ typedef struct observer_extras {
     listener_options options;
     observer *observer;
     bool outlives_triggers; /* it was made with none */
+    bool is_routine;        /* so a trial says that its end was held back */
     bool hears_waiting;     /* settled events that were sent before a trigger was added */
     tie owner;              /* once the observer has ended, its place among the releases due */
     qv_release_fn *release;

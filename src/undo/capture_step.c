@@ -82,6 +82,11 @@ bool qv__step_covers(qv_world *w, step_draft *d, qv_entity e, const type_record 
     return r && covers_type(d->covers, r) && covers_entity(w, d, e);
 }
 
+bool qv__step_covers_all_of(qv_world *w, step_draft *d, qv_entity e) {
+    if (!is_alive(w, e)) return qv__step_covers(w, d, e, NULL);
+    return !is_new(w, e) && !(d->covers && d->covers->records) && covers_entity(w, d, e);
+}
+
 static void survey(qv_world *w, step_draft *d, const logged_value *v) {
     const type_record *r = qv__record_of(v->pool);
     const map_key key = {1, v->entity};
@@ -154,7 +159,7 @@ static qv_status save_entry(qv_world *w, step_draft *d, log_entry *entry) {
         save_life(w, d, (logged_life *)entry, kind == &qv__death_entry);
     if (d->lacks_memory) return QV_NO_MEMORY;
     if (kind == &qv__owner_entry) return qv__save_ties(w, (logged_owner *)entry, d);
-    return kind->save ? kind->save(w, entry, d) : QV_OK;
+    return kind->save ? kind->save(w, entry, d) : qv__save_member(w, entry, d);
 }
 
 qv_status qv__capture_step(qv_world *w, log_mark since, const coverage *covers, uint64_t began,
@@ -170,6 +175,7 @@ qv_status qv__capture_step(qv_world *w, log_mark since, const coverage *covers, 
     qv_status status = QV_OK;
     for (log_entry *entry = since.newest; !status && (entry = entry->newer);)
         status = save_entry(w, &d, entry);
+    qv__map_free(&d.members, qv__allocator(w));
     if (is_partial) {
         qv__map_free(&d.old_parents, qv__allocator(w));
         qv__map_free(&d.verdicts, qv__allocator(w));

@@ -5,6 +5,7 @@ core_sources += files(
   'for_libraries.c',
   'input.c',
   'queue.c',
+  'saved_members.c',
   'saved_ties.c',
   'step.c',
   'trial.c',

@@ -63,13 +63,17 @@ static void amend(qv_machine *m, void *user) {
     for (uint32_t i = 0; i < saved->deferred_count && qv__chart_of(m)->defers; i++) {
         link = link->next;
         const value_item *event = CONTAINER_OF(link, value_item, item.link);
-        qv__defer_event(&m->runner->env, qv__deferred_of(m), event->record->type, event->item.value);
+        qv__defer_event(&m->runner->env, qv__deferred_of(m), event->record->type,
+                        event->item.value);
     }
 }
 
 /* A region may have moved since the step, and so show a state that no other item puts back. */
-static qv_status show_states(qv_world *w, qv_crowd *c, qv_entity e) {
+static qv_status show_states(qv_world *w, const step_item *item) {
+    qv_entity e = item->entity;
+    qv_crowd *c = find_crowd(w, (const member_item *)item);
     const qv_machine *m = qv_crowd_machine(c, qv_crowd_member_of(c, e));
+    if (!m) return QV_OK;
     EACH_SHOWN(s, c) {
         int64_t wanted = qv__value_to_show(m, s);
         if (wanted == qv__value_shown(w, m, s)) continue;
@@ -108,7 +112,7 @@ static qv_status restore_member(qv_world *w, qv_crowd *c, const member_item *sav
                            .regions = regions};
     qv_status status = qv__crowd_put_back(c, &desc, amend, &a);
     qv__free(qv__allocator(w), facts);
-    return status ? status : show_states(w, c, saved->item.entity);
+    return status;
 }
 
 static qv_status put_back_member(qv_world *w, const step_item *item) {
@@ -155,8 +159,9 @@ static void add_detail(item_writer *out, detail d) {
 
 static qv_status add_fact(const qv_fact *f, void *out) {
     if (f->value.type) return QV_OK;
-    add_detail(out,
-               (detail){.key = f->key, .state = f->state, .number = f->number, .time = f->exact_time});
+    add_detail(
+        out,
+        (detail){.key = f->key, .state = f->state, .number = f->number, .time = f->exact_time});
     return QV_OK;
 }
 
@@ -187,7 +192,8 @@ static void write_item(item_writer *out, const qv_crowd *c, const qv_machine *m)
     if (out->item) out->item->state = state;
     if (*m->jump && chart->lane_count == 1)
         add_detail(out, (detail){.key = "jump", .state = qv__state_in_byte(chart, *m->jump)->name});
-    const subset all = {.world = c->runner.env.world, .top = QV_WORLD, .tell = add_fact, .user = out};
+    const subset all = {
+        .world = c->runner.env.world, .top = QV_WORLD, .tell = add_fact, .user = out};
     qv__describe_details(&all, m, NULL);
     add_data(out, c, m);
 }
@@ -207,7 +213,8 @@ static qv_status add_deferred(qv_world *w, step_draft *draft, const logged_machi
 
 static qv_status add_item(qv_world *w, step_draft *draft, const qv_crowd *c, qv_entity e,
                           const logged_machine *logged) {
-    static const item_ops ops = {{[END_SCOPES] = put_back_member}, NULL};
+    static const item_ops ops = {{[END_SCOPES] = put_back_member, [START_AGAIN] = show_states},
+                                 NULL};
     const qv_machine *m = logged ? &logged->was : NULL;
     item_writer sizes = {0};
     write_item(&sizes, c, m);
@@ -240,7 +247,8 @@ static bool has_changed(qv_crowd *c, qv_entity e, const logged_machine *logged) 
     if (!link || !logged) return link || logged;
     qv_machine m = {.runner = &c->runner};
     qv__crowd_load(c, &m, qv__members_find(&c->table, link->member.id));
-    return !qv__is_as_logged(logged, &m) || memcmp(logged->was.data, m.data, c->table.data_size) != 0;
+    return !qv__is_as_logged(logged, &m) ||
+           memcmp(logged->was.data, m.data, c->table.data_size) != 0;
 }
 
 /* Only the oldest entry for an entity's member counts. */
@@ -254,6 +262,7 @@ qv_status qv__save_member(qv_world *w, const log_entry *entry, step_draft *draft
     qv_crowd *c = CONTAINER_OF(r, qv_crowd, runner);
     map_value *entries = qv__map_ensure(&draft->members, qv__allocator(w), qv__key(c, e));
     if (!entries) return QV_NO_MEMORY;
-    if (entries->number++ || !has_changed(c, e, logged) || !is_covered(w, draft, c, e)) return QV_OK;
+    if (entries->number++ || !has_changed(c, e, logged) || !is_covered(w, draft, c, e))
+        return QV_OK;
     return add_item(w, draft, c, e, logged);
 }

@@ -53,6 +53,7 @@ typedef struct step_draft {
     const coverage *covers;
     uint64_t began; /* things whose order is later were made in the step */
     map old_parents, verdicts;
+    map members; /* how many entries each has had, by crowd and entity */
     bool lacks_memory;
 } step_draft;
 
@@ -82,6 +83,9 @@ qv_status qv__capture_step(qv_world *w, log_mark since, const coverage *covers, 
  * that. With NULL, whether it covers the entity's death. */
 bool qv__step_covers(qv_world *w, step_draft *draft, qv_entity e, const type_record *r);
 
+/* The same for what is of no type. */
+bool qv__step_covers_all_of(qv_world *w, step_draft *draft, qv_entity e);
+
 /* apply_step.c */
 
 typedef struct value_item {
@@ -97,6 +101,11 @@ typedef struct life_item {
 } life_item;
 
 extern const item_ops qv__value_item, qv__link_item, qv__spawn_item, qv__death_item;
+
+/* saved_members.c. The first passes over an entry that is about no member of a crowd. The second is
+ * for an entity that an undo takes away. */
+qv_status qv__save_member(qv_world *w, const log_entry *entry, step_draft *draft);
+qv_status qv__take_members_away(qv_world *w, qv_entity e);
 
 /* saved_ties.c: adds the timers and the ties to entities that ended with an owner. */
 struct logged_owner;

@@ -78,12 +78,18 @@ static void end_all(qv_world *w, void *entry) { qv__end_ties(w, &((logged_owner 
 
 const log_kind qv__owner_entry = {.undo = give_back, .keep = end_all};
 
+void qv__end_tied_observer(qv_world *w, tie *t) {
+    observer *o = qv__observer_find(w, CONTAINER_OF(t, observer_tie, tie)->observer);
+    if (o) qv__observer_end(w, o);
+}
+
 /* A rule must notice the end of an observer, a signal and an owned entity at once. */
 void qv__hide_tie(qv_world *w, tie *t) {
     if (t->endings++) return;
     if (w->hide_node) w->hide_node(w, t);
     if (t->end == qv__end_owned_observer)
         qv__hide_observer(w, CONTAINER_OF(t, observer_extras, owner)->observer);
+    if (t->end == qv__end_tied_observer) qv__end_tied_observer(w, t);
     qv__hide_owned_entity(w, t);
 }
 

@@ -52,6 +52,16 @@ extern const log_kind qv__owner_entry;
 /* register_observer.c: the `end` of an observer's tie. */
 void qv__end_owned_observer(qv_world *w, tie *t);
 
+/* Gives an observer a second owner. Whoever holds it must untie it when the observer is released.
+ */
+typedef struct observer_tie {
+    tie tie;
+    qv_observer observer;
+} observer_tie;
+
+/* logged_ties.c: the `end` of one. */
+void qv__end_tied_observer(qv_world *w, tie *t);
+
 /* What ends with the entity, or NULL. */
 static inline chain **qv__entity_ties(const qv_world *w, uint32_t slot) {
     return TABLE_FIND(&w->ties, chain *, slot);
@@ -86,6 +96,11 @@ typedef struct cleanup {
     void *user;
     const char *site; /* see qv__set_cleanup_site */
 } cleanup;
+
+/* NULL if it has run or been cancelled. */
+static inline cleanup *qv__find_cleanup(const qv_world *w, qv_cleanup handle) {
+    return qv__slab_find(&w->cleanups, handle.id);
+}
 
 /* owned_entity.c */
 /* qv_tie, inside a call. A tie that is there already is made again only if it `may_repeat`. */

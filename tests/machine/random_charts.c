@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "fixture.h"
-#include "internal_charts.h"
+#include "internal.h"
 #include "w3c.h"
 
 enum { SENDS = 24, FUEL = 7, MOST_NODES = 20, MANY_DEFERRED = 100 };

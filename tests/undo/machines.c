@@ -51,13 +51,15 @@ static qv_body listener(const char *name) {
 }
 
 static qv_chart *guard_chart(qv_body body) {
-    return qv_chart_create(
-        .name = "guard", .shown_as = qv_type_of(Watch),
-        QV_STATES({.name = "dozing"},
-                  {.name = "alarmed", .enter = raise_alarm, .defers = QV_TYPES(Order), .body = body}),
-        QV_TRANSITIONS({"dozing", "alarmed", .event = qv_type_of(Blow)},
-                       {"dozing", "alarmed", .seconds = 10}, {"alarmed", "dozing", .seconds = 5},
-                       {"dozing", .event = qv_type_of(Order), .action = obey}));
+    return qv_chart_create(.name = "guard", .shown_as = qv_type_of(Watch),
+                           QV_STATES({.name = "dozing"}, {.name = "alarmed",
+                                                          .enter = raise_alarm,
+                                                          .defers = QV_TYPES(Order),
+                                                          .body = body}),
+                           QV_TRANSITIONS({"dozing", "alarmed", .event = qv_type_of(Blow)},
+                                          {"dozing", "alarmed", .seconds = 10},
+                                          {"alarmed", "dozing", .seconds = 5},
+                                          {"dozing", .event = qv_type_of(Order), .action = obey}));
 }
 
 static void make_guards(qv_world *w, qv_chart *chart) {
@@ -80,15 +82,18 @@ TRIAL(give_order) { qv_emit(w, guard, Order, {1, user}); }
 TRIAL(slay) { qv_despawn(w, guard); }
 TRIAL(calm) { qv_machine_change(his(), "dozing"); }
 
-TRIAL(strike_and_ring) {
-    strike(w, NULL);
+OBSERVER(ring) {
     qv_emit(w, guard, Bell);
+    if (user) slay(w, NULL);
 }
 
-TRIAL(strike_ring_and_slay) {
-    strike_and_ring(w, NULL);
-    slay(w, NULL);
+/* A routine hears only the events that are sent once it has begun to wait. */
+TRIAL(strike_and_ring) {
+    qv_observe(w, .on = {qv_on_event(Blow)}, .run = ring, .user = user, .once = true);
+    strike(w, NULL);
 }
+
+TRIAL(strike_ring_and_slay) { strike_and_ring(w, "slay"); }
 
 TRIAL(describe) {
     const Nerves *nerves = qv_machine_data(his());
@@ -170,9 +175,12 @@ static qv_task errand;
 TRIAL(start_errand) { errand = qv_task_start(w, .body = listener("task"), .entity = guard); }
 TRIAL(cancel_errand) { qv_task_cancel(w, errand); }
 
+OBSERVER(strike_on_order) { strike_and_ring(w, NULL); }
+
 TRIAL(start_strike_and_ring) {
+    qv_observe(w, .on = {qv_on_event(Order)}, .run = strike_on_order, .once = true);
     start_errand(w, NULL);
-    strike_and_ring(w, NULL);
+    qv_broadcast(w, Order, {1, "go"});
 }
 
 TEST(a_previewed_death_leaves_a_running_routine_to_do_what_it_would_have) {
@@ -192,7 +200,7 @@ TEST(a_previewed_death_leaves_a_running_routine_to_do_what_it_would_have) {
 TEST(a_routine_hears_all_of_a_kept_trial_in_order) {
     qv_world *w = open_post((qv_body){0});
     assert_ok(qv_try(w, .run = start_strike_and_ring, .look = describe));
-    assert_log("alarmed:0:1 task:began task:ouch task:bell");
+    assert_log("go alarmed:0:1 task:began task:ouch task:bell");
     cancel_errand(w, NULL);
     start_errand(w, NULL);
     assert_ok(qv_try(w, .run = strike_ring_and_slay));
@@ -210,7 +218,8 @@ TRIAL(ask_for_much_and_veto) {
 }
 
 STATE_FN(cancel_a_block) {
-    assert_status(qv_atomic(qv_machine_world(m), .run = ask_for_much_and_veto, .user = m), QV_VETOED);
+    assert_status(qv_atomic(qv_machine_world(m), .run = ask_for_much_and_veto, .user = m),
+                  QV_VETOED);
     note("%d", *(int *)qv_machine_state_data(m));
 }
 
@@ -242,9 +251,12 @@ STATE_FN(free_memory) {
 }
 
 static qv_chart *owning_chart(void) {
-    return qv_chart_create(.name = "guard",
-                           QV_STATES({.name = "a", .create = take_memory, .destroy = free_memory,
-                                      .exit = say_user, .user = "left", .data_size = sizeof(void *)}));
+    return qv_chart_create(.name = "guard", QV_STATES({.name = "a",
+                                                       .create = take_memory,
+                                                       .destroy = free_memory,
+                                                       .exit = say_user,
+                                                       .user = "left",
+                                                       .data_size = sizeof(void *)}));
 }
 
 static qv_member recruit;
@@ -281,7 +293,9 @@ TEST(each_create_has_one_destroy_and_that_waits_for_the_trial) {
 
 static qv_machine *single;
 
-TRIAL(make_single) { single = qv_machine_create(user, .world = w, .rate = 10, .data = &(Nerves){0}); }
+TRIAL(make_single) {
+    single = qv_machine_create(user, .world = w, .rate = 10, .data = &(Nerves){0});
+}
 TRIAL(strike_single) { qv_machine_send(single, Blow, {1, "ouch"}); }
 TRIAL(end_single) { qv_machine_destroy(single); }
 TRIAL(show_single) { note("%s", qv_machine_running(single) ? qv_machine_current(single) : "off"); }

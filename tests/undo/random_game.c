@@ -447,7 +447,8 @@ static void on_state(qv_machine *m, void *data, void *user) {
     game *g = qv_world_user(qv_machine_world(m));
     if (data) ((Tally *)data)->n++;
     if (g->ignores_rows) return;
-    if (!g->muted) mix(&g->rules, 256 * serial_of(g->world, qv_machine_entity(m)) + qv_machine_state(m));
+    if (!g->muted)
+        mix(&g->rules, 256 * serial_of(g->world, qv_machine_entity(m)) + qv_machine_state(m));
     g->machine_depth++;
     if (g->interrupt) g->interrupt(g);
     use_fuel(g);
@@ -478,18 +479,24 @@ static void stop_counting(qv_routine *r, void *locals, void *user) {
     ((game *)qv_world_user(qv_routine_world(r)))->routines += 3 * *(uint64_t *)locals;
 }
 
-static const qv_body counter = {.run = count_pokes, .locals_size = sizeof(uint64_t), .cleanup = stop_counting};
+static const qv_body counter = {
+    .run = count_pokes, .locals_size = sizeof(uint64_t), .cleanup = stop_counting};
 
 static qv_chart *guard_chart(const qv_type *shown) {
     return qv_chart_create(
-        QV_STATES({.name = "on duty", .parallel = true},
-                  {.name = "stance", .parent = "on duty", .shown_as = shown},
-                  {.name = "resting", .parent = "stance", .enter = on_state},
-                  {.name = "alert", .parent = "stance", .history = QV_HISTORY_SHALLOW, .exit = on_state, .defers = QV_TYPES(Shout)},
-                  {.name = "hunting", .parent = "alert", .body = counter},
-                  {.name = "lost", .parent = "alert"}, {.name = "lamp", .parent = "on duty"},
-                  {.name = "dark", .parent = "lamp"},
-                  {.name = "lit", .parent = "lamp", .update = burn, .data_type = qv_type_of(Tally)}),
+        QV_STATES(
+            {.name = "on duty", .parallel = true},
+            {.name = "stance", .parent = "on duty", .shown_as = shown},
+            {.name = "resting", .parent = "stance", .enter = on_state},
+            {.name = "alert",
+             .parent = "stance",
+             .history = QV_HISTORY_SHALLOW,
+             .exit = on_state,
+             .defers = QV_TYPES(Shout)},
+            {.name = "hunting", .parent = "alert", .body = counter},
+            {.name = "lost", .parent = "alert"}, {.name = "lamp", .parent = "on duty"},
+            {.name = "dark", .parent = "lamp"},
+            {.name = "lit", .parent = "lamp", .update = burn, .data_type = qv_type_of(Tally)}),
         QV_TRANSITIONS({"resting", "alert", .event = qv_type_of(Poke)},
                        {"resting", .event = qv_type_of(Shout), .action = on_state},
                        {"hunting", "lost", .seconds = 1.5}, {"alert", "resting", .seconds = 2},
@@ -535,7 +542,8 @@ static void act_on_machine(game *g, qv_entity e) {
     const char *state = guard_states[roll(w, 6)];
     qv_crowd *visitors = qv_find_crowd(w, "visitors");
     qv_crowd *c = which == 0 && visitors ? visitors : which < 5 ? g->guards : g->moles;
-    if (choice < 9) drive(w, which == 7 && !g->is_all_data ? g->single : machine_of(c, e), choice, state);
+    if (choice < 9)
+        drive(w, which == 7 && !g->is_all_data ? g->single : machine_of(c, e), choice, state);
     if (choice >= 9 && choice < 12 && !qv_crowd_member_of(c, e).id) qv_crowd_attach(c, e, NULL);
     if (choice == 12) qv_crowd_leave(c, qv_crowd_member_of(c, e));
     if (choice == 13 && !g->machine_depth) qv_crowd_step(g->moles, 0.75);

@@ -164,7 +164,8 @@ static void perform(void *target, const machine_call *asked) {
         return;
     }
     uint32_t row = qv__members_find(&c->table, asked->member);
-    if (row == NO_MEMBER || (UNLIKELY(c->runner.log_depth) && !log_call(c, row, asked->kind))) return;
+    if (row == NO_MEMBER || (UNLIKELY(c->runner.log_depth) && !log_call(c, row, asked->kind)))
+        return;
     if (asked->kind == CALL_END) {
         remove_member(c, row);
         return;
@@ -420,7 +421,8 @@ qv_status qv__crowd_refuse(qv_crowd *c, qv_member member, qv_status why) {
 
 qv_member qv_crowd_join(qv_crowd *crowd, const void *data) {
     qv_member member = {0};
-    bool joined = crowd && !qv__crowd_add(crowd, QV_NONE, data, &member) && !qv__crowd_start(crowd, member);
+    bool joined =
+        crowd && !qv__crowd_add(crowd, QV_NONE, data, &member) && !qv__crowd_start(crowd, member);
     return joined ? member : (qv_member){0};
 }
 

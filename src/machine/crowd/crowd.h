@@ -204,8 +204,8 @@ qv_status qv__crowd_refuse(qv_crowd *c, qv_member member, qv_status why);
 typedef void amend_fn(qv_machine *m, void *user);
 qv_status qv__crowd_restore(qv_crowd *c, const qv_member_desc *d, amend_fn *amend, void *user);
 
-/* For an undo, so neither runs a rule. The first is the same, but may overwrite a member. The second
- * does nothing if the entity has none. */
+/* For an undo, so neither runs a rule. The first is the same, but may overwrite a member. The
+ * second does nothing if the entity has none. */
 qv_status qv__crowd_put_back(qv_crowd *c, const qv_member_desc *d, amend_fn *amend, void *user);
 qv_status qv__crowd_take_away(qv_crowd *c, qv_entity e);
 

@@ -142,7 +142,8 @@ static void show_member(qv_crowd *c, const logged_member *logged, uint32_t slot)
     qv_entity e = logged->machine.was.entity;
     qv__members_show(&c->table, slot);
     qv__tell_entitys_readers(&c->runner, e);
-    if (e) qv__map_ensure(&c->binding.links, c->table.memory, (map_key){1, e})->pointer = logged->link;
+    if (e)
+        qv__map_ensure(&c->binding.links, c->table.memory, (map_key){1, e})->pointer = logged->link;
 }
 
 static void undo_member(qv_world *w, void *entry) {

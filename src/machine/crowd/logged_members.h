@@ -1,6 +1,6 @@
 /* Crowds in the change log. A member that leaves there is only *hidden*: its row waits among the
- * arrivals until that is kept. Taking a move back also undoes the filling of its gap, so members are
- * updated in the order that they would have been.
+ * arrivals until that is kept. Taking a move back also undoes the filling of its gap, so members
+ * are updated in the order that they would have been.
  *
  * Each function that gives false has found the log full, and the change must not be made. */
 #ifndef QV_MACHINE_CROWD_LOGGED_MEMBERS_H

@@ -72,7 +72,9 @@ static bool run_tier(qv_world *w) {
             qv__crowd_open(c);
             qv__crowd_close(c);
         }
-        if (c->binding.shown && !qv__is_exhausted(w) && !qv__is_vetoed(w) && qv__follow_entity(w, link)) return true;
+        if (c->binding.shown && !qv__is_exhausted(w) && !qv__is_vetoed(w) &&
+            qv__follow_entity(w, link))
+            return true;
     }
     return false;
 }
@@ -95,7 +97,8 @@ static void note_switch(qv_world *w, uint32_t slot) {
     EACH_CROWD(c, w) {
         entity_link *link = qv__link_of(c, qv__entity_at(qv__entities(w), slot));
         if (link) qv__tell_entitys_readers(&c->runner, QV_NONE);
-        if (!link || link->switched.link || qv__is_undoing(w) || !qv__log_link_lists(w, link)) continue;
+        if (!link || link->switched.link || qv__is_undoing(w) || !qv__log_link_lists(w, link))
+            continue;
         qv__chain_push(&c->binding.switched, &link->switched);
         visit_later(w, link);
     }
@@ -344,7 +347,8 @@ static qv_status restore_new(qv_crowd *c, const qv_member_desc *d, amend_fn *ame
 qv_status qv__crowd_restore(qv_crowd *crowd, const qv_member_desc *d, amend_fn *amend, void *user) {
     const machine_env *env = &crowd->runner.env;
     if (!d) return qv__env_mistake(env, NULL, "the member's descriptor is NULL");
-    if (crowd->runner.busy) return qv__env_mistake(env, d->site, "its own callbacks cannot restore");
+    if (crowd->runner.busy)
+        return qv__env_mistake(env, d->site, "its own callbacks cannot restore");
     if (qv__crowd_meets_gate(crowd)) {
         return qv__env_mistake(env, d->site,
                                "the journal cannot record a member that is restored or comes with "

@@ -3,7 +3,7 @@
  * alive. It lasts while it has readers. */
 #include "signal/graph/graph.h"
 
-#include "internal_charts.h"
+#include "internal.h"
 #include "signal/graph/computed.h"
 #include "signal/graph/logged_graph.h"
 #include "world/name_reads.h"

@@ -2,8 +2,6 @@
  * times and its history, and a state's routine goes on unless it was edited. */
 #include "lua/bindings/handles/machine.h"
 
-#include "internal_charts.h"
-
 static machine_handle *old_machine(const handle *h) { return (machine_handle *)h->old; }
 
 static bool is_same_body(const void *source, const void *old_source) {
