@@ -36,12 +36,19 @@ void set_up_game(qv_world *w) {
     qv_tick_start(w, .rate = 2);
     qv_chart *chart =
         qv_chart_create(.name = "guards",
-                        QV_STATES({.name = "duty"}, {.name = "rest", .parent = "duty"},
-                                  {.name = "walk", .parent = "duty", .update = walk},
-                                  {.name = "party"}),
+                        QV_STATES(
+                            {.name = "alive", .parallel = true}, {.name = "job", .parent = "alive"},
+                            {.name = "duty", .parent = "job"}, {.name = "rest", .parent = "duty"},
+                            {.name = "walk", .parent = "duty", .update = walk},
+                            {.name = "party", .parent = "job"},
+                            {.name = "hands", .parent = "alive"},
+                            {.name = "empty", .parent = "hands"},
+                            {.name = "full", .parent = "hands", .defers = QV_TYPES(Gift)}),
                         QV_TRANSITIONS({.from = "rest", .to = "walk", .seconds = 3},
                                        {.from = "walk", .to = "rest", .seconds = 0.5},
                                        {.from = "duty", .to = "party", .seconds = 9},
+                                       {.from = "empty", .to = "full", .event = qv_type_of(Gift)},
+                                       {.from = "full", .to = "empty", .seconds = 2},
                                        {.from = "party", .to = "duty", .event = qv_type_of(Gift)}));
     qv_crowd_create(chart, .world = w, .rate = 4, .data_type = qv_type_of(Patrol), .history = 2);
     qv_chart_release(chart);

@@ -11,6 +11,6 @@ undo_tests = files(
   'trials.c',
 )
 if has_json
-  undo_tests += files('../json/folder.c', 'journals.c')
+  undo_tests += files('../json/folder.c', 'journaled_machines.c', 'journals.c')
 endif
 suites += {'undo': [undo_tests, has_json ? [quiver_json_static_dep] : []]}

@@ -558,7 +558,7 @@ static void act_on_machine(game *g, qv_entity e) {
 static void mix_machine(uint64_t *hash, const qv_machine *m) {
     mix(hash, m != NULL);
     if (!m) return;
-    for (size_t i = 0; i < 6; i++) mix(hash, qv_machine_in(m, guard_states[i]));
+    for (uint32_t lane = 0; lane < 2 && m->enabled; lane++) mix(hash, qv__leaf_in(m, lane)->index);
     mix(hash, (uint64_t)(1e6 * qv_machine_time(m)) + qv_machine_paused(m));
     mix(hash, *m->jump + 256U * (m->previous ? m->previous->index : 0));
     mix_value(hash, qv_type_of(Tally), qv_machine_data(m));

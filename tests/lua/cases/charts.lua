@@ -190,3 +190,79 @@ case("a_long_chain_of_transitions_runs_to_completion", function()
     note(count, e[Counter].state)
     expect "100:finished"
 end)
+
+local function sentry()
+    local Guard = qv.machine("Guard", {
+        { "asleep", exit = function() note "wakes" end },
+        { "alarmed", defer = Job, run = function()
+            local _ <close> = setmetatable({}, { __close = function() note "closed" end })
+            note "shouts"
+            qv.wait(Mute)
+            note "hushed"
+            qv.wait(100)
+        end },
+        transitions = {
+            { from = "asleep", to = "alarmed", on = Push },
+            { from = "asleep", to = "alarmed", after = 10 },
+            { from = "asleep", on = Job, action = function(_, job) note(job.name) end },
+        },
+        observed = true,
+    })
+    return Guard, qv.spawn("bob", Guard)
+end
+
+case("a_preview_shows_the_alarm_and_leaves_the_guard_asleep", function()
+    local Guard, bob = sentry()
+    pass(4)
+    note(qv.preview(function() bob:emit(Push) end, function() return bob[Guard].state, qv.held_routines() end))
+    note(qv.atomic(function() bob[Guard]:change "alarmed"; qv.veto "no" end))
+    note(bob[Guard].state, bob[Guard].time)
+    expect "wakes alarmed:true wakes false:no asleep:4.0"
+    note(qv.atomic(function() bob[Guard]:change "alarmed" end))
+    pass(1)
+    note(qv.preview(function() bob:despawn() end, function() return Guard:count() end), Guard:count())
+    note(qv.try(function() bob:emit(Mute); bob:despawn() end, function() note "looked" end))
+    expect "wakes true shouts 0:1 looked hushed closed true"
+end)
+
+case("a_machine_that_a_dropped_trial_made_or_ended_is_as_it_was", function()
+    local made
+    qv.preview(function() made = sentry() end)
+    local Guard, bob = sentry()
+    note(made.alive, qv.preview(function() Guard:cancel() end, function() return Guard.alive, bob[Guard] end))
+    bob:emit(Push)
+    note(Guard.alive, bob[Guard].state)
+    local keep = qv.spawn()
+    local Kept = qv.machine("Kept", { "idle", owner = keep })
+    local task = qv.start(keep, function() qv.wait(1); note "ran" end)
+    note(qv.preview(function() keep:despawn() end, function() return Kept.alive, task.alive, qv.held_routines() end))
+    pass(1)
+    expect "false:false:nil wakes true:alarmed false:false:true shouts ran"
+end)
+
+case("a_states_routine_can_await_a_trial", function()
+    local Thinker
+    Thinker = qv.machine("Thinker", {
+        { "thinking", run = function(e)
+            note(qv.preview(function() e:emit(Push) end, function() return e[Thinker].state end), e[Thinker].state)
+        end },
+        "acting",
+        transitions = { { from = "thinking", to = "acting", on = Push } },
+    })
+    qv.spawn(Thinker)
+    pass(0.1)
+    expect "acting:thinking"
+end)
+
+case("an_undo_revives_a_machine_though_its_chart_has_been_edited", function()
+    local history = qv.history()
+    local e = load_printer { OBSERVED = "false" }
+    print_all(e, "a", "b")
+    pass(0.6)
+    history:step(function() e:despawn() end)
+    load_printer { OBSERVED = "false", MORE = '{ "idle", parent = "lamp" },' }
+    note((history:undo()))
+    pass(0.5)
+    qv.emit(Push)
+    expect "a true b busy+dark"
+end)

@@ -46,11 +46,17 @@ static void stop(qv_world *w, handle *h) {
     qv_crowd_destroy(crowd);
 }
 
+static bool is_over(qv_world *w, const handle *h) {
+    const machine_handle *m = (const machine_handle *)h;
+    return !m->is_aside && qv_find_crowd(w, m->name) != m->crowd;
+}
+
 static const handle_kind kind = {CLASS_MACHINE,
                                  start,
                                  stop,
                                  .ignores_tables = true,
                                  .goes_by_name = true,
+                                 .is_over = is_over,
                                  .inherit = qv__inherit_members,
                                  .take_over = qv__take_over_members,
                                  .open = qv__open_machine,

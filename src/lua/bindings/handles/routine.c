@@ -269,6 +269,10 @@ static qv_status start_task(qv_world *w, handle *h) {
 
 static void stop_task(qv_world *w, handle *h) { qv_task_cancel(w, (qv_task){h->id}); }
 
+static bool task_is_over(qv_world *w, const handle *h) {
+    return !qv_task_alive(w, (qv_task){h->id});
+}
+
 static void push_function(lua_State *L, const handle *h) {
     qv__push_callback(L, ((const task_handle *)h)->desc.body.user);
 }
@@ -282,9 +286,13 @@ static void carry_on(lua_State *L, handle *h) {
 
 int qv__start_routine(lua_State *L) {
     enum { FUNCTION = 1, SETTINGS, SELF, ANCHORS };
-    static const handle_kind kind = {
-        CLASS_HANDLE,           start_task,          stop_task, .released_on_failure = true,
-        .starts_in_turn = true, .carry_on = carry_on};
+    static const handle_kind kind = {CLASS_HANDLE,
+                                     start_task,
+                                     stop_task,
+                                     .released_on_failure = true,
+                                     .starts_in_turn = true,
+                                     .is_over = task_is_over,
+                                     .carry_on = carry_on};
     qv_entity e = qv__to_entity(L, 1);
     if (e) lua_remove(L, 1);
     lua_settop(L, SETTINGS);
