@@ -1,6 +1,7 @@
 #include "machine/held_calls.h"
 
 #include "executor/call_frame.h"
+#include "world/gate.h"
 
 static void withdraw(qv_world *w, void *entry) {
     held_call *held = entry;
@@ -8,11 +9,15 @@ static void withdraw(qv_world *w, void *entry) {
         qv__list_remove(&held->among_held);
 }
 
+/* A call on an entity's machine has passed the gate, so a replay will hold and make these too. */
 static void keep(qv_world *w, void *entry) {
-    runner *r = ((held_call *)entry)->base.runner;
+    const held_call *held = entry;
+    runner *r = held->base.runner;
     if (!r || qv__list_empty(&r->held)) return;
     nested_scope outer = qv__scope_begin_callback(w, (label){r->env.name, r->options.site});
+    bool was_in_input = held->entity && qv__set_in_input(w, true);
     r->kind->catch_up(r);
+    if (held->entity) qv__set_in_input(w, was_in_input);
     qv__scope_end(w, outer);
 }
 

@@ -1,7 +1,7 @@
 #include <quiver/journal.h>
 
-#include "undo/fixture.h"
 #include "json/folder.h"
+#include "undo/fixture.h"
 
 typedef struct session {
     qv_world *world;
@@ -71,8 +71,7 @@ TEST(blocks_and_trials_of_outside_code_replay) {
     assert_ok(qv_preview(w, .run = nest, .user = &s.orc));
     assert_int_equal(qv_journal_steps(s.journal), steps);
 
-    for (int i = 0; i < 3; i++)
-        note("%s", qv_status_name(qv_try(w, .run = hit_for_3, .user = &s.orc)));
+    for (int i = 0; i < 3; i++) note("%s", qv_status_name(qv_try(w, .run = hit_for_3, .user = &s.orc)));
     assert_log("QV_OK QV_OK QV_VETOED");
     assert_status(qv_try(w, .run = spawn_and_refuse, .user = &s.orc), QV_VETOED);
     assert_status(qv_atomic(w, .run = spawn_and_refuse, .user = &s.orc), QV_VETOED);
