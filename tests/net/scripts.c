@@ -9,6 +9,7 @@
 #include <lauxlib.h>
 
 #include "game.h"
+#include "internal_testing.h"
 
 typedef struct {
     int number;
@@ -210,6 +211,20 @@ TEST(a_wait_for_work_says_that_it_timed_out_or_that_the_owner_has_ended) {
     assert_log("timeout");
     qv_despawn(world, qv_find(world, "owner"));
     assert_log("cancelled");
+    end(NULL);
+}
+
+TEST(a_dropped_trial_neither_starts_work_nor_cancels_it) {
+    begin("local job = qv.work(Lookup { number = 1 }) "
+          "qv.start(function() note(qv.wait(job).number) end) "
+          "qv.after(0, function() local lost "
+          "qv.preview(function() job:cancel() lost = qv.work(Lookup { number = 2 }) end) "
+          "note(job.alive) qv.start(function() note(select(2, qv.wait(lost))) end) end)");
+    until(notes == 2);
+    release(1);
+    until(notes == 3);
+    assert_log("true cancelled 1");
+    assert_false(qv__script_has_work(script));
     end(NULL);
 }
 

@@ -1,4 +1,5 @@
 /* qv.work: a request for pool work that the host offers. Its answer goes to its own handle. */
+#include "internal_trial.h"
 #include "internal_work.h"
 #include "lua/bindings/handles/await.h"
 
@@ -40,8 +41,18 @@ static void on_done(qv_world *w, const void *event, void *user) {
     settle(w, job);
 }
 
+static void unsettle(qv_world *w, void *user) {
+    work_handle *job = user;
+    job->base.h.by.script->unanswered++;
+    job->base.answer.has_come = false;
+}
+
+static void do_nothing(qv_world *w, void *user) {}
+
 /* Work that has begun is released only when it ends, and a routine should not wait for that. */
 static void stop(qv_world *w, handle *h) {
+    if (((work_handle *)h)->base.answer.has_come || !qv__log_change(w, unsettle, do_nothing, h))
+        return;
     qv_work_cancel(w, (qv_work){h->id});
     settle(w, (work_handle *)h);
 }
