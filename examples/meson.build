@@ -5,8 +5,8 @@ examples = {}
 subdir('arena')
 # A game server. Bots play a match on TCP; people can with --serve, or in a browser with --web.
 examples += {'arena': [arena_sources, [arena_rules_dep, arena_data_dep, arena_lua_dep, arena_web_dep, uv_dep]]}
-# A card duel: amending and stopping events, and deaths that resolve together.
-examples += {'cards': [files('cards.c'), []]}
+# A card duel with previews, undo and an opponent that looks ahead. Add --play to take the turns.
+examples += {'cards': [files('cards/main.c', 'cards/opponent.c', 'cards/rules.c'), []]}
 if has_nats
   cluster_sources = files('cluster/children.c', 'cluster/main.c', 'cluster/node.c', 'cluster/protocol.c')
   # Three arena processes on a private nats-server. A player moves between them.
@@ -38,6 +38,9 @@ subdir('todo')
 if has_todo
   # TodoMVC in a GTK 4 window. A number starts it with that many todos.
   examples += {'todo': [files('todo/main.c'), [todo_dep]]}
+  subdir('sheet')
+  # A spreadsheet in a GTK 4 window, with formulas, error values and undo.
+  examples += {'sheet': [files('sheet/main.c'), [sheet_dep]]}
 endif
 
 # A script is {name: its main file}, and the quiver command runs it.
