@@ -32,8 +32,8 @@ bool start_server(game *g) {
                           .owner_only = QV_TYPES(Hand, Done, Quarry), .inputs = QV_TYPES(Order),
                           .groups = {{qv_type_of(InBand), QV_TYPES(Plan)}},
                           .position = qv_type_of(Post), .radius = SIGHT, .margin = MARGIN,
-                          .without_trials = true, .grace = GRACE, .heartbeat = 3600,
-                          .started = &g->server, .user = g, .release = note_end));
+                          .grace = GRACE, .heartbeat = 3600, .started = &g->server, .user = g,
+                          .release = note_end));
 }
 
 static bool is_playing(qv_world *w, const player *p) {

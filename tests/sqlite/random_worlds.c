@@ -104,7 +104,7 @@ static void change_time(play *p, uint32_t kind, qv_entity e) {
             (is_heads ? qv_machine_pause : qv_machine_resume)(qv_crowd_machine(guards, member));
         break;
     case 27:
-        if (!member.id && !p->edits.id) qv_crowd_attach(guards, e, NULL);
+        if (!member.id) qv_crowd_attach(guards, e, NULL);
         break;
     default:
         if (!qv_in_trial(w)) pass(w, delay / 4);
@@ -123,7 +123,7 @@ static void change_a_few(qv_world *w, void *user) {
 }
 
 static void change_or_take_back(play *p) {
-    switch (p->edits.id ? roll(p, 12) : 5) {
+    switch (roll(p, 12)) {
     case 0: qv_preview(p->world, .run = change_a_few, .user = p); break;
     case 1:
     case 2: qv_undo_step(p->world, p->edits, .run = change_a_few, .user = p); break;
@@ -147,7 +147,7 @@ TEST(the_file_follows_every_kind_of_change) {
         snprintf(path, sizeof path, "%s", fresh_path());
         play p = {.world = open_game(), .seed = seed};
         qv_database *db = open_database(p.world, path);
-        if (seed % 2) p.edits = qv_undo_stack_create(p.world);
+        p.edits = qv_undo_stack_create(p.world);
         for (int round = 1; round <= 40; round++) {
             for (uint32_t changes = 1 + roll(&p, 40); changes > 0; changes--)
                 change_or_take_back(&p);
@@ -156,7 +156,7 @@ TEST(the_file_follows_every_kind_of_change) {
             assert_ok(qv_database_sync(db, NULL));
             assert_holds(path, p.world);
         }
-        assert_true(p.undos > 20 || !p.edits.id);
+        assert_true(p.undos > 20);
         qv_image_destroy(p.image);
         close_world(p.world);
     }
