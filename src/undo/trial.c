@@ -15,11 +15,14 @@ void qv__describe_failure(qv_outcome *outcome, qv_status status) {
     snprintf(outcome->reason, sizeof outcome->reason, "%s", qv_status_message(status));
 }
 
-/* A replay lacks whatever made outside code fail, so it is told. */
+/* A replay lacks whatever made outside code fail, so it is told. The log is closed meanwhile: a
+ * journal reports a full disk and writes the ending later, so that report must cancel nothing. */
 static void record_ending(qv_world *w, open_attempt *a, const char *otherwise) {
     const char *ending = a->attempt.outcome.status ? "cancel" : otherwise;
     if (!a->is_recorded || !ending) return;
+    qv__set_attempt(w, &a->attempt, false);
     qv__tell_in_batch(w, &(qv_input){QV_INPUT_VERDICT, .call = ending});
+    qv__set_attempt(w, &a->attempt, true);
 }
 
 /* Blocks */
@@ -93,7 +96,10 @@ void qv__finish_trial(qv_world *w, open_attempt *a, const qv_trial_desc *desc) {
     qv__end_own_changes(w, a);
     if (a->is_recorded) {
         record_ending(w, a, is_at_root ? NULL : "run");
-        qv__pause_outside_batch(w, &a->gate, is_at_root);
+        qv__set_attempt(w, &a->attempt, false);
+        qv_status status = qv__pause_outside_batch(w, &a->gate, is_at_root);
+        if (!a->tree.status) a->tree.status = status; /* the call's result, and not the outcome */
+        qv__set_attempt(w, &a->attempt, true);
     }
     qv__run_rules(w, a);
     if (desc->look && !a->attempt.outcome.status) look(w, a, desc);

@@ -245,11 +245,13 @@ void qv__close_outside_scope(qv_world *w, outside_scope opened) {
 void qv__end_outside_edits(qv_world *w) { end_edits(w, 0); }
 
 /* The batch has happened whether or not this works, but its caller must not rely on the record. */
-void qv__end_outside_batch(qv_world *w) {
+static qv_status tell_of_end(qv_world *w) {
     qv_status status = w->gate.tell ? tell(w, (qv_input){.kind = QV_INPUT_END}, false) : QV_OK;
     w->gate.in_batch = false;
-    if (status) qv__set_tree_status(w, status);
+    return status;
 }
+
+void qv__end_outside_batch(qv_world *w) { qv__set_tree_status(w, tell_of_end(w)); }
 
 void qv__tell_in_batch(qv_world *w, const qv_input *in) {
     if (w->gate.tell && !qv__is_closing(w)) tell(w, *in, true);
@@ -265,10 +267,11 @@ outer_gate qv__begin_inner_gate(qv_world *w, bool is_preview) {
     return outer;
 }
 
-void qv__pause_outside_batch(qv_world *w, outer_gate *outer, bool ends) {
-    if (ends && !qv__is_closing(w)) qv__end_outside_batch(w);
+qv_status qv__pause_outside_batch(qv_world *w, outer_gate *outer, bool ends) {
+    qv_status status = ends && !qv__is_closing(w) ? tell_of_end(w) : QV_OK;
     outer->in_batch &= !ends;
     w->gate.in_batch = false;
+    return status;
 }
 
 void qv__end_inner_gate(qv_world *w, outer_gate outer) {

@@ -78,7 +78,7 @@ typedef struct outer_gate {
 } outer_gate;
 
 outer_gate qv__begin_inner_gate(qv_world *w, bool is_preview);
-void qv__pause_outside_batch(qv_world *w, outer_gate *outer, bool ends);
+qv_status qv__pause_outside_batch(qv_world *w, outer_gate *outer, bool ends);
 void qv__end_inner_gate(qv_world *w, outer_gate outer);
 
 /* Says that the callbacks which run from now on are part of an input that has been told, such as a

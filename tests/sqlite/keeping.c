@@ -262,22 +262,18 @@ static QV_COMPONENT(Secret);
 
 static void give_gift(qv_world *w, void *to) { qv_emit(w, *(qv_entity *)to, Gift); }
 
-TEST(what_would_refuse_a_save_is_reported_once_as_it_begins_and_drops_any_trial) {
+TEST(what_would_refuse_a_save_is_reported_once_as_it_begins_and_drops_no_trial) {
     const char *path = fresh_path();
     qv_world *w = open_game();
     qv_database *db = open_database(w, path);
     qv_observe(w, .on = {qv_on_event(Gift)}, .run = light_fuse);
     qv_entity ann = spawn_ann(w);
-    qv_emit(w, ann, Gift);
+    assert_ok(qv_try(w, .run = give_gift, .user = &ann));
     const char *errors = take_errors();
     assert_contains(errors, "the timer explode at", __FILE__, __LINE__);
     assert_contains(errors, "the observer say at", __FILE__, __LINE__);
     qv_emit(w, ann, Gift);
     assert_string_equal(take_errors(), "");
-    for (int tries = 0; tries < 2; tries++) {
-        assert_status(qv_try(w, .run = give_gift, .user = &ann), QV_MISUSE);
-        assert_error("the timer explode at");
-    }
 
     qv_set(w, ann, Secret);
     qv_set(w, ann, Badge, {{'f', 'u', 'l', 'l'}});

@@ -82,6 +82,28 @@ TEST(blocks_and_trials_of_outside_code_replay) {
     assert_replays(&s, path);
 }
 
+static void lift_limit(void) { limit_file_size(0); }
+
+static void hit_and_fill_the_disk(qv_world *w, void *e) {
+    hit_for_3(w, e);
+    limit_file_size(1);
+}
+
+TEST(a_disk_that_fills_during_a_trial_does_not_drop_it) {
+    const char *path = fresh_path();
+    session s;
+    open_session(&s, path, QV_RECORD);
+    qv_outcome outcome;
+    after_test = lift_limit;
+    qv_status status =
+        qv_try(s.world, .run = hit_and_fill_the_disk, .user = &s.orc, .outcome = &outcome);
+    lift_limit();
+    assert_error("cannot write it");
+    assert_status(status, QV_SYSTEM);
+    assert_ok(outcome.status);
+    assert_replays(&s, path);
+}
+
 TEST(steps_and_undos_of_outside_code_replay) {
     const char *path = fresh_path();
     session s;

@@ -77,11 +77,14 @@ void qv__forget_notes(change_tracker *t) {
 /* A write may be under way, so the mark sets stay until the next delta. */
 void qv__tracker_start_over(change_tracker *t) { t->is_following = false; }
 
-/* A report cancels a block or a trial, and each that would lose something must fare alike. */
+/* It cancels no block or trial, since a journal's replay has no database and would keep that. */
 void qv__report_unstored(change_tracker *t, const char *why) {
     map_value *told = qv__map_ensure(&t->reported, &t->allocator, (map_key){1, qv__hash_text(why)});
-    if (told && told->number++ && !qv__is_logging(t->world)) return;
+    if (told && told->number++) return;
+    bool was_logging = qv__is_logging(t->world);
+    qv__set_attempt(t->world, qv__attempt(t->world), false);
     qv__report_at(t->world, NULL, QV_MISUSE, "the database cannot keep it all: %s", why);
+    qv__set_attempt(t->world, qv__attempt(t->world), was_logging);
 }
 
 static void check_callback(change_tracker *t, item_kind kind, const void *item, bool has_owner) {
