@@ -10,13 +10,13 @@ from pathlib import Path
 import report
 import sides
 from sides import BenchError, Sample
-from workloads import GAME, WORKLOADS, Workload
+from workloads import CPP, GAME, WORKLOADS, Workload
 
 UNITS = {"cpu_ns": "ns", "thread_ns": "ns", "wall_ns": "ns", "bytes": "B", "instructions": "instr"}
 
 
 def parse_options() -> argparse.Namespace:
-    names = ["game", *(workload.name for workload in WORKLOADS)]
+    names = ["game", "cpp", *(workload.name for workload in WORKLOADS)]
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     add = parser.add_argument
     add("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(names))
@@ -33,6 +33,8 @@ def parse_options() -> argparse.Namespace:
         parser.error(f"there is no workload {name!r}; choose from {', '.join(names)}")
     if "game" in options.workloads:
         options.workloads += [workload.name for workload in GAME]
+    if "cpp" in options.workloads:
+        options.workloads += [workload.name for workload in CPP]
     if options.runs < 1:
         parser.error("--runs must be at least 1")
     if options.callgrind or options.check:
@@ -129,13 +131,16 @@ def main() -> None:
     if options.check:
         check(workloads, options)
     elif options.json:
-        report.print_json([measure(workload, options) for workload in workloads])
+        results = [measure(workload, options) for workload in workloads]
+        report.print_json(results + report.cpp_mean(results))
     else:
         report.print_heading()
         results = []
         for workload in workloads:
             results.append(measure(workload, options))
             report.print_rows(results[-1])
+        for mean in report.cpp_mean(results):
+            report.print_rows(mean)
         report.print_game_mean(results)
 
 

@@ -58,14 +58,19 @@ if has_songs
   shared_deps += [bench_gtk_dep, quiver_glib_dep]
 endif
 
+add_languages('cpp', native: false)
+quiver_jobs += files('quiver/cpp.cpp')
+
 quiver_side = executable(
   'bench-quiver',
   quiver_jobs,
+  override_options: 'cpp_std=c++17',
   dependencies: [harness_dep, static_deps, quiver_static_dep],
 )
 executable(
   'bench-shared',
   objects: quiver_side.extract_objects(quiver_jobs),
+  link_language: 'cpp',
   dependencies: [harness_dep, shared_deps, quiver_dep, uv_dep, math_dep, thread_dep],
 )
 
@@ -113,21 +118,19 @@ foreach name, peer : peers
   executable('bench-' + name, peer[0], dependencies: [harness_dep, peer[1]])
 endforeach
 
-if add_languages('cpp', native: false, required: false)
-  entt_dep = dependency('entt', method: 'pkg-config', required: false, include_type: 'system')
-  if entt_dep.found() or meson.get_compiler('cpp').has_header('entt/entt.hpp')
-    executable(
-      'bench-entt',
-      'entt/bystanders.cpp',
-      'entt/changed.cpp', 'entt/core.cpp',
-      'entt/game.cpp',
-      'entt/skirmish.cpp',
-      'entt/systems.cpp',
-      cpp_args: '-Wno-unused-parameter',
-      dependencies: [harness_dep, entt_dep],
-      override_options: ['cpp_std=c++20'],
-    )
-  endif
+entt_dep = dependency('entt', method: 'pkg-config', required: false, include_type: 'system')
+if entt_dep.found() or meson.get_compiler('cpp').has_header('entt/entt.hpp')
+  executable(
+    'bench-entt',
+    'entt/bystanders.cpp',
+    'entt/changed.cpp', 'entt/core.cpp',
+    'entt/game.cpp',
+    'entt/skirmish.cpp',
+    'entt/systems.cpp',
+    cpp_args: '-Wno-unused-parameter',
+    dependencies: [harness_dep, entt_dep],
+    override_options: ['cpp_std=c++20'],
+  )
 endif
 
 if get_option('tests')

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from statistics import geometric_mean, median
 
-from workloads import GAME, GAME_PEER, GAME_RATIO, Workload
+from workloads import CPP, CPP_MEAN, GAME, GAME_PEER, GAME_RATIO, Workload
 
 
 @dataclass
@@ -57,6 +57,19 @@ def print_rows(result: Result) -> None:
         print(f"{name:<18}{side:<20}{middle:>14,.2f} {result.unit:<6}{spread:>6.0%}{ratio:>10}"
               f"  {verdict(result, side)}".rstrip(), flush=True)
         name = ""
+
+
+def cpp_mean(results: list[Result]) -> list[Result]:
+    """One result, which has each run's geometric mean; or none, unless all ran on both sides."""
+    names = {workload.name for workload in CPP}
+    parts = [result for result in results if result.workload.name in names
+             and {"quiver", result.workload.peers[0]} <= result.figures.keys()]
+    if len(parts) < len(CPP):
+        return []
+    sides = {"quiver": [part.figures["quiver"] for part in parts],
+             "c": [part.figures[part.workload.peers[0]] for part in parts]}
+    means = {side: [geometric_mean(run) for run in zip(*runs)] for side, runs in sides.items()}
+    return [Result(CPP_MEAN, parts[0].unit, means)]
 
 
 def print_game_mean(results: list[Result]) -> None:

@@ -40,8 +40,15 @@ GAME = [
     Workload("squad", 10_000, 20, ECS, 1.0),
 ]
 
+# The same work through the C++ header. Its target too is a geometric mean, over the C.
+CPP = [Workload(f"cpp-{game.name}", game.size, game.rounds, (f"quiver:{game.name}",))
+       for game in GAME]
+CPP_MEAN = Workload("cpp", 0, 0, ("c",), 1.05)
+
 WORKLOADS = [
     *GAME,
+    *CPP,
+    Workload("std-string", 10_000, 150, ("quiver:titled", "entt:titled")),
     Workload("bystander-event", 10_000, 300, ("quiver:plain-event", *ECS), 1.3),
     Workload("bystander-effect", 10_000, 200, ("quiver:plain-change", *ECS), 1.3),
     Workload("bystander-any", 10_000, 200, ("quiver:plain-change", *ECS), 1.3),
