@@ -16,6 +16,9 @@ if get_option('tests')
   add_project_arguments('-DQV_ASSERTIONS', language: 'c')
 endif
 
+# A parent project links archives, builds only those that it links, and installs nothing of ours.
+is_bundled = meson.is_subproject() and get_option('default_library') != 'shared'
+
 subdir('include')
 subdir('src')
 if get_option('examples')

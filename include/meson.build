@@ -1,2 +1,4 @@
 public_include = include_directories('.')
-install_subdir('quiver', install_dir: get_option('includedir'))
+if not is_bundled
+  install_subdir('quiver', install_dir: get_option('includedir'))
+endif

@@ -3,8 +3,18 @@ math_dep = cc.find_library('m', required: false)
 thread_dep = dependency('threads')
 dl_dep = cc.find_library('dl', required: false)
 
-# There is no binary interface to keep, so each release has a soname of its own.
-soversion = meson.project_version()
+library_options = {'gnu_symbol_visibility': 'hidden'}
+if is_bundled
+  library_options += {'target_type': 'static_library', 'build_by_default': false}
+else
+  # There is no binary interface to keep, so each release has a soname of its own.
+  library_options += {
+    'target_type': 'library',
+    'version': meson.project_version(),
+    'soversion': meson.project_version(),
+    'install': true,
+  }
+endif
 
 private_include = include_directories('.')
 
@@ -24,6 +34,7 @@ if host_machine.system() == 'windows'
   strict_args += '-Wno-float-conversion'
 endif
 
+# CMakeLists.txt reads these folders' lists of sources, and `speed_args`.
 core_sources = files()
 subdir('base')
 subdir('store')
@@ -47,19 +58,16 @@ subdir('mod')
 # Joining neighbouring fields into one wide load makes it wait for the narrow stores just before.
 speed_args = cc.get_supported_arguments('-fno-semantic-interposition', '-fno-tree-slp-vectorize')
 
-core = library(
+core = build_target(
   'quiver',
   core_sources,
   c_args: [strict_args, '-DQV_BUILDING_', speed_args],
   include_directories: [public_include, private_include],
   dependencies: [uv_dep, math_dep, thread_dep, dl_dep],
   link_args: cc.get_supported_link_arguments('-Wl,-Bsymbolic-functions'),
-  gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
-  soversion: soversion,
-  install: true,
+  kwargs: library_options,
 )
-core_static = get_option('default_library') == 'both' ? core.get_static_lib() : core
+core_static = get_option('default_library') == 'both' and not is_bundled ? core.get_static_lib() : core
 
 quiver_dep = declare_dependency(include_directories: public_include, link_with: core)
 quiver_static_dep = declare_dependency(
@@ -69,9 +77,11 @@ quiver_static_dep = declare_dependency(
 )
 meson.override_dependency('quiver', quiver_dep)
 
-pkgconfig = import('pkgconfig')
-pkgconfig.generate(core, description: 'A reactive runtime: entities, observers and states')
-subdir('cmake')
+if not is_bundled
+  pkgconfig = import('pkgconfig')
+  pkgconfig.generate(core, description: 'A reactive runtime: entities, observers and states')
+  subdir('cmake')
+endif
 
 # Each optional library's folder describes it in `part`:
 #   lack         why it cannot be built, or ''
@@ -80,6 +90,9 @@ subdir('cmake')
 libraries = [core]
 foreach name : ['glib', 'json', 'net', 'lua', 'nats', 'sqlite']
   subdir(name)
+  if meson.is_subproject() and not is_bundled and get_option(name).auto()
+    part += {'lack': 'a shared subproject needs it to be enabled'}
+  endif
   set_variable('has_' + name, part['lack'] == '')
   if part['lack'] != ''
     get_option(name).require(false, error_message: part['lack'])
@@ -94,22 +107,23 @@ foreach name : ['glib', 'json', 'net', 'lua', 'nats', 'sqlite']
   base_dep = uses_json ? quiver_json_dep : quiver_dep
   base_static_dep = uses_json ? quiver_json_static_dep : quiver_static_dep
 
-  built = library(
+  built = build_target(
     'quiver-' + name,
     part['sources'],
     c_args: [strict_args, '-DQV_BUILDING_', part.get('c_args', [])],
     include_directories: private_include,
     dependencies: [base_dep, public, private],
-    gnu_symbol_visibility: 'hidden',
-    version: meson.project_version(),
-    soversion: soversion,
-    install: true,
+    kwargs: library_options,
   )
   set_variable(name + '_library', built)
   libraries += built
 
   # The installed archive would bring in the shared core, beside the static one.
-  objects = static_library(name + '-objects', objects: built.extract_all_objects(recursive: true))
+  objects = static_library(
+    name + '-objects',
+    objects: built.extract_all_objects(recursive: true),
+    build_by_default: not meson.is_subproject(),
+  )
   set_variable(
     f'quiver_@name@_static_dep',
     declare_dependency(link_with: objects, dependencies: [base_static_dep, public, private]),
@@ -119,15 +133,17 @@ foreach name : ['glib', 'json', 'net', 'lua', 'nats', 'sqlite']
   set_variable(f'quiver_@name@_dep', built_dep)
   meson.override_dependency('quiver-' + name, built_dep)
 
-  pkgconfig.generate(
-    built,
-    description: 'Quiver: ' + part['description'],
-    requires: uses_json ? [core, json_library] : core,
-    libraries: public,
-  )
+  if not is_bundled
+    pkgconfig.generate(
+      built,
+      description: 'Quiver: ' + part['description'],
+      requires: uses_json ? [core, json_library] : core,
+      libraries: public,
+    )
+  endif
 endforeach
 
-if has_lua
+if has_lua and not meson.is_subproject()
   subdir('cli')
   subdir('lua/module')
 endif

@@ -47,9 +47,11 @@ part += {
   'private': [lws_dep, uv_dep, math_dep],
 }
 
-install_data(
-  'client/package.json',
-  'client/quiver.d.mts',
-  'client/quiver.mjs',
-  install_dir: get_option('datadir') / 'quiver/client',
-)
+if not meson.is_subproject()
+  install_data(
+    'client/package.json',
+    'client/quiver.d.mts',
+    'client/quiver.mjs',
+    install_dir: get_option('datadir') / 'quiver/client',
+  )
+endif
