@@ -26,6 +26,11 @@ endif
 examples += {'menu': [files('menu.c'), []]}
 # Menus with a back button, and a tween as a routine.
 examples += {'wizard': [files('wizard.c'), []]}
+subdir('party')
+if has_party
+  # A fight in a Dear ImGui window, in C++, with forecasts and undo.
+  examples += {'party': [files('party/main.cpp'), party_deps]}
+endif
 subdir('settings')
 # A form in the terminal, with validation, Apply and undo.
 examples += {'settings': [settings_sources, []]}

@@ -482,3 +482,69 @@ TEST(trials_are_kept_vetoed_previewed_and_undone) {
     assert_true(orc.get<Health>()->hp == 9 && history.redo_count() == 1 && history.redo());
     assert_int_equal(orc.get<Health>()->hp, 5);
 }
+
+TEST(a_chart_has_regions_history_and_deferred_events) {
+    qv::chart_builder<> job;
+    job.state("idle").defers<Alarm>();
+    job.state("busy").parallel();
+    job.state("left", "busy").initial("l1").history();
+    job.state("l0", "left");
+    job.state("l1", "left");
+    job.state("l2", "left").final();
+    job.state("right", "busy");
+    job.state("r1", "right");
+    job.state("r2", "right").final();
+    job.state("over").final();
+    job.from("idle").on<Damage, Power>().to("l1", "r2").run([](qv::machine_ref m) {
+        note("%d", m.event<Power>()->amount);
+    });
+    job.from("left").on<Alarm>().internal().to("l2");
+    job.from("busy").on_done("busy").to("over");
+
+    test_world w;
+    qv::machine one(w, job.finish());
+    one.send(Alarm{});
+    assert_true(one.in("idle"));
+    one.send(Power{4});
+    assert_log("4");
+    assert_true(one.in("over") && !one.running());
+}
+
+static void count_up(Health &h) { h.hp++; }
+
+TEST(plain_values_and_functions_need_no_wrapping) {
+    test_world w;
+    w.spawn(Health{1});
+    w.each(count_up);
+    w.each([](const Health &h) { note("%d", h.hp); });
+
+    qv::list<int> numbers(w);
+    numbers.assign({3, 1});
+    numbers.insert(1, 2);
+    numbers.move(0, 2);
+    auto same = [](int n) { return n; };
+    note("%d,%g,%g", numbers[0], numbers.minimum(same)(), numbers.maximum(same)());
+    qv::list<qv::entity> party(w);
+    party.assign({w[1]});
+    assert_true(party.find(w.resources()) == 0 && party.find(w.spawn()) == qv::no_index);
+
+    qv::signal ratio(w, 0.5F, qv::named("ratio"));
+    qv::computed is_high(
+        w, [=] { return ratio() > 1; }, qv::named("is_high"));
+    is_high.on_change([](bool now) { note("high:%d", now); });
+    ratio.set(2);
+    assert_log("2 2,1,3 high:1");
+}
+
+TEST(a_request_can_be_dropped_and_a_state_entered_again) {
+    test_world w;
+    w.set(Door::open);
+    qv::entity guest = w.spawn();
+    guest.tie(qv::owned_by_state(w.resources(), Door::open));
+    w.on_exit(Door::open, [] { note("exit"); });
+    w.batch([&] { w.set(Door::shut), w.resources().keep<Door>(); });
+    assert_true(guest.alive());
+    w.resources().reenter<Door>();
+    assert_false(guest.alive());
+    assert_log("exit");
+}

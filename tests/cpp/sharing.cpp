@@ -231,3 +231,16 @@ TEST(a_write_with_no_memory_changes_nothing) {
     assert_log("new,1,alone rope*1 axe*2");
     assert_true(failures > 8);
 }
+
+TEST(a_prefab_s_objects_refer_to_their_own_copies) {
+    test_world w;
+    qv::entity model = w.spawn();
+    model.set(Hero{"twin", 1, {}, {}, w.spawn(qv::child_of(model)), nullptr});
+    qv_image_spawn_desc desc{};
+    qv_image *prefab = qv_image_capture(w, model.id(), nullptr);
+    desc.image = prefab;
+    qv::entity copy = w[qv_image_spawn_using(&desc)];
+    qv_image_destroy(prefab);
+    assert_true(copy.get<Hero>()->ally.parent() == copy &&
+                model.get<Hero>()->ally.parent() == model);
+}

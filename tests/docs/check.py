@@ -15,6 +15,7 @@ from pathlib import Path
 from headers import ROOT, read_headers
 
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Wno-unused-parameter"]
+CPP_WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
 SECONDS_ALLOWED = 60
 REFERENCE = ROOT / "docs" / "reference"  # its blocks are declarations and fragments
 
@@ -84,10 +85,12 @@ def flags_for(code: str, build: Path) -> list[str]:
 def run_block(block: Block, options: argparse.Namespace, folder: Path) -> str:
     source = f"example.{block.language}"
     (folder / source).write_text(block.code)
-    if block.language != "c":
+    if block.language not in ("c", "cpp"):
         return output_of([os.path.abspath(dict(options.run)[block.language]), source], folder)
     flags = flags_for(block.code, options.build.resolve())
     command = [*options.cc.split(), "-std=gnu11", *WARNINGS, source, *flags]
+    if block.language == "cpp":
+        command = [*options.cxx.split(), "-std=c++17", *CPP_WARNINGS, source, *flags]
     if "#ifdef PLUGIN" in block.code:
         output_of([*command, "-DPLUGIN", "-shared", "-fPIC", "-o", "plugin.so"], folder)
     output_of(command, folder)
@@ -112,13 +115,14 @@ def main() -> None:
     parser.add_argument("pages", nargs="*", type=Path, help="README.md and docs by default")
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--cc", default="cc")
+    parser.add_argument("--cxx", default="c++")
     parser.add_argument("--run", nargs=2, action="append", default=[],
                         metavar=("LANGUAGE", "PROGRAM"))
     options = parser.parse_args()
 
     pages = options.pages or [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/**/*.md"))]
     pages = [page for page in pages if page.resolve().parent != REFERENCE]
-    languages = {"c", *dict(options.run)}
+    languages = {"c", "cpp", *dict(options.run)}
     blocks = [block for page in pages for block in read_blocks(page) if block.language in languages]
     if not blocks:
         sys.exit("there is no program in the pages")

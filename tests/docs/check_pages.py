@@ -85,7 +85,8 @@ def without_blocks(page: Path) -> str:
 
 def broken_links() -> Iterator[str]:
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]:
-        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", without_blocks(page)):
+        links = re.findall(r"[^[]\]\((?!http)([^)#]*)#?([^)]*)\)", without_blocks(page))
+        for file, anchor in links:
             target = page.parent / (file or page.name)
             if not target.exists():
                 yield f"{page.name} links to {file}, which is not there"

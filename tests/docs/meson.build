@@ -9,15 +9,16 @@ if has_lua
   docs_env += {'QUIVER': cli.full_path()}
 endif
 
-docs_cc = cc.cmd_array()
-if get_option('b_sanitize') != 'none'
-  docs_cc += '-fsanitize=' + get_option('b_sanitize')
+docs_flags = get_option('b_sanitize') == 'none' ? [] : ['-fsanitize=' + get_option('b_sanitize')]
+docs_args += ['--cc', ' '.join(cc.cmd_array() + docs_flags)]
+if add_languages('cpp', native: false, required: false)
+  docs_args += ['--cxx', ' '.join(meson.get_compiler('cpp').cmd_array() + docs_flags)]
 endif
 
 test(
   'docs',
   find_program('check.py'),
-  args: ['--build', meson.project_build_root(), '--cc', ' '.join(docs_cc), docs_args],
+  args: ['--build', meson.project_build_root(), docs_args],
   depends: docs_depends,
   env: docs_env,
   suite: 'docs',
