@@ -6,6 +6,7 @@
 
 #include "cpp/fixture.hpp"
 
+// NOLINTBEGIN(bugprone-exception-escape): these types' moves are copies, which throw
 namespace {
 
 // Every live one is at the address where it was made, and has not been destroyed.
@@ -328,3 +329,4 @@ TEST(any_copy_that_throws_fails_its_trial_whole) {
     assert_in_range(copies, 6, 7);
     assert_int_equal(bag_of(e), 4);
 }
+// NOLINTEND(bugprone-exception-escape)

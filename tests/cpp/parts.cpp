@@ -70,6 +70,9 @@ template <class T> struct Pair { T first, second; };
 
 using namespace game;
 
+// The analyser loses track of a std::unique_ptr that a lambda captures.
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks)
+
 TEST(a_type_is_named_without_its_scope) {
     struct Local {};
     assert_string_equal(qv::type_of<Health>()->name, "Health");
@@ -328,8 +331,8 @@ TEST(a_scoped_handle_ends_what_it_holds) {
     test_world w;
     qv::entity orc;
     {
-        std::vector<qv::scoped<qv::observer>> watches;
-        for (int i = 0; i < 3; i++) watches.emplace_back(w.on<Damage>([i] { note("%d", i); }));
+        std::vector<qv::scoped<qv::observer>> watches(3);
+        for (size_t i = 0; i < 3; i++) watches[i] = w.on<Damage>([i] { note("%zu", i); });
         qv::scoped owned = w.spawn();
         orc = owned;
         watches.erase(watches.begin());
@@ -548,3 +551,4 @@ TEST(a_request_can_be_dropped_and_a_state_entered_again) {
     assert_false(guest.alive());
     assert_log("exit");
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)

@@ -88,8 +88,7 @@ template <class T> class boxing {
     // Gives the object to change. The library calls `sync` when that is over.
     static T &lend(qv_world *w, void *to) {
         value &v = *static_cast<value *>(to);
-        if (!v.held || v.held->holders.load(std::memory_order_acquire) > 1)
-            replace(v, box_ptr<T>(new box<T>(w, object(to))));
+        if (!v.held || v.held->holders.load(std::memory_order_acquire) > 1) replace(v, clone(w, v));
         v.is_lent = true;
         return v.held->object;
     }
@@ -123,6 +122,10 @@ template <class T> class boxing {
     }
 
   private:
+    static box_ptr<T> clone(qv_world *w, const value &v) {
+        return box_ptr<T>(new box<T>(w, object(&v)));
+    }
+
     static void replace(value &v, box_ptr<T> with) {
         box_ptr<T> old(std::exchange(v.held, with.release()));
     }
@@ -140,7 +143,7 @@ template <class T> class boxing {
             v.held->holders.fetch_add(1, std::memory_order_relaxed);
             return box_ptr<T>(v.held);
         }
-        box_ptr<T> made(new box<T>(w, object(&v)));
+        box_ptr<T> made = clone(w, v);
         if constexpr (has_form<T>) whole_form<T>::read(w, v.fields, made->object);
         return made;
     }
@@ -159,7 +162,7 @@ template <class T> class boxing {
         value &v = *static_cast<value *>(to);
         status failure = QV_OK;
         status thrown = guarded(w, copying, [&] {
-            box_ptr<T> own = v.is_lent ? box_ptr<T>(new box<T>(w, object(to))) : current_box(w, v);
+            box_ptr<T> own = v.is_lent ? clone(w, v) : current_box(w, v);
             if constexpr (has_form<T>)
                 failure = v.is_lent ? show(w, v) : qv_own_fields_(w, whole_form<T>::type(), to);
             if (!failure) v.held = own.release();

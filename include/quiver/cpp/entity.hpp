@@ -161,7 +161,7 @@ class entity : public detail::observing<entity>, public detail::timing<entity> {
     // Timed changes
 
     template <class T> timer set_after(seconds delay, T value, timer_options desc = {}) const {
-        return start_with(delay, desc, desc.set, type_of<T>(), std::move(value));
+        return start_with(delay, desc, &qv_timer_desc::set, type_of<T>(), std::move(value));
     }
 
     template <class T> timer remove_after(seconds delay, timer_options desc = {}) const {

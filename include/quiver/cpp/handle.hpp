@@ -51,7 +51,12 @@ template <class Handle> void end(const Handle &ending) {
 // It can be moved and not copied. If its world ends first, it becomes null.
 template <class Handle> class scoped : public Handle, private qv_attachment_ {
   public:
-    scoped() : qv_attachment_{} {}
+    scoped() {
+        next_ = nullptr;
+        link_ = nullptr;
+        end_ = [](qv_attachment_ *self) { static_cast<scoped *>(self)->release(); };
+    }
+
     scoped(Handle held) : scoped() { hold(held); }
     scoped(scoped &&other) noexcept : scoped(other.release()) {}
     ~scoped() { reset(); }
@@ -78,7 +83,6 @@ template <class Handle> class scoped : public Handle, private qv_attachment_ {
   private:
     void hold(Handle held) {
         static_cast<Handle &>(*this) = held;
-        end_ = [](qv_attachment_ *self) { static_cast<scoped *>(self)->release(); };
         if (held.c_world()) qv_attach_to_world_(held.c_world(), this);
     }
 };

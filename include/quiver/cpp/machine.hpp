@@ -12,7 +12,6 @@ struct no_data {};
 
 // Any machine, or a crowd's member. A null one gives QV_STALE.
 class machine_ref {
-  protected:
     qv_machine *machine_ = nullptr;
 
   public:
@@ -91,21 +90,27 @@ template <class Data = no_data> class machine : public machine_ref {
         desc.data = std::addressof(made->state);
         desc.user = made;
         desc.release = kept::release;
-        machine_ = qv_machine_create_using(&desc);
+        hold(qv_machine_create_using(&desc));
     }
 
-    machine(machine &&other) noexcept : machine_ref(std::exchange(other.machine_, nullptr)) {}
-    ~machine() { qv_machine_destroy(machine_); }
+    machine(machine &&other) noexcept : machine_ref(other.hold(nullptr)) {}
+    ~machine() { qv_machine_destroy(c_machine()); }
 
     machine &operator=(machine &&other) noexcept {
-        qv_machine_destroy(std::exchange(machine_, std::exchange(other.machine_, nullptr)));
+        qv_machine_destroy(hold(other.hold(nullptr)));
         return *this;
     }
 
-    status update(seconds elapsed) const { return qv_machine_update(machine_, elapsed.count); }
+    status update(seconds elapsed) const { return qv_machine_update(c_machine(), elapsed.count); }
 
     // It must not be null.
-    Data &data() const { return *static_cast<Data *>(qv_machine_data(machine_)); }
+    Data &data() const { return *static_cast<Data *>(qv_machine_data(c_machine())); }
+
+  private:
+    // Gives the one that it held.
+    qv_machine *hold(qv_machine *m) {
+        return std::exchange(static_cast<machine_ref &>(*this), m).c_machine();
+    }
 };
 
 // An option that shows each member's state on its entity, as an enum in the order of the chart's.

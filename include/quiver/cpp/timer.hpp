@@ -48,7 +48,8 @@ template <class Self, class Entity = entity> class timing {
 
     // These are data, so they are saved. A world's is a broadcast.
     template <class T> timer emit_after(seconds delay, T payload, timer_options desc = {}) const {
-        return start_with(delay, desc, desc.event, event_type_of<T>(), std::move(payload));
+        return start_with(delay, desc, &qv_timer_desc::event, event_type_of<T>(),
+                          std::move(payload));
     }
 
     template <class T> timer emit_every(seconds period, T payload, timer_options desc = {}) const {
@@ -65,10 +66,10 @@ template <class Self, class Entity = entity> class timing {
     }
 
     template <class T>
-    timer start_with(seconds delay, qv_timer_desc &desc, qv_value &place, const qv_type *type,
-                     T value) const {
+    timer start_with(seconds delay, qv_timer_desc desc, qv_value qv_timer_desc::*place,
+                     const qv_type *type, T value) const {
         argument<T> given(self().c_world(), std::move(value));
-        place = {type, given.data()};
+        desc.*place = {type, given.data()};
         return given.failure() ? timer() : start_timer(delay, desc);
     }
 
