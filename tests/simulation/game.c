@@ -254,6 +254,7 @@ void open_game(game *g, qv_journal_mode mode) {
     add_derived(w);
     add_puppet(w);
     add_forge(w);
+    add_undo_stacks(w);
     open_views(g);
 
     g->script = qv_script_open(w, .seed = seed);

@@ -30,6 +30,7 @@ simulation = executable(
     'summary.c',
     'supervisor.c',
     'timing.c',
+    'trials.c',
     'views.c',
   ),
   c_args: [
