@@ -176,7 +176,7 @@ static void exit_states(w3c_run *r, const transition_set *enabled) {
     for (int h = 1; h < m->state_count; h++) {
         if (is_history(m, h) && leaving & only(m->states[h].parent)) record_history(r, h);
     }
-    for (int s = m->state_count - 1; s > 0; s--) {
+    for (int s = MODEL_STATES - 1; s > 0; s--) {
         if (!(leaving & only(s))) continue;
         log_happening(&r->log, EXITED, s, r->configuration);
         enqueue(&r->internal, m->states[s].raises_on_exit);

@@ -163,7 +163,8 @@ end)
 case("an_effect_that_drives_a_machine_does_not_come_to_depend_on_it", function()
     local Level = qv.component("Level", "int")
     local Lamp
-    Lamp = qv.machine("Lamp", { "dark", { "lit", enter = function(e) note(e[Lamp].state, e[Level]) end }, observed = true })
+    local function shine(e) note(e[Lamp].state, e[Level]) end
+    Lamp = qv.machine("Lamp", { "dark", { "lit", enter = shine }, observed = true })
     local e, wanted = qv.spawn(Lamp, Level(1)), qv.signal "lit"
     qv.effect(function()
         note "run"
