@@ -31,6 +31,7 @@ static COLD void hit_cap(qv_machine *m, const machine_move *next, int most) {
     qv__env_keep(&r->env, QV_LOOP);
     if (r->capped++ > 0) return;
     const chart_state *leaf = qv__leaf_in(m, next->lane);
+    ASSUME(m->state);
     const char *from = leaf ? leaf->name : m->state->name;
     qv__env_report(&r->env, NULL, QV_LOOP,
                    "transitions still pass after %d moves, such as \"%s\" -> \"%s\"; look for a "

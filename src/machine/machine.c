@@ -72,8 +72,9 @@ qv_status qv_machine_send_value(qv_machine *m, const qv_type *event, const void 
 
 qv_status qv_machine_raise_at_(qv_machine *m, const qv_type *event, const void *payload,
                                const char *site) {
-    runner *r = m && !m->ended ? m->runner : NULL;
-    if (!r || r->running != m || !(r->microstep || r->event))
+    if (!m || m->ended) return QV_STALE;
+    runner *r = m->runner;
+    if (r->running != m || !(r->microstep || r->event))
         return qv_machine_send_at_(m, event, payload, site);
     qv_status status = qv__runner_check_send(r, site, event, payload);
     if (status != QV_OK) return status;

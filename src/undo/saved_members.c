@@ -106,7 +106,7 @@ static qv_status restore_member(qv_world *w, qv_crowd *c, const member_item *sav
     qv__list_regions(chart, &a.details, regions);
     bool is_gone = saved->state && !qv__chart_state(chart, saved->state);
     qv_member_desc desc = {.entity = saved->item.entity,
-                           .state = is_gone ? chart->states->name : saved->state,
+                           .state = is_gone ? qv_chart_state_name(chart, 0) : saved->state,
                            .seconds = qv__micros_to_seconds(saved->age),
                            .paused = saved->paused,
                            .regions = regions};

@@ -54,7 +54,7 @@ static void print_label(output *out, const chart_state *n) {
 static void print_parent(output *out, const qv_chart *chart, const chart_state *n, int indent) {
     print(out, "%*ssubgraph cluster%d {\n%*s  ", indent, "", n->index, indent, "");
     print_label(out, n);
-    if (n->outermost_parallel)
+    if (n->parent && n->outermost_parallel)
         print(out, "; style=%s", n->parent->is_parallel ? "dashed" : "solid");
     print(out, ";\n%*s  s%d [%s];\n", indent, "", n->index, marks[n->history]);
     print_children(out, chart, n);

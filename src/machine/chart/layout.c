@@ -150,12 +150,13 @@ static void summarise(qv_chart *chart, chart_state *n) {
 
 static bool is_silent(const qv_chart *chart, const chart_state *n) {
     if (chart->enter || chart->exit || chart->changed || chart->has_bodies) return false;
+    if (n->first_child || n->is_final || (n->follows && n->wake == 0)) return false;
     for (const chart_state *level = n; level; level = level->parent) {
         EACH_PART(p, level) {
             if (p->does.enter || p->does.exit) return false;
         }
     }
-    return !n->first_child && !n->is_final && (!n->follows || n->wake > 0);
+    return true;
 }
 
 static const chart_state *timeout_of(const qv_chart *chart, const chart_state *n) {
