@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/compiler.h"
 #include "nodes.h"
 #include "validate.h"
 
@@ -156,12 +157,19 @@ static void *show_first_cell(void *w) {
     return NULL;
 }
 
+/* The sanitizer makes each frame several times as large. */
+#if defined(__SANITIZE_ADDRESS__) || HAS_FEATURE(address_sanitizer)
+enum { STACK_SIZE = 4 << 20 };
+#else
+enum { STACK_SIZE = 1 << 20 };
+#endif
+
 TEST(an_effects_first_read_of_a_long_chain_succeeds_on_a_small_stack) {
     qv_world *w = open_cells(LONG);
     pthread_t thread;
     pthread_attr_t small;
     pthread_attr_init(&small);
-    pthread_attr_setstacksize(&small, 1 << 20);
+    pthread_attr_setstacksize(&small, STACK_SIZE);
     assert_int_equal(pthread_create(&thread, &small, show_first_cell, w), 0);
     pthread_join(thread, NULL);
     pthread_attr_destroy(&small);

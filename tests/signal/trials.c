@@ -271,6 +271,20 @@ TEST(a_derived_component_is_announced_in_a_trial_and_again_when_it_really_change
     check_and_close(w);
 }
 
+OBSERVER(note_might_of_dead) {
+    const Might *might = qv_get(w, n->entity, Might);
+    note("%d", might ? might->n : -1);
+}
+
+TEST(a_mirror_can_read_the_derived_component_of_what_a_kept_trial_despawned) {
+    qv_world *w = open_with_source();
+    qv_derive(w, Might, .with = QV_TYPES(Vigour), .run = double_vigour);
+    qv_observe(w, .on = {qv_on_dying()}, .run = note_might_of_dead, .mirror = true);
+    assert_ok(qv_try(w, .run = despawn_hero));
+    assert_log("10");
+    check_and_close(w);
+}
+
 TRACKED(derive_might) { qv_derive(w, Might, .with = QV_TYPES(Vigour), .run = double_vigour); }
 
 TEST(deriving_in_a_trial_is_a_mistake) {

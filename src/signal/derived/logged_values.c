@@ -43,7 +43,7 @@ void qv__withdraw_derived(qv_world *w, const graph_level *level) {
         if (d->next_round || d->has_rule_to_see) qv__request_announcing(w);
     }
     d->has_fed_back = level->had_fed_back;
-    for (derived_value *v = d->next_round; v != level->first_woken; v = v->next) {
+    for (derived_value *v = d->next_round; v && v != level->first_woken; v = v->next) {
         v->node.flags |= NODE_WITHDRAWN;
         d->has_withdrawn = true;
         qv__rearm(&v->node);
