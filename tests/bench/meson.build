@@ -78,6 +78,14 @@ if has_json
   executable('measure-snapshot', 'snapshot.c', dependencies: quiver_json_static_dep)
 endif
 
+if has_songs and bench_gtk_dep.version().version_compare('>=4.8')
+  todo_sources = files('todo.c')
+  foreach name : ['row.c', 'style.c', 'todos.c', 'window.c']
+    todo_sources += files('../../examples/todo' / name)
+  endforeach
+  executable('measure-todo', todo_sources, dependencies: [quiver_glib_static_dep, bench_gtk_dep])
+endif
+
 # A peer in C is {name: [sources, dependencies]}.
 peers = {
   'libuv': [files('libuv/loop.c'), [uv_dep, thread_dep]],
