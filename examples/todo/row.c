@@ -84,7 +84,7 @@ static void bind_row(qv_world *w, Row *row, GtkWidget *box, GtkWidget *check, Gt
     qv_glib_bind(w, editing, cross, "visible", .to_property = to_opposite);
 }
 
-static void set_up(qv_world *w, GtkListItem *item) {
+static GtkWidget *row_new(qv_world *w) {
     GtkWidget *box = g_object_new(GTK_TYPE_BOX, "name", "row", NULL);
     GtkWidget *check = g_object_new(GTK_TYPE_CHECK_BUTTON, "name", "check", NULL);
     GtkWidget *cross = g_object_new(GTK_TYPE_BUTTON, "name", "delete", "label", "×", NULL);
@@ -96,8 +96,6 @@ static void set_up(qv_world *w, GtkListItem *item) {
     GtkWidget *parts[] = {check, row->label, row->editor, cross};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) gtk_box_append(GTK_BOX(box), parts[i]);
     g_object_set_data_full(G_OBJECT(box), "row", row, g_free);
-    gtk_list_item_set_activatable(item, FALSE);
-    gtk_list_item_set_child(item, box);
     bind_row(w, row, box, check, cross);
 
     GtkGesture *click = gtk_gesture_click_new();
@@ -108,6 +106,24 @@ static void set_up(qv_world *w, GtkListItem *item) {
     g_signal_connect_object(row->editor, "activate", G_CALLBACK(save), box, G_CONNECT_SWAPPED);
     g_signal_connect(check, "toggled", G_CALLBACK(on_toggled), row);
     g_signal_connect_swapped(cross, "clicked", G_CALLBACK(delete_todo), row);
+    return g_object_ref_sink(box);
+}
+
+/* GTK lets go of all its rows at each key of a search, and making them again would take a third of
+ * that key's time. So they are kept as spares. */
+static GPtrArray *spares_of(GObject *factory) { return g_object_get_data(factory, "spares"); }
+
+static void set_up(GObject *factory, GtkListItem *item, qv_world *w) {
+    GPtrArray *spares = spares_of(factory);
+    GtkWidget *box = spares->len ? g_ptr_array_steal_index(spares, spares->len - 1) : row_new(w);
+    g_object_set_data_full(G_OBJECT(item), "box", box, g_object_unref);
+    gtk_list_item_set_activatable(item, FALSE);
+    gtk_list_item_set_child(item, box);
+}
+
+static void tear_down(GObject *factory, GtkListItem *item) {
+    gtk_list_item_set_child(item, NULL);
+    g_ptr_array_add(spares_of(factory), g_object_steal_data(G_OBJECT(item), "box"));
 }
 
 static void point_at_todo(qv_world *w, GtkListItem *item) {
@@ -120,7 +136,11 @@ static void point_at_todo(qv_world *w, GtkListItem *item) {
 
 GtkListItemFactory *row_factory_new(qv_world *w) {
     GtkListItemFactory *factory = gtk_signal_list_item_factory_new();
-    g_signal_connect_swapped(factory, "setup", G_CALLBACK(set_up), w);
+    g_object_set_data_full(G_OBJECT(factory), "spares",
+                           g_ptr_array_new_with_free_func(g_object_unref),
+                           (GDestroyNotify)g_ptr_array_unref);
+    g_signal_connect(factory, "setup", G_CALLBACK(set_up), w);
+    g_signal_connect(factory, "teardown", G_CALLBACK(tear_down), NULL);
     g_signal_connect_swapped(factory, "bind", G_CALLBACK(point_at_todo), w);
     return factory;
 }
