@@ -1,5 +1,5 @@
 /* A spreadsheet in GTK 4, with formulas, error values and undo. */
-#include "../desktop.h"
+#include "desktop.h"
 #include "sheet_window.h"
 
 static const char *const sample[][4] = {

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <quiver/glib.h>
 
-#include "../desktop.h"
+#include "desktop.h"
 
 static const char css[] =
     "window { background: white; color: #2b2b3a; }"

@@ -1,6 +1,6 @@
 /* TodoMVC in GTK 4. Todos are entities, a view searches and sorts them, and each change can be
  * undone. */
-#include "../desktop.h"
+#include "desktop.h"
 #include "window.h"
 
 enum { MOST_SAMPLES = 100000 };

@@ -6,11 +6,11 @@ if not has_todo
 endif
 
 todo_dep = declare_dependency(
-  include_directories: include_directories('.'),
+  include_directories: include_directories('.', '..'),
   link_with: static_library(
     'todo',
     files('row.c', 'style.c', 'todos.c', 'window.c'),
-    include_directories: public_include,
+    include_directories: [public_include, include_directories('..')],
     dependencies: gtk_dep,
   ),
   dependencies: [quiver_glib_static_dep, gtk_dep],

@@ -1,7 +1,7 @@
 /* Each widget is told once what it shows. No code here updates one. */
 #include "window.h"
 
-#include "../desktop.h"
+#include "desktop.h"
 #include "row.h"
 #include "style.h"
 

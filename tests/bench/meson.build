@@ -83,7 +83,12 @@ if has_songs and bench_gtk_dep.version().version_compare('>=4.8')
   foreach name : ['row.c', 'style.c', 'todos.c', 'window.c']
     todo_sources += files('../../examples/todo' / name)
   endforeach
-  executable('measure-todo', todo_sources, dependencies: [quiver_glib_static_dep, bench_gtk_dep])
+  executable(
+    'measure-todo',
+    todo_sources,
+    include_directories: '../../examples',
+    dependencies: [quiver_glib_static_dep, bench_gtk_dep],
+  )
 endif
 
 # A peer in C is {name: [sources, dependencies]}.

@@ -3,8 +3,8 @@
  * the next frame has been drawn. */
 #include <time.h>
 
-#include "../../examples/desktop.h"
-#include "../../examples/todo/window.h"
+#include "desktop.h"
+#include "todo/window.h"
 
 enum { ROUNDS = 9 };
 

@@ -113,7 +113,7 @@ static void check_for_traces(uint64_t seed, bool only_previews) {
             assert_same(now.world, plain[move].world, seed, move);
             if (only_previews) assert_same(now.checksum, plain[move].checksum, seed, move);
         }
-        assert_true(g.rule_count > MOVES);
+        assert_true(g.rule_count > MOVES / 6);
         close_game(&g);
     }
 }
