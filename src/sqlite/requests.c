@@ -100,7 +100,7 @@ qv_timer qv__add_request(world_storage *storage, request_kind kind,
         return (qv_timer){0};
     }
     *r = (request){.kind = kind, .desc = *desc, .waiter.run = answer_wait, .references = 1};
-    if (size) memcpy(r->key, desc->key, size);
+    if (size) memcpy(r->key, desc->key, size + 1);
     qv_timer timer = qv_timer_start(w, .after = QV_NEVER, .run = never_called, .transient = true,
                                     .owner = desc->owner, .user = r, .release = release);
     if (!timer.id) return timer;

@@ -67,8 +67,11 @@ static void send_answer(qv_world *w, const qv_database_answer *it, void *asked) 
     qv_stored_answer answer = {.number = q->number, .is_of_wait = !q->key, .entity = it->entity};
     if (it->status && it->status != QV_ABSENT) answer.error = it->fault;
     if (send_when_enabled(w, q->asker, &answer)) return;
-    if (q->asker) qv_emit_value(w, q->asker, qv_type_of(qv_stored_answer), &answer);
-    if (!q->asker) qv_broadcast_value(w, qv_type_of(qv_stored_answer), &answer);
+    if (q->asker) {
+        qv_emit_value(w, q->asker, qv_type_of(qv_stored_answer), &answer);
+    } else {
+        qv_broadcast_value(w, qv_type_of(qv_stored_answer), &answer);
+    }
 }
 
 static void free_copy(qv_world *w, void *copy) { free(copy); }
