@@ -52,6 +52,8 @@ endif
 scripts = {}
 # A game to play in the terminal, all in Lua: traps, ailments, a quest and a boss.
 scripts += {'dungeon': files('dungeon/main.lua')}
+# A persistent online RPG for browsers, with its server in Lua alone.
+scripts += {'zone': files('zone/main.lua')}
 
 example_programs = {}
 foreach name, example : examples
