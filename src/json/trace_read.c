@@ -5,7 +5,7 @@
 
 #include "json/snapshot.h"
 
-enum { NEWEST_VERSION = 1 };
+enum { NEWEST_VERSION = 2 };
 
 static int64_t nanoseconds(double microseconds) {
     return microseconds > 0 && microseconds < 9e15 ? (int64_t)(microseconds * 1000 + 0.5) : 0;
@@ -17,13 +17,14 @@ static bool add_entry(qv_trace *trace, error_state *err, json_t *event, const va
     double start = 0;
     double duration = 0;
     json_int_t id = 0, cause = 0, tree = 0, entity = 0;
+    int is_dropped = 0;
     json_error_t error;
     if (json_unpack_ex(event, &error, 0,
-                       "{s:s s:s s:F s?F s:{s:I s:I s:I s?I s?s s?s s?s s?s s?s s?s}}", "ph",
+                       "{s:s s:s s:F s?F s:{s:I s:I s:I s?I s?s s?s s?s s?s s?s s?s s?b}}", "ph",
                        &phase, "cat", &e.kind, "ts", &start, "dur", &duration, "args", "id", &id,
                        "cause", &cause, "tree", &tree, "entity", &entity, "entity_name",
                        &e.entity_name, "name", &e.name, "source", &e.source, "type", &e.type,
-                       "before", &e.before, "after", &e.after) != 0) {
+                       "before", &e.before, "after", &e.after, "is_dropped", &is_dropped) != 0) {
         if (json_error_code(&error) == json_error_out_of_memory) return qv__fail_for_memory(err);
         return INVALID(err, at, "%s", error.text);
     }
@@ -34,6 +35,7 @@ static bool add_entry(qv_trace *trace, error_state *err, json_t *event, const va
     e.tree = (uint64_t)tree;
     e.entity = (qv_entity)entity;
     e.is_run = strcmp(phase, "X") == 0;
+    e.is_dropped = is_dropped;
     e.start = qv__to_seconds(nanoseconds(start));
     e.duration = qv__to_seconds(nanoseconds(duration));
 

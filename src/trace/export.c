@@ -4,7 +4,7 @@
 
 #include "trace/trace.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 /* JSON and DOT quote alike, but Graphviz also reads HTML entities in a label. */
 static void write_quoted(const char *text, bool for_dot, FILE *out) {
@@ -38,6 +38,7 @@ static void write_event(const qv_trace_entry *e, FILE *out) {
     fprintf(out, ",\"args\":{\"id\":%" PRIu64 ",\"cause\":%" PRIu64 ",\"tree\":%" PRIu64, e->id,
             e->cause, e->tree);
     if (e->entity) fprintf(out, ",\"entity\":%" PRIu64, e->entity);
+    if (e->is_dropped) fputs(",\"is_dropped\":true", out);
     write_member("entity_name", e->entity_name, out);
     write_member("name", e->name, out);
     write_member("source", e->source, out);
@@ -66,7 +67,11 @@ static qv_status write_dot(const qv_trace *t, FILE *out) {
         qv__entry_line(&line, e);
         fprintf(out, "  n%" PRIu64 " [label=", e->id);
         write_quoted(line.text, true, out);
-        fprintf(out, "%s%s];\n", e->is_run ? ", style=rounded" : "",
+        const char *style = e->is_run && e->is_dropped ? ", style=\"rounded,dashed\""
+                            : e->is_run                ? ", style=rounded"
+                            : e->is_dropped            ? ", style=dashed"
+                                                       : "";
+        fprintf(out, "%s%s];\n", style,
                 strcmp(e->kind, "trouble") == 0 ? ", color=red" : "");
         if (qv__trace_cause(t, i) != NO_ENTRY)
             fprintf(out, "  n%" PRIu64 " -> n%" PRIu64 ";\n", e->cause, e->id);

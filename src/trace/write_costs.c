@@ -6,7 +6,7 @@
 
 typedef struct callback_cost {
     const qv_trace_entry *run; /* the first */
-    uint64_t runs;
+    uint64_t runs, dropped;
     double total, longest;
 } callback_cost;
 
@@ -36,6 +36,7 @@ static size_t merge(callback_cost *costs, size_t count) {
         }
         callback_cost *sum = &costs[kept - 1];
         sum->runs++;
+        sum->dropped += c->dropped;
         sum->total += c->total;
         if (c->longest > sum->longest) sum->longest = c->longest;
     }
@@ -49,15 +50,17 @@ qv_status qv__write_costs(const qv_trace *t, FILE *out) {
     for (uint32_t i = 0; i < t->count; i++) {
         const qv_trace_entry *e = &t->entries[i];
         double microseconds = e->duration * 1e6;
-        if (e->is_run) costs[count++] = (callback_cost){e, 1, microseconds, microseconds};
+        if (e->is_run) costs[count++] = (callback_cost){e, 1, e->is_dropped, microseconds, microseconds};
     }
     count = merge(costs, count);
     qsort(costs, count, sizeof *costs, by_total);
 
     fprintf(out, "%12s %9s %12s  callback\n", "total us", "runs", "longest us");
     for (const callback_cost *c = costs; c < costs + count; c++) {
-        fprintf(out, "%12.1f %9" PRIu64 " %12.1f  %s %s%s%s\n", c->total, c->runs, c->longest,
+        fprintf(out, "%12.1f %9" PRIu64 " %12.1f  %s %s%s%s", c->total, c->runs, c->longest,
                 c->run->kind, c->run->name, *c->run->source ? " at " : "", c->run->source);
+        if (c->dropped) fprintf(out, " (%" PRIu64 " dropped)", c->dropped);
+        fputc('\n', out);
     }
     qv__free(&t->allocator, costs);
     return QV_OK;

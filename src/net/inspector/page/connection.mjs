@@ -16,7 +16,7 @@
  *            links: Links[], names: Record<string, string>}} Entity
  * @typedef {{id: number, cause: number, tree: number, kind: string, isRun: boolean, name: string,
  *            source: string, entity: number, entityName: string, type: string, before: string,
- *            after: string, duration: number}} Entry
+ *            after: string, duration: number, isDropped: boolean}} Entry
  * @typedef {{size: number, entries: Entry[]}} Tree
  * @typedef {[kind: string, name: string, source: string, runs: number, total: number,
  *            longest: number]} Cost

@@ -85,6 +85,8 @@ function linesOf(branch, depth, foldsLoops) {
         return [line];
     }
     line.append(...describe(entry, true));
+    line.classList.toggle("dropped", entry.isDropped);
+    if (entry.isDropped && entry.kind === "trial") line.append(make("span", "badge", "dropped"));
     if (laps) line.append(make("span", "lap", `↻ lap ${laps + 1}`));
     if (parent && parent.entry.tree !== entry.tree) line.append(make("span", "badge", "later"));
     if (entry.isRun) {
