@@ -38,21 +38,23 @@ qv::entity spawn_unit(qv::world_ref w, uint32_t index, int32_t hp) {
     return unit;
 }
 
-// Its end tallies what the job left in the world.
+// It lists its units by id, as the C does. Its end tallies what the job left in the world.
 class game : public qv::world {
-    std::vector<qv::entity> units_;
+    std::vector<qv_entity> units_;
 
   public:
     ~game() {
-        for (qv::entity e : units_) {
+        for (qv_entity id : units_) {
+            qv::entity e = (*this)[id];
             bench_tally(static_cast<uint32_t>(e.get<Health>()->hp));
             bench_tally(static_cast<uint32_t>(e.get<Position>()->x));
         }
         bench_tally(count<Item>());
     }
 
-    qv::entity *spawn_units(uint32_t size) {
-        for (uint32_t i = 0; i < size; i++) units_.push_back(spawn_unit(*this, i, first_hp(i)));
+    qv_entity *spawn_units(uint32_t size) {
+        for (uint32_t i = 0; i < size; i++)
+            units_.push_back(spawn_unit(*this, i, first_hp(i)).id());
         return units_.data();
     }
 };
@@ -86,13 +88,13 @@ void observe_combat(qv::world_ref w) {
 
 template <class T> void set_titles(uint32_t size, uint32_t rounds) {
     game w;
-    qv::entity *units = w.spawn_units(size);
-    for (uint32_t i = 0; i < size; i++) units[i].set(T{title_for(i)});
+    qv_entity *units = w.spawn_units(size);
+    for (uint32_t i = 0; i < size; i++) w[units[i]].set(T{title_for(i)});
     w.on_change<T>([](const T &now) { tally(static_cast<unsigned char>(now.text[0])); });
     uint32_t seed = 0;
     bench_start();
     for (uint32_t i = 0; i < size * rounds; i++)
-        units[bench_random(&seed, size)].set(T{title_for(i)});
+        w[units[bench_random(&seed, size)]].set(T{title_for(i)});
     bench_stop(uint64_t{size} * rounds);
 }
 
@@ -100,7 +102,7 @@ template <class T> void set_titles(uint32_t size, uint32_t rounds) {
 
 JOB(damage, "cpp-damage") {
     game w;
-    qv::entity *units = w.spawn_units(size);
+    qv_entity *units = w.spawn_units(size);
     w.on<Hit>([](qv::entity e, const Hit &hit) {
         e.edit<Health>().hp -= static_cast<int32_t>(hit.amount);
     });
@@ -108,28 +110,28 @@ JOB(damage, "cpp-damage") {
     uint32_t seed = 0;
     bench_start();
     for (uint32_t i = 0; i < size * rounds; i++)
-        units[bench_random(&seed, size)].emit(Hit{1 + i % 8});
+        w[units[bench_random(&seed, size)]].emit(Hit{1 + i % 8});
     bench_stop(uint64_t{size} * rounds);
 }
 
 JOB(skirmish, "cpp-skirmish") {
     game w;
-    qv::entity *units = w.spawn_units(size);
+    qv_entity *units = w.spawn_units(size);
     observe_combat(w);
     uint32_t seed = 0;
     bench_start();
     for (uint32_t i = 0; i < size * rounds; i++) {
         Turn turn = next_turn(&seed, size);
-        qv::entity &target = units[turn.target];
-        target.emit(Attack{units[turn.attacker], turn.power});
-        if (!target.alive()) target = spawn_unit(w, turn.target, FULL_HP);
+        qv::entity target = w[units[turn.target]];
+        target.emit(Attack{w[units[turn.attacker]], turn.power});
+        if (!target.alive()) units[turn.target] = spawn_unit(w, turn.target, FULL_HP).id();
     }
     bench_stop(uint64_t{size} * rounds);
 }
 
 JOB(senses, "cpp-senses") {
     game w;
-    qv::entity *units = w.spawn_units(size);
+    qv_entity *units = w.spawn_units(size);
     w.on<Noise>([](const Noise &noise) { tally(noise.x); });
     w.on<Noise>([](const Noise &noise) { tally(noise.loudness); });
     w.on<Noise>([](const Noise &noise) { tally(noise.kind); });
@@ -140,8 +142,8 @@ JOB(senses, "cpp-senses") {
     bench_start();
     for (uint32_t i = 0; i < size * rounds; i++) {
         float x = static_cast<float>(i % 1024);
-        units[bench_random(&seed, size)].emit(Noise{x, 2, 3, i});
-        units[bench_random(&seed, size)].emit(Sighting{x, 2, 1, 0, i, i % 64});
+        w[units[bench_random(&seed, size)]].emit(Noise{x, 2, 3, i});
+        w[units[bench_random(&seed, size)]].emit(Sighting{x, 2, 1, 0, i, i % 64});
     }
     bench_stop(2 * uint64_t{size} * rounds);
 }
@@ -162,14 +164,14 @@ JOB(moved, "cpp-moved") {
 
 JOB(batched, "cpp-batched") {
     game w;
-    qv::entity *units = w.spawn_units(size);
+    qv_entity *units = w.spawn_units(size);
     w.on_change<Health>([](const Health &now) { tally(now.hp); });
     uint32_t seed = 0, batches = size * rounds / BATCH_SIZE;
     bench_start();
     for (uint32_t batch = 0; batch < batches; batch++) {
         w.batch([&] {
             for (uint32_t i = 0; i < BATCH_SIZE; i++)
-                units[pick_for_batch(&seed, size, i)].set(
+                w[units[pick_for_batch(&seed, size, i)]].set(
                     Health{static_cast<int32_t>(batch + i), FULL_HP});
         });
     }
@@ -180,11 +182,11 @@ JOB(indexed, "cpp-indexed") {
     std::vector<uint32_t> cells(GRID_CELLS);
     game w;
     w.hook_insert<Position>([grid = cells.data()](const Position &p) { index_position(grid, &p); });
-    qv::entity *units = w.spawn_units(size);
+    qv_entity *units = w.spawn_units(size);
     uint32_t seed = 0;
     bench_start();
     for (uint32_t i = 0; i < size * rounds; i++)
-        units[bench_random(&seed, size)].set(position_for(i));
+        w[units[bench_random(&seed, size)]].set(position_for(i));
     bench_stop(uint64_t{size} * rounds);
 }
 
@@ -193,13 +195,13 @@ JOB(labelled, "std-string") { set_titles<Label>(size, rounds); }
 
 JOB(squad, "cpp-squad") {
     game w;
-    qv::entity *units = w.spawn_units(size);
+    qv_entity *units = w.spawn_units(size);
     uint32_t seed = 0;
     bench_start();
     for (uint32_t i = 0; i < size * rounds; i++) {
         uint32_t index = bench_random(&seed, size);
-        units[index].despawn();
-        units[index] = spawn_unit(w, index, first_hp(i));
+        w[units[index]].despawn();
+        units[index] = spawn_unit(w, index, first_hp(i)).id();
     }
     bench_stop(uint64_t{size} * rounds);
 }
