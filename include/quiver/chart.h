@@ -143,6 +143,11 @@ typedef void qv_visit_fn(qv_machine *machine, void *data, const char *state, voi
 typedef void qv_changed_fn(qv_machine *machine, void *data, const char *from, const char *to,
                            void *user);
 
+/* For a binding, whose callbacks all share a few C functions: the site of what a state's or a
+ * transition's `user` stands for, or NULL. The chart's own `user` goes with QV_CHANGED_. */
+typedef enum qv_callback_ { QV_ENTER_, QV_UPDATE_, QV_EXIT_, QV_BODY_, QV_ACTION_, QV_MOVE_, QV_CHANGED_ } qv_callback_;
+typedef const char *qv_site_of_fn_(void *user, qv_callback_ which);
+
 typedef struct qv_chart_desc {
     const char *name;            /* for reports */
     const qv_state_desc *states; /* the first is the default */
@@ -163,6 +168,7 @@ typedef struct qv_chart_desc {
     const char *site;       /* QV_SITE; not copied */
 
     const qv_type *shown_as; /* as a state's, for the states that have no parent */
+    qv_site_of_fn_ *site_of_;
 } qv_chart_desc;
 
 /* Each lists descriptors in braces, pointers to parts, or names, as a member of a descriptor. */

@@ -5,11 +5,11 @@
  *     qv_why(w, orc, Health, stdout);
  *
  * It is off by default, and changes no order. QUIVER_TRACE=FILE in the environment starts it in
- * every world, and saves the trace when the world is destroyed or the program exits. */
+ * every world, and saves the trace when the world is destroyed or the program exits or crashes. */
 #ifndef QUIVER_TRACE_H
 #define QUIVER_TRACE_H
 
-#include <quiver/type.h>
+#include <quiver/signal.h>
 #include <stdio.h>
 
 QV_BEGIN_DECLS_
@@ -18,7 +18,9 @@ QV_BEGIN_DECLS_
 #define QV_MAX_TRACE_CAPACITY (1 << 24)
 
 typedef struct qv_trace_desc {
-    uint32_t capacity; /* how many of the latest entries are kept: 65,536; 104 bytes each */
+    /* How many of the latest entries are kept, at 108 bytes each: QUIVER_TRACE_SIZE, or 65,536. The
+     * latest cause of each value is kept besides. */
+    uint32_t capacity;
     const char *site;  /* QV_SITE; not copied */
 } qv_trace_desc;
 
@@ -33,31 +35,39 @@ QV_API void qv_trace_stop(qv_world *world);
 QV_API bool qv_tracing(const qv_world *world);
 
 /* Prints the chain from the root call to the component's latest write, or for a relation to that
- * of a link from the entity. Gives QV_ABSENT, and says
- * so on `out`, if the record has none. */
+ * of a link from the entity, or to the entity's death. Gives QV_ABSENT, and says so on `out`, if the
+ * record has none. */
 #define qv_why(w, e, T, out) qv_why_at_(w, e, qv_type_of(T), out, QV_HERE_)
 QV_API qv_status qv_why_value(qv_world *world, qv_entity entity, const qv_type *type, FILE *out);
 QV_API qv_status qv_why_at_(qv_world *world, qv_entity entity, const qv_type *type, FILE *out,
                             const char *site);
+
+/* The same for a signal or a computed, which is not brought up to date; and for the latest move in
+ * each region of the entity's machine. That is named after its crowd, or else its chart. A single
+ * machine's entity is QV_NONE. */
+QV_API qv_status qv_why_signal(qv_world *world, qv_signal signal, FILE *out);
+QV_API qv_status qv_why_machine(qv_world *world, qv_entity entity, const char *name, FILE *out);
 
 /* Something that happened, or a callback's run. Its strings are never NULL, are empty where they do
  * not apply, and are one line of UTF-8. */
 typedef struct qv_trace_entry {
     uint64_t id;    /* rises from 1 */
     uint64_t cause; /* an earlier id, which the trace may no longer hold; 0 for a root call */
-    uint64_t tree;
+    uint64_t tree; /* 0 for a report that was made at rest */
 
     /* What happened: "add", "change", "remove", "dying", "despawn", "event", "match", "unmatch",
      * "exit", "transition", "enter", "link", "relink", "unlink", "signal", "machine", "derived" for
-     * the sources of a derived value, "trouble" for a limit that tripped, or "dropped" for a veto
-     * or another failure that ended a trial. Or what ran: "observer", "hook", "effect", "timer",
-     * "system", or "trial", which is also for a block or an undo. More may be added. */
+     * the sources of a derived value or state, "quiet edit", "trouble" for a limit that tripped,
+     * "error" for any other report, or "dropped" for a veto or another failure that ended a trial.
+     * Or what ran: "observer", "hook", "effect", "timer", "system", "state" for a chart's callback,
+     * "load", "inspector" for an edit on its page, or "trial", which is also for a block or an undo.
+     * More may be added. */
     const char *kind;
     bool is_run;
     bool is_dropped; /* with a trial or a block, so it is never given as why */
 
     const char *name;   /* of the callback, signal or crowd */
-    const char *source; /* "game.c:12" */
+    const char *source; /* "game.c:12", of the callback or of a root call */
     qv_entity entity;
     const char *entity_name; /* its name, or else "#" and its id; for a link, "orc -> hero" */
     const char *type;
@@ -84,7 +94,7 @@ QV_API qv_status qv_trace_add(qv_trace *trace, const qv_trace_entry *entry);
 QV_API qv_trace *qv_trace_tree(const qv_trace *trace, uint64_t tree);
 
 /* A new copy: the latest add, change or removal of the component, or the entity's death, and its
- * causes. */
+ * causes. `type` may also name the entity's machine, or with QV_NONE a signal. */
 QV_API qv_trace *qv_trace_why(const qv_trace *trace, qv_entity entity, const char *type);
 
 QV_API void qv_trace_destroy(qv_trace *trace);

@@ -11,6 +11,8 @@ static const char usage[] = "Usage: quiver trace FILE [OPTION...]\n"
                             "Prints the reaction trees in a file that QUIVER_TRACE=FILE wrote.\n"
                             "  --why ENTITY.COMPONENT   only the chain that led to its latest "
                             "write; ENTITY is a name or an id\n"
+                            "  --why ENTITY.MACHINE     or to its latest move\n"
+                            "  --why SIGNAL             or to a signal's latest write\n"
                             "  --tree NUMBER            only this tree\n"
                             "  --costs                  a table of the callbacks, costliest first\n"
                             "  --dot                    a graph for Graphviz\n";
@@ -36,7 +38,10 @@ static qv_entity find_entity(const qv_trace *trace, const char *name) {
 }
 
 static qv_trace *select_causes(const qv_trace *trace, char *question) {
+    qv_trace *of_signal = qv_trace_why(trace, QV_NONE, question);
     char *dot = strrchr(question, '.');
+    if (!dot || !of_signal || qv_trace_count(of_signal)) return of_signal;
+    qv_trace_destroy(of_signal);
     *dot = '\0';
     qv_trace *causes = qv_trace_why(trace, find_entity(trace, question), dot + 1);
     *dot = '.';
@@ -45,6 +50,10 @@ static qv_trace *select_causes(const qv_trace *trace, char *question) {
 
 static void explain_absence(const qv_trace *trace, char *question) {
     fprintf(stderr, "quiver: the trace has no write of %s", question);
+    if (!strchr(question, '.')) {
+        fputs("; for a component, give ENTITY.COMPONENT, such as orc.Health\n", stderr);
+        return;
+    }
     *strrchr(question, '.') = '\0';
     bool is_known = find_entity(trace, question) != QV_NONE;
     if (!is_known && strchr(question, '.')) {
@@ -96,9 +105,7 @@ int trace_command(int argc, char **argv) {
     const char *mistake = option == '?'        ? "see the options below"
                           : optind != argc - 1 ? "give one file"
                           : why && tree        ? "give --why or --tree, not both"
-                          : why && !strchr(why, '.')
-                              ? "--why takes ENTITY.COMPONENT, such as orc.Health"
-                              : NULL;
+                          : NULL;
     if (!mistake) return print(argv[optind], why, tree, format);
     fprintf(stderr, "quiver trace: %s\n%s", mistake, usage);
     return EXIT_USAGE;

@@ -1,6 +1,7 @@
 #include "executor/call_frame.h"
 
 #include "executor/error_report.h"
+#include "executor/tracer.h"
 #include "internal.h"
 
 qv_status qv__refuse(qv_world *w) {
@@ -9,6 +10,23 @@ qv_status qv__refuse(qv_world *w) {
     return qv__mistake(
         w, "a predicate, patch, copy, computed or error handler may only read the world; "
            "make the change from an observer");
+}
+
+/* A call that the library makes within the program's keeps that one's place. */
+void qv__note_place(qv_world *w, const char *site) {
+    executor *x = qv__executor(w);
+    if (!qv__needs_place(w)) return;
+    if (qv__site_has_place(site)) {
+        x->reason = x->tracer->place(w, site);
+    } else if (!site && qv__depth_without_batches(w) <= 1) {
+        x->reason = x->bottom.reason;
+    }
+    x->pending |= PENDING_CONTEXT; /* so that the tree's end forgets it */
+}
+
+qv_status qv__check_call(qv_world *w, const char *site) {
+    if (qv__needs_place(w)) qv__note_place(w, site);
+    return qv__refusal(w) ? qv__refuse(w) : QV_OK;
 }
 
 qv_status qv__refuse_mirror(qv_world *w, const char *doing, const qv_type *type) {

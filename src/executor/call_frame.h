@@ -64,10 +64,13 @@ static ALWAYS_INLINE void qv__enter(qv_world *w) {
     qv__restart_callback_count(w);
 }
 
+/* For a call that has begun while writes are checked. */
+qv_status qv__check_call(qv_world *w, const char *site);
+
 /* Gives the reason if writes are refused. The call must be ended either way. */
 static ALWAYS_INLINE qv_status qv__begin(qv_world *w) {
     qv__enter(w);
-    return UNLIKELY(qv__refusal(w)) ? qv__refuse(w) : QV_OK;
+    return UNLIKELY(qv__checks_writes(w)) ? qv__check_call(w, NULL) : QV_OK;
 }
 
 /* Until the call ends, reports of mistakes begin with this QV_SITE's file and line. A call that has
@@ -85,7 +88,7 @@ static inline const char *qv__site_of_call(const qv_world *w) {
 static ALWAYS_INLINE qv_status qv__begin_at(qv_world *w, const char *site) {
     qv__enter(w);
     qv__use_site(w, site);
-    return UNLIKELY(qv__refusal(w)) ? qv__refuse(w) : QV_OK;
+    return UNLIKELY(qv__checks_writes(w)) ? qv__check_call(w, site) : QV_OK;
 }
 
 /* For calls that end something, which work past any limit and while the world closes. */

@@ -15,7 +15,7 @@ void qv__print_error(qv_world *w, qv_status status, const char *text, void *user
     fprintf(stderr, "quiver: %s\n", text);
 }
 
-qv_status qv__report(qv_world *w, qv_status status, const message *m) {
+static qv_status tell_handler(qv_world *w, qv_status status, const message *m) {
     if (qv__executor(w)->reporting) return status;
     if (status) qv__fail_attempt(w, status, m->text);
     nested_scope outer = qv__scope_begin(w, QV_MISUSE);
@@ -24,6 +24,12 @@ qv_status qv__report(qv_world *w, qv_status status, const message *m) {
     qv__scope_end(w, outer);
     qv__executor(w)->reporting = false;
     return status;
+}
+
+qv_status qv__report(qv_world *w, qv_status status, const message *m) {
+    qv__trace(w, (trace_event){.kind = status == QV_LOOP ? TRACED_TROUBLE : TRACED_ERROR,
+                               .after = m->text});
+    return tell_handler(w, status, m);
 }
 
 void qv__replace_error_handler(qv_world *w, qv_error_fn *run, void *user, qv_release_fn *release) {
@@ -67,16 +73,17 @@ qv_status qv__fail_tree(qv_world *w, qv_status status, const message *m) {
     qv__needs_cleanup(w);
     if (!qv__executor(w)->tree_status) qv__executor(w)->tree_status = status;
     qv__fail_attempt(w, status, m->text);
-    qv__trace_end(w, qv__trace_begin(w, (trace_event){.kind = TRACED_TROUBLE, .after = m->text}));
+    qv__trace(w, (trace_event){.kind = TRACED_TROUBLE, .after = m->text});
 
     /* A million entities caught in one loop should not make a million lines. */
     uint32_t earlier = qv__executor(w)->guard.reports;
     if (earlier <= MOST_REPORTS_PER_TREE) qv__executor(w)->guard.reports++;
     if (earlier < MOST_REPORTS_PER_TREE || status == QV_CALLBACK_LIMIT)
-        return qv__report(w, status, m);
-    if (earlier == MOST_REPORTS_PER_TREE)
-        qv_report(w, status, "this tree has more such trouble, not listed");
-    return status;
+        return tell_handler(w, status, m);
+    if (earlier > MOST_REPORTS_PER_TREE) return status;
+    message last = {0};
+    qv__message_add(&last, "this tree has more such trouble, not listed");
+    return tell_handler(w, status, &last);
 }
 
 qv_status qv__dropped(qv_world *w, qv_status status, const char *what, const char *name) {

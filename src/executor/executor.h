@@ -119,8 +119,9 @@ typedef struct executor {
             qv_status refusal; /* why writes fail just now */
             bool is_gated;     /* input is being recorded; see world/gate.h */
             bool is_logged;    /* the change log is open */
+            bool is_traced;
         };
-        uint64_t write_checks; /* all three, for one test on the short ways through a write */
+        uint64_t write_checks; /* all four, for one test on the short ways through a write */
     };
     int32_t countdown; /* callbacks that may run before the guard takes a look */
     uint32_t pending;
@@ -207,7 +208,7 @@ static ALWAYS_INLINE qv_status qv__refusal(const qv_world *w) { return qv__execu
 static ALWAYS_INLINE bool qv__is_gated(const qv_world *w) { return qv__executor(w)->is_gated; }
 static inline void qv__set_gated(qv_world *w, bool gated) { qv__executor(w)->is_gated = gated; }
 
-/* Whether there is a refusal, a gate or an open log. */
+/* Whether there is a refusal, a gate, an open log or a tracer. */
 static ALWAYS_INLINE bool qv__checks_writes(const qv_world *w) {
     return qv__executor(w)->write_checks;
 }

@@ -202,6 +202,9 @@ static NOINLINE qv_status clean_up(qv_world *w, qv_status status) {
     if (held > WARM_BYTES || x->arena.held > x->arena.limit / 8) qv__executor_trim(w);
     x->ops->clean_up(w);
     x->pending = 0;
+    x->pins++;
+    qv__rest(w, AFTER_TREE);
+    x->pins--;
     if (!x->closing) return status;
 
     /* A pinned world stays inside a call, so that later calls on it start no tree. */

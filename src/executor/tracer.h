@@ -4,20 +4,26 @@
 #define QV_EXECUTOR_TRACER_H
 
 #include "executor/recursion_limit.h"
+#include "executor/type_record.h"
 
 /* These follow the kinds of notice. Those from TRACED_OBSERVER on are runs. */
 enum {
     TRACED_SIGNAL = NOTICE_KINDS,
     TRACED_DERIVED,
     TRACED_MACHINE,
+    TRACED_QUIET,
     TRACED_TROUBLE,
+    TRACED_ERROR,
     TRACED_DROP,
     TRACED_OBSERVER,
     TRACED_HOOK,
     TRACED_EFFECT,
     TRACED_TIMER,
     TRACED_SYSTEM,
+    TRACED_STATE,
     TRACED_TRIAL,
+    TRACED_LOAD,
+    TRACED_INSPECTOR,
     TRACED_KINDS
 };
 
@@ -33,7 +39,15 @@ typedef struct trace_event {
     qv_entity entity;
     const type_record *record;
     const void *before, *after; /* strings, if there is no record */
+    uint64_t target;            /* a link's; a signal's id; or what tells a machine's region */
 } trace_event;
+
+/* Outside code has no event to be its cause, so it has a *place*: this bit, and a number for the
+ * line that made the call. */
+#define PLACE_BIT (UINT64_C(1) << 63)
+
+/* A moment at which the world is at rest, though its caller may have more to do. */
+typedef enum rest_point { AFTER_TREE, AFTER_TICK } rest_point;
 
 /* None of these fails, or runs users' code other than the listener. */
 typedef struct tracer {
@@ -46,6 +60,12 @@ typedef struct tracer {
     /* For work that is done later: keeps the present reason under a key, and gives it back. */
     void (*remember)(qv_world *w, const void *key);
     uint64_t (*recall)(qv_world *w, const void *key);
+
+    uint64_t (*place)(qv_world *w, const char *site);
+
+    /* A debugger may stop the world here, and make root calls. The world is pinned. The first point
+     * comes only for a tree that needs cleanup. */
+    void (*rest)(qv_world *w, rest_point point);
 } tracer;
 
 static ALWAYS_INLINE bool qv__is_traced(const qv_world *w) {
@@ -55,6 +75,8 @@ static ALWAYS_INLINE bool qv__is_traced(const qv_world *w) {
 /* It may be NULL. */
 static inline void qv__use_tracer(qv_world *w, const tracer *t) {
     qv__executor(w)->tracer = t;
+    qv__executor(w)->is_traced = t != NULL;
+    qv__executor(w)->bottom.reason = 0;
     qv__update_safe_levels(w);
     if (qv__depth(w)) qv__executor(w)->pending |= PENDING_CONTEXT;
 }
@@ -62,6 +84,26 @@ static inline void qv__use_tracer(qv_world *w, const tracer *t) {
 /* The id of the cause of what happens now. */
 static inline uint64_t qv__reason(const qv_world *w) { return qv__executor(w)->reason; }
 static inline void qv__use_reason(qv_world *w, uint64_t id) { qv__executor(w)->reason = id; }
+
+static inline bool qv__is_event(uint64_t reason) { return reason && !(reason & PLACE_BIT); }
+
+/* Whether a call that is made now has no cause but its own line. */
+static ALWAYS_INLINE bool qv__needs_place(const qv_world *w) {
+    return qv__is_traced(w) && !qv__is_event(qv__reason(w));
+}
+
+/* Inside a call or a batch: if it needs a place, makes that the site's. */
+void qv__note_place(qv_world *w, const char *site);
+
+/* The place of the root calls that have no site, until it is set again. It may be 0. */
+static inline void qv__use_root_place(qv_world *w, uint64_t place) {
+    qv__executor(w)->bottom.reason = place;
+    if (!qv__is_event(qv__reason(w))) qv__use_reason(w, place);
+}
+
+static inline void qv__rest(qv_world *w, rest_point point) {
+    if (qv__is_traced(w)) qv__executor(w)->tracer->rest(w, point);
+}
 
 static inline void qv__remember_reason(qv_world *w, const void *key) {
     if (qv__is_traced(w)) qv__executor(w)->tracer->remember(w, key);
@@ -103,6 +145,23 @@ static ALWAYS_INLINE void qv__trace_end(qv_world *w, trace_span begun) {
     if (LIKELY(!begun.id)) return;
     if (qv__is_traced(w)) qv__executor(w)->tracer->end_run(w, begun.id);
     qv__use_reason(w, begun.outer);
+}
+
+/* For an event that causes nothing. */
+#define qv__trace(w, ...) qv__trace_end(w, qv__trace_begin(w, __VA_ARGS__))
+
+/* For a change that goes straight to the store. `target` is for a link. */
+static inline void qv__trace_change(qv_world *w, const type_record *r, qv_entity e,
+                                    qv_entity target, const void *before, const void *after) {
+    unsigned of_link = !before ? QV_LINK : after ? QV_RELINK : QV_UNLINK;
+    unsigned of_value = !before ? QV_ADD : after ? QV_CHANGE : QV_REMOVE;
+    if (r->traits & TRAIT_LINK_TAG) return;
+    qv__trace(w, (trace_event){.kind = target ? of_link : of_value,
+                               .entity = e,
+                               .record = r,
+                               .before = before,
+                               .after = after,
+                               .target = target});
 }
 
 static inline void qv__trace_drop(qv_world *w, trace_span begun) {

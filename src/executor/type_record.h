@@ -29,6 +29,8 @@ enum {
     MOST_RECORDS = 1 << 24,
 };
 
+struct message;
+
 /* It is the start of a block of executor_ops.record_size bytes. */
 struct type_record {
     uint32_t traits;
@@ -51,6 +53,8 @@ struct type_record {
     struct field_rule *rules;
 
     const qv_type *ruling; /* see qv__set_ruling */
+
+    void (*describe)(struct message *m, const void *value); /* for a trace; it may be NULL */
 };
 
 /* Adds a record with no type to the world. */

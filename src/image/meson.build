@@ -33,6 +33,7 @@ core_sources += files(
   'storage.c',
   'subset.c',
   'timers.c',
+  'trace_restore.c',
   'validate.c',
   'validate_links.c',
 )

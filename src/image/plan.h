@@ -3,6 +3,7 @@
 #ifndef QV_IMAGE_PLAN_H
 #define QV_IMAGE_PLAN_H
 
+#include "executor/tracer.h"
 #include "image/image_private.h"
 #include "world/difference.h"
 
@@ -71,6 +72,9 @@ static inline bool qv__plan_column(qv_world *w, column_plan *planned, const imag
 qv_status qv__compare_links(restore_plan *p);
 void qv__remove_links(const restore_plan *p);
 qv_status qv__restore_links(const restore_plan *p);
+
+/* trace_restore.c: begins the load's span, and traces each value that it is about to give or take. */
+trace_span qv__trace_restore(const restore_plan *p);
 
 /* memory_needed.c: the most that carrying the plan out can ask of the allocator. It gives 0 if
  * there is no memory to work that out. */

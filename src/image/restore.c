@@ -262,7 +262,9 @@ static qv_status restore_checked(const qv_image *image, qv_image *given,
     } else {
         qv__item_changed(qv__store(w), ITEM_RESTORE, NULL, 0);
         qv__replace_set_aside(w, aside);
+        trace_span load = qv__is_traced(w) ? qv__trace_restore(&plan) : (trace_span){0};
         status = carry_out(&plan);
+        qv__trace_end(w, load);
     }
     qv__restore_plan_free(&plan);
     qv__set_in_input(w, was_in_input);

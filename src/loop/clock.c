@@ -4,7 +4,7 @@
 #include <uv.h>
 
 static nanos read_source(const world_clock *c) {
-    return c->manual ? c->manual_source : (nanos)uv_hrtime();
+    return c->manual || c->is_stopped ? c->manual_source : (nanos)uv_hrtime();
 }
 
 static nanos advanced(nanos time, nanos passed) {
@@ -24,6 +24,14 @@ moment qv__clock_read(const world_clock *c) { return read_at(c, read_source(c));
 void qv__clock_rebase(world_clock *c, moment time) {
     c->source_at_change = read_source(c);
     c->at_change = time;
+}
+
+void qv__clock_stop(world_clock *c, bool is_stopped) {
+    if (c->manual || c->is_stopped == is_stopped) return;
+    nanos now = (nanos)uv_hrtime();
+    if (!is_stopped) c->source_at_change += now - c->manual_source;
+    c->manual_source = now;
+    c->is_stopped = is_stopped;
 }
 
 nanos qv__clock_wait(const world_clock *c, moment deadline) {

@@ -15,6 +15,7 @@ typedef struct moment {
 typedef struct world_clock {
     bool manual, paused;
     double scale;
+    bool is_stopped; /* by a debugger, so that it reads as a manual one does */
     nanos manual_source;
     nanos source_at_change; /* when the speed last changed */
     moment at_change;
@@ -24,6 +25,9 @@ moment qv__clock_read(const world_clock *c);
 
 /* Takes the present moment to be `time`. Call it before changing `paused` or `scale`. */
 void qv__clock_rebase(world_clock *c, moment time);
+
+/* Between true and false no time passes, of either kind. */
+void qv__clock_stop(world_clock *c, bool is_stopped);
 
 /* How much of the source must pass before either time reaches its deadline; or NANOS_NEVER. */
 nanos qv__clock_wait(const world_clock *c, moment deadline);

@@ -1,5 +1,6 @@
 #include "loop/tick.h"
 
+#include "executor/tracer.h"
 #include "loop/disabling.h"
 #include "loop/timer.h"
 #include "world/gate.h"
@@ -34,6 +35,7 @@ static void run_tick(event_loop *l, tick *t, double dt) {
     t->number++;
     t->running = true;
     qv__run_systems(l, t, dt);
+    if (qv__is_traced(l->world) && !t->made.marked) qv__rest(l->world, AFTER_TICK);
     t->running = false;
 }
 

@@ -71,25 +71,33 @@ static void restart(const timer *t, nanos length) {
 typedef struct tween_pass {
     bool has_begun;
     nested_scope outer;
-    trace_span span;
     outside_scope outside;
 } tween_pass;
 
 static NOINLINE void begin_pass(event_loop *l, tween_pass *p) {
     qv_world *w = l->world;
-    const label name = {.name = "tweens"};
     p->has_begun = true;
     qv__enter(w);
-    p->outer = qv__scope_begin_callback(w, name);
-    p->span = qv__trace_begin(w, (trace_event){.kind = TRACED_TIMER, .label = name});
+    p->outer = qv__scope_begin_callback(w, (label){.name = "tweens"});
     p->outside = qv__outside_begin(w, l->fires_late);
 }
 
 static void end_pass(event_loop *l, const tween_pass *p) {
     qv__outside_end(l->world, p->outside);
-    qv__trace_end(l->world, p->span);
     qv__scope_end(l->world, p->outer);
     qv__loop_end_tree(l);
+}
+
+static NOINLINE bool write_traced(qv_world *w, tween *m, nanos left) {
+    const timer *t = m->timer;
+    qv__recall_reason(w, t);
+    trace_span run = qv__trace_begin(w, (trace_event){.kind = TRACED_TIMER,
+                                                      .label = {"qv_tween", t->site},
+                                                      .entity = t->event.target});
+    bool goes_on = write_number(w, m, left);
+    qv__trace_end(w, run);
+    qv__use_reason(w, 0);
+    return goes_on;
 }
 
 static bool move_all(event_loop *l, bool ends_turn) {
@@ -109,7 +117,8 @@ static bool move_all(event_loop *l, bool ends_turn) {
         }
         if (UNLIKELY(!pass.has_begun)) begin_pass(l, &pass);
         t->running = true;
-        bool goes_on = write_number(l->world, m, left);
+        bool goes_on = qv__is_traced(l->world) ? write_traced(l->world, m, left)
+ : write_number(l->world, m, left);
         t->running = false;
         if (UNLIKELY(!goes_on || t->ended)) qv__end_timer(l, t);
     }

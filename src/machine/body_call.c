@@ -1,5 +1,7 @@
 #include "machine/body_call.h"
 
+#include "machine/tracing.h"
+
 static routine_context context_for(qv_machine *m, const body_call *call) {
     return (routine_context){.env = &m->runner->env,
                              .leaves = qv__leaves_of(m, call->part),
@@ -12,6 +14,8 @@ static routine_context context_for(qv_machine *m, const body_call *call) {
 void qv__call_body(qv_machine *m, const body_call *call) {
     routine_context t = context_for(m, call);
     m->runner->part = call->part;
+    bool is_shown = UNLIKELY(m->runner->is_traced) && call->action != BODY_START && qv__body_would_notice(m, call);
+    trace_span run = is_shown ? qv__trace_part(m->runner, m->entity, call->part, QV_BODY_) : (trace_span){0};
     if (call->action == BODY_START) {
         qv__routine_start(&t, &call->part->does.body);
     } else if (call->action == BODY_CANCEL) {
@@ -25,6 +29,7 @@ void qv__call_body(qv_machine *m, const body_call *call) {
         t.payload = call->payload;
         qv__routine_resume(&t);
     }
+    qv__trace_end(m->runner->env.world, run);
     m->runner->part = NULL;
 }
 

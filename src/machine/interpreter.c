@@ -4,6 +4,7 @@
 #include "machine/deferred.h"
 #include "machine/readers.h"
 #include "machine/selection.h"
+#include "machine/tracing.h"
 
 enum { MOST_MOVES_IN_UPDATE = 8, MOST_MOVES = 1000, MOST_RAISED = 1000 };
 
@@ -371,7 +372,7 @@ void qv__machine_prepare(qv_machine *m) {
 }
 
 void qv__machine_run_part(qv_machine *m, const chart_state *n, const chart_part *p) {
-    qv__call_part(m, p, p->does.update);
+    qv__run_part(m, p, p->does.update, QV_UPDATE_);
     if (p->does.body.run) qv__resume_body(m, n, p);
 }
 
@@ -395,11 +396,13 @@ void qv__machine_run_batch(member_batch *b, const chart_part *p) {
     b->members.dt = r->dt;
     b->members.state_count_ = (int)r->options.chart->state_count;
     r->part = p;
+    trace_span run = UNLIKELY(r->is_traced) ? qv__trace_part(r, QV_NONE, p, QV_UPDATE_) : (trace_span){0};
     if (r->options.chart->lane_count > 1) {
         run_batch_in_region(b, p);
     } else {
         p->does.update_many(&b->members, p->does.user);
     }
+    qv__trace_end(r->env.world, run);
     r->part = NULL;
 }
 

@@ -34,4 +34,5 @@ core_sources += files(
   'selection.c',
   'single_machine.c',
   'task.c',
+  'tracing.c',
 )

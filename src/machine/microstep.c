@@ -3,6 +3,24 @@
 
 #include "base/bits.h"
 #include "machine/bodies.h"
+#include "machine/tracing.h"
+
+void qv__call_traced_part(qv_machine *m, const chart_part *p, qv_state_fn *fn, qv_callback_ which) {
+    trace_span run = qv__trace_part(m->runner, m->entity, p, which);
+    qv__call_part(m, p, fn);
+    qv__trace_end(m->runner->env.world, run);
+}
+
+static ALWAYS_INLINE trace_span begin_callback(const qv_machine *m, const chart_state *n, void *user, qv_callback_ which) {
+    return UNLIKELY(m->runner->is_traced) ? qv__trace_callback(m->runner, m->entity, n, user, which) : (trace_span){0};
+}
+
+/* The chart's own enter or exit. */
+static NOINLINE void visit(qv_machine *m, const chart_state *n, qv_visit_fn *fn, qv_callback_ which) {
+    trace_span run = begin_callback(m, n, NULL, which);
+    fn(m, m->data, n->name, qv__chart_of(m)->env.user);
+    qv__trace_end(m->runner->env.world, run);
+}
 
 bool qv__has_entered(const qv_machine *m, const chart_state *n) {
     const microstep *s = m->runner->running == m ? m->runner->microstep : NULL;
@@ -29,8 +47,8 @@ static ALWAYS_INLINE void exit_below(qv_machine *m, microstep *s, const chart_st
         s->edge = n;
         if (has_regions) m->runner->lane = n->lane;
         if (UNLIKELY(n->has_bodies)) qv__cancel_bodies(m, n);
-        EACH_PART(p, n) qv__call_part(m, p, p->does.exit);
-        if (chart->exit) chart->exit(m, m->data, n->name, chart->env.user);
+        EACH_PART(p, n) qv__run_part(m, p, p->does.exit, QV_EXIT_);
+        if (chart->exit) visit(m, n, chart->exit, QV_EXIT_);
         if (UNLIKELY(n->remembers)) qv__copy_leaves(m, n, (uint8_t *)m->storage + n->history_at);
     }
 }
@@ -38,7 +56,10 @@ static ALWAYS_INLINE void exit_below(qv_machine *m, microstep *s, const chart_st
 static void act(qv_machine *m, const chart_transition *e) {
     if (e->fired_at) m->storage[e->fired_at] = true;
     m->runner->lane = (uint8_t)qv__first_lane(e->from);
-    if (e->action) e->action(m, m->data, e->user);
+    if (!e->action) return;
+    trace_span run = begin_callback(m, e->from, e->user, QV_ACTION_);
+    e->action(m, m->data, e->user);
+    qv__trace_end(m->runner->env.world, run);
 }
 
 static NOINLINE void take_planned_leaves(qv_machine *m, const machine_move *move,
@@ -149,8 +170,8 @@ static ALWAYS_INLINE void enter_below(qv_machine *m, microstep *s, const chart_s
         s->edge = n;
         if (has_regions) m->runner->lane = n->lane;
         if (UNLIKELY(n->has_bodies)) qv__start_bodies(m, n);
-        EACH_PART(p, n) qv__call_part(m, p, p->does.enter);
-        if (chart->enter) chart->enter(m, m->data, n->name, chart->env.user);
+        EACH_PART(p, n) qv__run_part(m, p, p->does.enter, QV_ENTER_);
+        if (chart->enter) visit(m, n, chart->enter, QV_ENTER_);
         if (UNLIKELY(n->is_final)) raise_done(m, n);
         if (!has_regions && !n->first_child) return;
         if (UNLIKELY(plan->has_actions)) run_initial_actions(m, plan, n);
@@ -166,6 +187,25 @@ static ALWAYS_INLINE const chart_state *first_leaf(const qv_machine *m, const ma
     return has_regions ? qv__leaf_in(m, qv__first_lane(move->domain)) : m->state;
 }
 
+/* Each move is the cause of what is told of it, and of its enters. */
+static NOINLINE void enter_traced(qv_machine *m, microstep *s, machine_move *moves, uint32_t count, const entry_plan *plan) {
+    qv_world *w = m->runner->env.world;
+    uint64_t ids[QV_MAX_REGIONS + 1] = {0}, outer = qv__reason(w);
+    EACH_MOVE(move, moves, count) {
+        if (!move->to) continue;
+        const chart_state *to = first_leaf(m, move, true);
+        trace_span moved = qv__trace_move(m, move->from, to, move->by);
+        m->runner->moved(m, move->from, to, move->domain);
+        qv__trace_end(w, moved);
+        ids[move - moves] = moved.id;
+    }
+    EACH_MOVE(move, moves, count) {
+        qv__use_reason(w, ids[move - moves]);
+        if (move->to) enter_below(m, s, move->domain, plan, true);
+    }
+    qv__use_reason(w, outer);
+}
+
 static ALWAYS_INLINE void enter_all(runner *r, qv_machine *m, microstep *s, machine_move *moves,
                                     uint32_t count, unsigned how, bool has_regions) {
     const qv_chart *chart = r->options.chart;
@@ -178,19 +218,25 @@ static ALWAYS_INLINE void enter_all(runner *r, qv_machine *m, microstep *s, mach
     }
     m->enabled = m->has_moved = true;
     push_history(m, how, has_regions);
-    EACH_MOVE(move, moves, count) {
-        if (r->moved && move->to)
-            r->moved(m, move->from, first_leaf(m, move, has_regions), move->domain);
-    }
-    EACH_MOVE(move, moves, count) {
-        if (!has_regions || move->to) enter_below(m, s, move->domain, &plan, has_regions);
+    if (UNLIKELY(r->is_traced)) {
+        enter_traced(m, s, moves, count, &plan);
+    } else {
+        EACH_MOVE(move, moves, count) {
+            if (r->moved && move->to)
+                r->moved(m, move->from, first_leaf(m, move, has_regions), move->domain);
+        }
+        EACH_MOVE(move, moves, count) {
+            if (!has_regions || move->to) enter_below(m, s, move->domain, &plan, has_regions);
+        }
     }
     if (!chart->changed || !(how & ANNOUNCE)) return;
     EACH_MOVE(move, moves, count) {
         if (!move->to) continue;
         r->lane = (uint8_t)qv__first_lane(move->domain);
+        trace_span run = begin_callback(m, NULL, chart->env.user, QV_CHANGED_);
         chart->changed(m, m->data, move->from ? move->from->name : NULL,
                        first_leaf(m, move, has_regions)->name, chart->env.user);
+        qv__trace_end(r->env.world, run);
     }
 }
 
@@ -235,5 +281,7 @@ void qv__exit_all_states(qv_machine *m) {
     m->enabled = false;
     m->age = 0;
     drop_jumps(m, NULL);
+    trace_span moved = r->is_traced ? qv__trace_move(m, m->state, NULL, NULL) : (trace_span){0};
     if (r->moved) r->moved(m, m->state, NULL, NULL);
+    qv__trace_end(r->env.world, moved);
 }

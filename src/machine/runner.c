@@ -3,6 +3,8 @@
 #include <quiver/loop.h>
 #include <uv.h>
 
+#include "world/world.h"
+
 enum { HIGHEST_RATE = 1000 };
 
 static machine_env env_for(const runner_kind *kind, const runner_options *options) {
@@ -43,6 +45,7 @@ void *qv__runner_create(const runner_kind *kind, runner_options options, uint32_
     r->env = env;
     r->options = options;
     r->history_limit = history;
+    if (options.world) qv__chain_push(qv__runners(options.world), &r->in_world);
     ATOMIC_ADD(&options.chart->references, 1);
     return r;
 }
@@ -50,6 +53,7 @@ void *qv__runner_create(const runner_kind *kind, runner_options options, uint32_
 void qv__runner_free(runner *r) {
     runner_options options = r->options;
     allocator memory = r->env.memory;
+    qv__chain_remove(&r->in_world);
     while (r->entries) {
         CONTAINER_OF(r->entries, runner_entry, link)->runner = NULL;
         qv__chain_remove(r->entries);

@@ -6,6 +6,7 @@
 #include <quiver/machine.h>
 
 #include "executor/attempt.h"
+#include "executor/tracer.h"
 #include "machine/call_queue.h"
 
 typedef struct runner_options {
@@ -53,6 +54,7 @@ typedef struct runner {
     /* Told of each move's first leaves, before its enters. Either is NULL if it is disabled. */
     void (*moved)(qv_machine *m, const chart_state *from, const chart_state *to,
                   const chart_state *domain);
+    chain in_world;
     uint64_t key; /* see readers.h */
 
     double dt, saved_dt;
@@ -63,6 +65,7 @@ typedef struct runner {
     read_fn
         *callers_reads; /* what its callbacks read is no dependency of an effect that calls it */
     bool busy;
+    bool is_traced; /* as it was opened */
     uint8_t lane; /* of the callback that is running, if that is no part's */
     call_queue queue, raised;
     const struct microstep *microstep;
@@ -99,6 +102,7 @@ static inline void qv__runner_open(runner *r) {
     if (!r->env.world) return;
     qv_batch_begin(r->env.world);
     r->log_depth = qv__is_logging(r->env.world) ? qv__store(r->env.world)->log.depth : 0;
+    r->is_traced = qv__is_traced(r->env.world);
     r->callers_reads = qv__follow_reads(r->env.world, NULL);
 }
 

@@ -3,6 +3,7 @@
 #include "machine/held_calls.h"
 #include "machine/interpreter.h"
 #include "machine/readers.h"
+#include "machine/tracing.h"
 
 enum { DEFAULT_HISTORY = 16 };
 
@@ -129,7 +130,7 @@ static bool ensure_timer(single_machine *one) {
                            .user = one,
                            .transient = true,
                            .clock = qv_clock_alive(w, u->clock) ? u->clock : QV_MAIN_CLOCK,
-                           .site = one->runner.options.site};
+                           .site = qv__machine_site(&one->runner)};
     u->timer = qv__start_late_timer(w, &timer);
     if (!u->timer.id && qv_last_status(w) == QV_NO_MEMORY)
         qv__env_fail(&one->runner.env, QV_NO_MEMORY, "there is no memory to update it");

@@ -31,7 +31,7 @@ static bool end(mod_code *code) {
     if (has_more) return false;
     qv_batch_begin(w);
     qv__release_plugin_types(mod);
-    if (qv__recorder(w)) qv__forget_sites(&qv__recorder(w)->callbacks, qv__allocator(w));
+    if (qv__recorder(w)) qv__forget_sites(&qv__recorder(w)->callbacks);
     mod->plugin = NULL;
     mod->code = NULL;
     qv_batch_end(w);

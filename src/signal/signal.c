@@ -7,7 +7,14 @@ qv_signal qv_signal_create_using(qv_world *w, const qv_signal_desc *desc) {
     node *n = NULL;
     qv_status status = qv__begin_at(w, desc->site);
     if (!status) status = qv__value_node_create(w, 0, desc->initial, "qv_signal_create", &n);
-    if (!status) status = qv__node_adopt(w, n, &desc->owner, (label){.name = desc->name}, NULL);
+    if (!status) status = qv__node_adopt(w, n, &desc->owner, (label){desc->name, desc->site}, NULL);
+    if (!status) {
+        qv__trace(w, (trace_event){.kind = TRACED_SIGNAL,
+                                   .label = qv__node_label(n),
+                                   .record = qv__node_record(w, n),
+                                   .after = qv__node_value(n),
+                                   .target = qv__slab_id(&n->item)});
+    }
     return (qv_signal){qv__end_creating(w, status, n, NULL, NULL)};
 }
 
@@ -83,7 +90,8 @@ qv_status qv__signal_store(qv_world *w, node *n, const void *value) {
                                                          .label = qv__node_label(n),
                                                          .record = qv__node_record(w, n),
                                                          .before = qv__node_value(n),
-                                                         .after = value});
+                                                         .after = value,
+ .target = qv__slab_id(&n->item)});
     qv_status status = UNLIKELY(n->flags & NODE_WATCHED) ? replace_and_announce(w, n, value)
                                                          : qv__node_replace(w, n, value);
     if (!status) qv__mark_readers(w, n);
@@ -106,8 +114,7 @@ qv_status qv_signal_set_at_(qv_world *w, qv_signal handle, const qv_type *type, 
                             const char *site) {
     enum { UNUSUAL = NODE_COMPUTED | NODE_READ_ONLY | NODE_BOXED | NODE_FLOAT | NODE_WATCHED };
     node *n = qv__find_signal(w, handle);
-    if (UNLIKELY(!n || n->flags & UNUSUAL || type != n->type || !value || qv__checks_writes(w) ||
-                 qv__is_traced(w)))
+    if (UNLIKELY(!n || n->flags & UNUSUAL || type != n->type || !value || qv__checks_writes(w)))
         return write_in_full(w, n, type, value, site);
     uint64_t bits = qv__node_bits(n, value);
     if (bits == n->stamp)

@@ -2,6 +2,7 @@
 #include "executor/call_frame.h"
 #include "executor/error_report.h"
 #include "executor/value_callbacks.h"
+#include "internal_debug.h"
 #include "observer/filter.h"
 #include "state/entity_states.h"
 #include "store/matcher.h"
@@ -94,7 +95,7 @@ static qv_status declare_substate(qv_world *w, const qv_substate_desc *desc) {
     const allocator *a = qv__allocator(w);
     type_record *r;
     type_record *parent;
-    derivation draft = {.strict = desc->strict};
+    derivation draft = {.strict = desc->strict, .site = desc->site};
     qv_condition condition = {.type = desc->parent, .patterns = desc->patterns};
     qv_status status = begin_declaring(w, desc->initial.type, "qv_substate", &r);
     if (!status) status = add_source(w, r, &draft, desc->parent, "qv_substate");
@@ -119,7 +120,7 @@ static qv_status declare_computed(qv_world *w, const qv_computed_state_desc *des
     if (!desc->compute || !desc->sources || !desc->sources[0])
         return qv__mistake(w, "qv_computed_state: it needs .compute and .sources");
     type_record *r;
-    derivation draft = {.compute = desc->compute, .user = desc->user};
+    derivation draft = {.compute = desc->compute, .user = desc->user, .site = desc->site};
     qv_status status = begin_declaring(w, desc->type, "qv_computed_state", &r);
     for (size_t i = 0; !status && desc->sources[i]; i++)
         status = add_source(w, r, &draft, desc->sources[i], "qv_computed_state");
@@ -139,6 +140,11 @@ qv_status qv_computed_state_using(qv_world *w, const qv_computed_state_desc *des
     qv_status status = qv__begin_at(w, desc->site);
     if (!status) status = declare_computed(w, desc);
     return qv__end(w, status);
+}
+
+void qv__set_derivation_site(qv_world *w, const qv_type *type, const char *site) {
+    const type_record *r = qv__known(w, type);
+    if (r && r->traits & TRAIT_DERIVED) qv__rule(r)->from.site = site;
 }
 
 static void clear_derivation(qv_world *w, type_record *r) {

@@ -21,6 +21,7 @@ typedef struct derivation {
     qv_pattern *patterns;
     void *initial;
     bool strict;
+    const char *site;
 } derivation;
 
 /* A state type's place among the others. It is the type's details. */

@@ -84,6 +84,7 @@ static qv_status patch(qv_world *w, const entity_states *es, state *st, const ta
     if (!st->next) return QV_OK;
     qv_status status = st->write ? QV_OK : copy_as_next(w, es, st, st->next);
     if (status) return status;
+    st->write->reason = request->reason;
     nested_scope outer = qv__scope_begin(w, QV_MISUSE);
     request->as.patch.run(w, (void *)st->next, request->as.patch.user);
     qv__scope_end(w, outer);
@@ -139,6 +140,7 @@ static qv_status follow_parent(qv_world *w, const entity_states *es, state *st,
     }
     st->reentry = parent->changing && (rule->strict || parent->reentry);
     qv_status status = st->next && !st->reentry ? QV_OK : copy_as_next(w, es, st, rule->initial);
+    if (st->write) st->write->reason = 0; /* so the trace gives the parent's change as why */
     return status ? status : apply_requests(w, es, st);
 }
 

@@ -23,6 +23,26 @@ static qv_status store_removal(qv_world *w, entity_states *es, state *st) {
     return qv__find_matches(w, r, es->entity, false, &es->matches);
 }
 
+/* A value that nobody asked for comes from the first of its sources that has changed. */
+static NOINLINE void trace_sources(qv_world *w, const entity_states *es, const state *st) {
+    const derivation *rule = &qv__rule(st->record)->from;
+    if (!rule->compute && (!rule->source_count || st->write->reason)) return;
+    message m = {0};
+    uint64_t cause = 0;
+    for (uint32_t i = 0; i < rule->source_count; i++) {
+        const state *source = qv__find_state(es, rule->sources[i]);
+        qv__message_add(&m, "%s%s", i ? ", " : "from ", rule->sources[i]->name);
+        if (!cause && source && source->changing) cause = qv__trace_id(source->write);
+    }
+    trace_span sources = qv__trace_begin(w, (trace_event){.kind = TRACED_DERIVED,
+                                                          .cause = cause,
+                                                          .label = {st->record->name, rule->site},
+                                                          .entity = es->entity,
+                                                          .after = m.text});
+    st->write->reason = sources.id;
+    qv__trace_end(w, sources);
+}
+
 static void store_state(qv_world *w, entity_states *es, state *st) {
     type_record *r = st->record;
     qv_status status = QV_OK;
@@ -31,6 +51,7 @@ static void store_state(qv_world *w, entity_states *es, state *st) {
     } else if (!qv__store_reserve(qv__store(w), &r->pool, qv__slot(es->entity), st->next, 1)) {
         if (!qv__state_value(es, st))
             status = qv__find_matches(w, r, es->entity, true, &es->matches);
+        if (qv__is_traced(w)) trace_sources(w, es, st);
         qv__write_store(w, st->write);
         st->next = st->write->notice.after;
     } else {

@@ -10,27 +10,33 @@ static void free_label(const allocator *a, label l) {
     qv__free(a, l.site);
 }
 
-static uint32_t add_callback(callback_table *c, const allocator *a, label l) {
+static uint32_t add_callback(callback_table *c, label l) {
+    const allocator *a = &c->allocator;
     uint32_t callback = c->count + 1;
-    if (callback == MOST_CALLBACKS || !RESERVE(a, c->labels, c->capacity, callback + 1)) return 0;
+    if (callback == MOST_CALLBACKS || !RESERVE(a, c->known, c->capacity, callback + 1)) return 0;
     label copy = {l.name ? qv__copy_string(a, l.name) : NULL,
                   l.site ? qv__copy_string(a, l.site) : NULL};
     if (!copy.name != !l.name || !copy.site != !l.site) {
         free_label(a, copy);
         return 0;
     }
-    c->labels[callback] = copy;
+    c->known[callback] = (known_callback){.label = copy};
     return c->count = callback;
 }
 
-uint32_t qv__find_callback(callback_table *c, const allocator *a, label l) {
-    map_key key = {(l.name ? qv__hash_text(l.name) : 0) | 1, (uintptr_t)l.site};
+static uint32_t find(callback_table *c, map_key key, label l) {
     const map_value *known = qv__map_find(&c->by_label, key);
     uint32_t callback = known ? (uint32_t)known->number : 0;
-    if (!known && qv__map_reserve(&c->by_label, a, 1)) {
-        callback = add_callback(c, a, l);
-        if (callback) qv__map_ensure(&c->by_label, a, key)->number = callback;
+    if (!known && qv__map_reserve(&c->by_label, &c->allocator, 1)) {
+        callback = add_callback(c, l);
+        if (callback) qv__map_ensure(&c->by_label, &c->allocator, key)->number = callback;
     }
+    return callback;
+}
+
+uint32_t qv__find_callback(callback_table *c, label l) {
+    map_key key = {(l.name ? qv__hash_text(l.name) : 0) | 1, (uintptr_t)l.site};
+    uint32_t callback = find(c, key, l);
     if (!l.name) {
         c->latest_site = l.site;
         c->latest = callback;
@@ -38,16 +44,20 @@ uint32_t qv__find_callback(callback_table *c, const allocator *a, label l) {
     return callback;
 }
 
-void qv__clear_callbacks(callback_table *c, const allocator *a) {
-    for (uint32_t callback = 1; callback <= c->count; callback++)
-        free_label(a, c->labels[callback]);
-    qv__free(a, c->labels);
-    qv__map_free(&c->by_label, a);
-    *c = (callback_table){0};
+uint32_t qv__find_place(callback_table *c, const char *site) {
+    return find(c, (map_key){0, qv__hash_text(site)}, (label){.site = site});
 }
 
-void qv__forget_sites(callback_table *c, const allocator *a) {
-    qv__map_clear(&c->by_label, a);
+void qv__clear_callbacks(callback_table *c) {
+    for (uint32_t callback = 1; callback <= c->count; callback++)
+        free_label(&c->allocator, c->known[callback].label);
+    qv__free(&c->allocator, c->known);
+    qv__map_free(&c->by_label, &c->allocator);
+    *c = (callback_table){.allocator = c->allocator};
+}
+
+void qv__forget_sites(callback_table *c) {
+    qv__map_clear(&c->by_label, &c->allocator);
     c->latest_site = NULL;
     c->latest = 0;
 }

@@ -1,11 +1,16 @@
 core_sources += files(
+  'archive.c',
   'callback_table.c',
   'environment_variable.c',
   'export.c',
+  'followers.c',
+  'latest.c',
   'recorder.c',
   'take_entries.c',
+  'take_trees.c',
   'trace.c',
   'value_text.c',
+  'why.c',
   'write_costs.c',
   'write_text.c',
 )

@@ -51,16 +51,16 @@ static void add_integer(message *m, const qv_field *f, const char *at) {
 }
 
 void qv__add_traced_entity(qv_world *w, message *m, qv_entity e) {
-    const map_value *found = qv__map_find(&qv__recorder(w)->deaths, (map_key){e, 0});
-    if (!found) {
+    const recorder *r = qv__recorder(w);
+    bool is_dead = r && !qv__entity_alive(qv__entities(w), e);
+    const map_value *id = is_dead ? qv__map_find(&r->latest.named_dead, (map_key){e, 0}) : NULL;
+    found_record death = id ? qv__find_record(r, id->number) : (found_record){0};
+    if (!death.values[0]) {
         qv__add_entity(w, m, e);
         return;
     }
-    const trace_record *death = found->pointer;
-    const char *name = qv__recorded_value(qv__recorder(w), death, 0);
-    qv__message_add(m, "%.*s",
-                    death->sizes[0] < LONGEST_SHOWN_NAME ? death->sizes[0] : LONGEST_SHOWN_NAME,
-                    name);
+    int length = death.record->sizes[0];
+    qv__message_add(m, "%.*s", length < LONGEST_SHOWN_NAME ? length : LONGEST_SHOWN_NAME, (const char *)death.values[0]);
 }
 
 static void add_struct(qv_world *w, message *m, const qv_field *whole, const char *at);
@@ -109,7 +109,56 @@ static void add_struct(qv_world *w, message *m, const qv_field *whole, const cha
     qv__message_add(m, "}");
 }
 
-void qv__add_value_text(qv_world *w, message *m, const qv_type *type, const void *value) {
+static void add_differences(qv_world *w, message *m, const qv_type *type, const char *at, const char *other);
+
+/* A sequence is shown from its first element that differs. */
+static void add_differing_field(qv_world *w, message *m, const qv_field *f, const char *at, const char *other) {
+    field_span s = qv__span(f, at + f->offset), theirs = qv__span(f, other + f->offset);
+    size_t first = 0;
+    while (qv__is_sequence(f) && first < s.count && first < theirs.count &&
+           qv__fields_equal(&s.element, qv__span_at(&s, first), qv__span_at(&theirs, first)))
+        first++;
+    if (first > 0) {
+        qv__message_add(m, "%s: [... from %zu: ", f->name, first);
+        for (size_t i = first; i < s.count && separate(m, i == first); i++) add_element(w, m, &s.element, qv__span_at(&s, i));
+        qv__message_add(m, "]");
+    } else if (f->kind == QV_KIND_STRUCT && !qv__is_sequence(f) && f->type && f->type->fields) {
+        qv__message_add(m, "%s: ", f->name);
+        add_differences(w, m, f->type, at + f->offset, other + f->offset);
+    } else {
+        add_field(w, m, f, at);
+    }
+}
+
+static void add_differences(qv_world *w, message *m, const qv_type *type, const char *at, const char *other) {
+    bool is_first = true, has_same = false;
+    qv__message_add(m, "{");
+    for (const qv_field *f = type->fields; f->name; f++) {
+        bool is_same = qv__fields_equal(f, at + f->offset, other + f->offset);
+        has_same |= is_same;
+        if (is_same) continue;
+        if (!separate(m, is_first)) break;
+        add_differing_field(w, m, f, at, other);
+        is_first = false;
+    }
+    qv__message_add(m, !has_same || m->length >= LONG_ENOUGH ? "}" : is_first ? "...}" : ", ...}");
+}
+
+void qv__add_value_text(qv_world *w, message *m, const type_record *r, const void *value, const void *other) {
+    const qv_type *type = r->type;
     qv_field whole = qv_whole_field(type);
-    if (type->size > 0) add_element(w, m, &whole, value);
+    size_t start = m->length;
+    if (r->describe) {
+        r->describe(m, value);
+    } else if (type->size > 0) {
+        add_element(w, m, &whole, value);
+    }
+    if (m->length < LONG_ENOUGH || !other || r->describe || !type->fields) return;
+    m->length = start;
+    add_differences(w, m, type, value, other);
+}
+
+void qv__describe_type_with(qv_world *w, const qv_type *type, void (*describe)(message *m, const void *value)) {
+    type_record *r;
+    if (qv__record_for(w, type, 0, "a trace", &r) == QV_OK) r->describe = describe;
 }

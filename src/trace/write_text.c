@@ -17,14 +17,17 @@ static void add_part(message *m, const char *lead, const char *text) {
 void qv__entry_line(message *m, const qv_trace_entry *e) {
     qv__message_clear(m);
     bool is_hook = strcmp(e->kind, "hook") == 0;
-    qv__message_add(m, "%s", is_hook ? e->name : e->kind);
-    if (!is_hook) add_part(m, " ", e->name);
+    bool is_undo = strcmp(e->kind, "trial") == 0 && (strcmp(e->name, "undo") == 0 || strcmp(e->name, "redo") == 0);
+    bool has_own_line = e->is_run || *e->name; /* any other has that of a call from outside */
+    qv__message_add(m, "%s", is_hook || is_undo ? e->name : e->kind);
+    if (!is_hook && !is_undo) add_part(m, " ", e->name);
     if (is_hook || (!e->is_run && !*e->name)) add_part(m, is_hook ? " of " : " ", e->type);
     if (strcmp(e->kind, "observer") != 0)
         add_part(m, *e->type || *e->name ? " on " : " ", e->entity_name);
-    add_part(m, " at ", e->source);
+    if (has_own_line) add_part(m, " at ", e->source);
     add_part(m, ": ", e->before);
     add_part(m, *e->before ? " -> " : ": ", e->after);
+    if (!has_own_line) add_part(m, " at ", e->source);
     if (e->is_dropped && strcmp(e->kind, "trial") == 0) qv__message_add(m, " (dropped)");
 }
 

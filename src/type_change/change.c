@@ -1,5 +1,6 @@
 /* One change, of any number of types, from its beginning until it is kept or undone. */
 #include "executor/call_frame.h"
+#include "trace/recorder.h"
 #include "signal/derived/derived.h"
 #include "state/entity_states.h"
 #include "store/links.h"

@@ -7,7 +7,6 @@
 #include "machine/deferred.h"
 #include "signal/list/rows.h"
 #include "state/entity_states.h"
-#include "trace/recorder.h"
 #include "type_change/type_change.h"
 
 #define CONVERT_MATCHER(c, patterns) qv__swap_matcher(c, &(patterns), patterns, true)
@@ -188,13 +187,4 @@ void qv__convert_holders(conversion *c) {
         if (qv_crowd_chart(crowd)->defers) convert_deferred_events(c, crowd);
     }
     if (qv__crowds_hold(w, c->record->type)) qv__refuse_change(c, "a crowd's members hold one");
-}
-
-void qv__keep_traced_version(qv_world *w, const type_record *r, const type_record *old) {
-    const recorder *trace = qv__recorder(w);
-    if (!trace || !trace->records) return;
-    for (uint64_t id = qv__oldest_id(trace); id < trace->next; id++) {
-        trace_record *e = qv__record(trace, id);
-        if (e->type == r->index) e->type = old->index;
-    }
 }

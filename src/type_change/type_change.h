@@ -62,8 +62,6 @@ void qv__swap_matcher(conversion *c, void *place, const qv_pattern *patterns, bo
 /* Converts all that holds the type's values or matchers, but for its pool. */
 void qv__convert_holders(conversion *c);
 
-/* Lets the trace show the values that it has recorded as they were. */
-void qv__keep_traced_version(qv_world *w, const type_record *r, const type_record *old);
 
 /* version.c */
 

@@ -175,6 +175,7 @@ static void unlink_end(qv_world *w, relation *rel, link_end end, uint32_t slot) 
 static qv_status take_away(qv_world *w, const step_item *item) {
     uint32_t slot = qv__slot(item->entity);
     if (!is_writable(w, item->entity)) return QV_OK;
+    qv__trace(w, (trace_event){.kind = QV_DYING, .entity = item->entity});
     qv_status status = qv__take_members_away(w, item->entity);
     if (status) return status;
     part_from_children(w, slot);

@@ -276,8 +276,16 @@ typedef struct open_undo {
     difference for_mirrors;
 } open_undo;
 
+static bool trace_net_change(qv_world *w, const net_change *c, void *user) {
+    if (!c->is_of_dead) qv__trace_change(w, c->record, c->entity, c->target, c->before, c->after);
+    return true;
+}
+
 static void tell_of_difference(qv_world *w, open_attempt *a) {
     difference *d = &CONTAINER_OF(a, open_undo, attempt)->for_mirrors;
+    uint64_t reason = qv__reason(w);
+    qv__use_reason(w, a->span.id);
+    if (qv__is_traced(w)) qv__each_net_change(w, a->since, trace_net_change, NULL);
     nested_scope outer = qv__scope_begin(w, QV_RESTORING);
     qv__tell_hooks_of_net_changes(w, a->since);
     qv__scope_end(w, outer);
@@ -286,6 +294,7 @@ static void tell_of_difference(qv_world *w, open_attempt *a) {
         qv__tell_mirrors_of_arrivals(w, d);
     }
     if (qv__derived(w)) qv__show_stale_to_mirrors(w);
+    qv__use_reason(w, reason);
 }
 
 static qv_status move_step(qv_world *w, const trial_call *call, qv_outcome *outcome, int from) {

@@ -118,6 +118,7 @@ static qv_status edit_stored(qv_world *w, type_record *r, qv_entity e, bool quie
     uint32_t slot = qv__slot(e);
     if (qv__is_logging(w) && !qv__log_value(qv__store(w), &r->pool, slot)) return QV_NO_MEMORY;
     if (r->traits & TRAIT_MARKED) qv__mark_edit(w, r, slot, quiet);
+    if (quiet) qv__trace(w, (trace_event){.kind = TRACED_QUIET, .entity = e, .record = r});
     const subscription *listeners = quiet ? NULL : qv__listeners(w, r, QV_CHANGE, slot);
     bool is_noticed =
         !quiet &&
@@ -276,6 +277,7 @@ static NOINLINE void *edit_unusual(qv_world *w, qv_entity e, type_record *r, uns
 /* If the edit turns out not to be plain, its value is logged twice, which does no harm. */
 static NOINLINE void *edit_checked(qv_world *w, qv_entity e, type_record *r, unsigned flags,
                                    const char *site) {
+    if (qv__needs_place(w) && qv__depth(w)) qv__note_place(w, site);
     if (qv__refusal(w) || (qv__is_gated(w) && qv__meets_gate(w)) ||
         !qv__entity_writable(qv__entities(w), e) || r->traits & TRAITS_OF_UNWRITABLE ||
         (qv__is_logging(w) && !qv__log_value(qv__store(w), &r->pool, qv__slot(e))))

@@ -252,7 +252,8 @@ static NOINLINE qv_status send_to_watched(qv_world *w, qv_entity target, type_re
 
 static NOINLINE qv_status send_checked(qv_world *w, qv_entity target, type_record *r,
                                        const void *payload, bool broadcast, const char *site) {
-    if (qv__refusal(w) || (qv__is_gated(w) && qv__meets_gate(w)) || gets_receipt(w, 0))
+    if (qv__refusal(w) || (qv__is_gated(w) && qv__meets_gate(w)) || qv__needs_place(w) ||
+        gets_receipt(w, 0))
         return describe_and_send(w, r->type, payload, target, broadcast, site);
     return send_unusual(w, target, r, payload, broadcast, site);
 }

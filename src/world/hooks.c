@@ -11,7 +11,7 @@ enum { SHOWN_LINKS = 12 };
 enum { COUNT_BITS = 32 };
 #define MUTED UINT64_MAX
 
-static const char *const hook_names[HOOK_KINDS] = {
+const char *const qv__hook_names[HOOK_KINDS] = {
     "add hook", "replace hook", "insert hook", "despawn hook", "remove hook",
 };
 
@@ -36,7 +36,7 @@ static callback_run run_of(const task *write, const char *name, const hook_set *
 static COLD void report_cycle(qv_world *w, const task *write, const hook_set *set, hook_kind kind) {
     callback_run links[SHOWN_LINKS];
     size_t first = SHOWN_LINKS;
-    links[--first] = run_of(write, hook_names[kind], set);
+    links[--first] = run_of(write, qv__hook_names[kind], set);
     for (const task *t = write->as.write.set_off_by; t && t != &no_write && first > 0;
          t = t->as.write.set_off_by) {
         bool closes = t->record == write->record && t->notice.entity == write->notice.entity;
@@ -74,7 +74,7 @@ static NOINLINE void count_run(qv_world *w, const task *write, const hook_set *s
 
 static ALWAYS_INLINE void call_hook(qv_world *w, const hook_set *set, hook_kind kind,
                                     hook_call call, const task *write, bool muted) {
-    label name = {hook_names[kind], set->site};
+    label name = {qv__hook_names[kind], set->site};
     nested_scope outer = qv__scope_begin_callback(w, name);
     if (muted) qv__refuse_in_scope(w, QV_LOOP);
 

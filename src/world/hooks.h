@@ -16,6 +16,8 @@ typedef enum hook_kind {
 } hook_kind;
 
 /* The hooks that one qv_hook added. */
+extern const char *const qv__hook_names[HOOK_KINDS];
+
 typedef struct hook_set {
     slab_item item;
     list link;

@@ -4,6 +4,7 @@
 #include <quiver/entity.h>
 
 #include "executor/call_frame.h"
+#include "executor/tracer.h"
 #include "executor/value_callbacks.h"
 #include "internal.h"
 #include "store/disabling.h"
@@ -191,6 +192,15 @@ static NOINLINE qv_status visit_changed(qv_world *w, query *q) {
     return status ? status : visit_runs(w, q, true);
 }
 
+/* Quiet columns are traced whole, and not row by row. */
+static NOINLINE void trace_edits(const query *q) {
+    qv__note_place(q->world, q->desc->site);
+    for (uint32_t i = 0; i < q->selection.term_count; i++) {
+        if (q->desc->terms[i].access == QV_ACCESS_QUIET_EDIT)
+            qv__trace(q->world, (trace_event){.kind = TRACED_QUIET, .record = q->records[i]});
+    }
+}
+
 static bool includes_disabled(const query *q) {
     qv__note_read(q->world, QV_NONE, qv_type_of(qv_disabled));
     return !qv__any_disabled(qv__store(q->world)) || qv__asks_for_disabled(q->desc);
@@ -219,6 +229,7 @@ qv_status qv_query_using(qv_world *w, const qv_query_desc *desc) {
     qv_status status = compile(w, &q, desc);
     if (!status) {
         q.meets_gate = q.meets_gate && edits_recorded_type(&q);
+        if (q.edits && qv__is_traced(w)) trace_edits(&q);
         qv__selection_begin(qv__store(w), &q.selection, includes_disabled(&q));
         w->query_depth++;
         status = desc->changed.id ? visit_changed(w, &q)

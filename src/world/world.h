@@ -162,6 +162,7 @@ struct qv_world {
     void (*forget_steps)(qv_world *w);
     gate gate;
     list endpoints;
+    chain *runners; /* of its machines and crowds, newest first */
     visit_fn *visit;
     part *parts[MOST_PARTS];
 };
@@ -199,6 +200,7 @@ static inline const slab *qv__hook_sets(const qv_world *w) { return &w->hook_set
 static ALWAYS_INLINE part *qv__part(const qv_world *w, unsigned number) { return w->parts[number]; }
 static inline void qv__attach_part(qv_world *w, unsigned number, part *p) { w->parts[number] = p; }
 
+static inline chain **qv__runners(qv_world *w) { return &w->runners; }
 static inline chain **qv__images(qv_world *w) { return &w->images; }
 static inline type_record *qv__names(const qv_world *w) { return w->names; }
 

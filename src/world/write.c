@@ -343,9 +343,10 @@ static NOINLINE qv_status set_unusual(qv_world *w, qv_entity e, type_record *r, 
 
 static NOINLINE qv_status set_checked(qv_world *w, qv_entity e, type_record *r, const void *value,
                                       const char *site) {
-    if (qv__refusal(w) || (qv__is_gated(w) && qv__meets_gate(w)) || must_take_turn(w, e, r))
+    if (qv__refusal(w) || (qv__is_gated(w) && qv__meets_gate(w)) || qv__needs_place(w) ||
+        must_take_turn(w, e, r))
         return call_set_in_turn(w, e, r->type, value, site);
-    if (!qv__is_logging(w)) return dispatch(w, e, r, value, false);
+    if (!qv__is_logging(w) && !qv__is_traced(w)) return dispatch(w, e, r, value, false);
     void *stored = qv__stored(w, r, qv__slot(e));
     return set_any(w, e, r, value, stored,
                    qv__listeners(w, r, stored ? QV_CHANGE : QV_ADD, qv__slot(e)));

@@ -12,6 +12,7 @@
 #ifndef QUIVER_CPP_CHART_HPP
 #define QUIVER_CPP_CHART_HPP
 
+#include <atomic>
 #include <quiver/cpp/machine.hpp>
 
 namespace qv {
@@ -59,6 +60,8 @@ class chart_function {
         site_ = site_text<F>(where);
     }
 
+    const char *site_given() const { return site_; }
+
     bool operator()(qv_machine *m, void *data) const noexcept {
         bool passes = false;
         guarded(qv_machine_world(m), {"a chart's callback", nullptr, site_},
@@ -82,7 +85,36 @@ struct transition_record {
     qv_transition_desc desc{};
     chart_function guard, action;
     std::vector<const char *> targets;
+    const char *site = nullptr;
 };
+
+// A line's text, for as long as the program runs.
+inline const char *lasting_site(site where) {
+    struct kept {
+        site place;
+        kept *next;
+        char text[224];
+    };
+    static std::atomic<kept *> newest{nullptr};
+    for (kept *at = newest; at; at = at->next) {
+        if (at->place.line == where.line && at->place.file == where.file) return at->text;
+    }
+    auto *made = new kept{where, newest, {}};
+    std::snprintf(made->text, sizeof made->text, "%.200s:%d: ", where.file, where.line);
+    while (!newest.compare_exchange_weak(made->next, made)) continue;
+    return made->text;
+}
+
+inline const char *site_of(void *user, qv_callback_ which) {
+    switch (which) {
+    case QV_ENTER_: return static_cast<state_record *>(user)->enter.site_given();
+    case QV_UPDATE_: return static_cast<state_record *>(user)->update.site_given();
+    case QV_EXIT_: return static_cast<state_record *>(user)->exit.site_given();
+    case QV_ACTION_: return static_cast<transition_record *>(user)->action.site_given();
+    case QV_MOVE_: return static_cast<transition_record *>(user)->site;
+    default: return nullptr;
+    }
+}
 
 // A chart's `user`.
 struct chart_records {
@@ -204,10 +236,12 @@ template <class Data = no_data> class chart_builder {
     using records = detail::chart_records;
 
     std::string name_;
+    const char *site_;
     std::unique_ptr<records> records_ = std::make_unique<records>();
 
   public:
-    explicit chart_builder(std::string called = "chart") : name_(std::move(called)) {}
+    explicit chart_builder(std::string called = "chart", site where = site::here())
+ : name_(std::move(called)), site_(detail::lasting_site(where)) {}
 
     // The first is the default.
     state_builder<Data> state(const char *called, const char *parent = nullptr) {
@@ -218,15 +252,16 @@ template <class Data = no_data> class chart_builder {
         return {*records_, made};
     }
 
-    transition_builder<Data> from(const char *source) {
+    transition_builder<Data> from(const char *source, site where = site::here()) {
         auto &made =
             *records_->transitions.emplace_back(std::make_unique<detail::transition_record>());
         made.desc.from = records_->keep(source);
+        made.site = detail::lasting_site(where);
         made.desc.user = &made;
         return {*records_, made};
     }
 
-    transition_builder<Data> from_any() { return from(nullptr); }
+    transition_builder<Data> from_any(site where = site::here()) { return from(nullptr, where); }
 
     // Leaves the builder empty. What is wrong with a faulty chart goes to `fault`, or to stderr.
     chart<Data> finish(qv_fault *fault = nullptr) {
@@ -235,6 +270,8 @@ template <class Data = no_data> class chart_builder {
         desc.name = name_.c_str();
         desc.on_error = records::on_error;
         desc.user = all;
+        desc.site = site_;
+        desc.site_of_ = detail::site_of;
         desc.release = [](qv_world *, void *user) { delete static_cast<records *>(user); };
         all->fault = fault;
         qv_chart_builder *builder = qv_chart_begin_using(&desc);

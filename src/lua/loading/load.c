@@ -1,6 +1,7 @@
 /* One load from start to end: running the top level, and then committing it or abandoning it. */
 #include <stdlib.h>
 
+#include "internal_debug.h"
 #include "lua/loading/loading.h"
 #include "lua/sandbox/sandbox.h"
 
@@ -193,6 +194,7 @@ static qv_status load(qv_script *s, script_load *l, source_list *files) {
     if (s->world && !status && l->staged) status = replace(s, l);
     if (s->world && !status && !l->staged) commit(s, l);
     if (s->world && status) abandon(s, l);
+    if (s->world) qv__trace_root_calls_at(s->world, l->by.site);
     if (s->world && !status) qv__run_postponed(&l->by);
     if (s->world && l->staged) qv__hold_derived(s->world, false);
     if (s->world) forget_run(s->thread, REGISTRY_COUNT);
@@ -213,6 +215,7 @@ qv_status qv__run_load(qv_script *s, const char *name, const qv_source *given, s
     source_list files = {0};
     if (!status) status = load(s, &l, &files);
     s->is_resuming = false;
+    if (s->world) qv__trace_root_calls_at(s->world, NULL);
     if (s->world) qv__swap_maker(s->world, outer);
     if (s->world && s->link.mod) qv__end_mod_load(s, &l, !status);
 

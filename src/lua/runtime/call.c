@@ -1,5 +1,9 @@
 #include "lua/runtime/call.h"
 
+#include <stdio.h>
+
+#include "internal_debug.h"
+
 enum { DEEPEST_C_STACK = 512 << 10, START_UP_DISCOUNT = 16 };
 
 /* What a load sets off has a budget of its own, and costs the load a little. So has a derived
@@ -49,11 +53,24 @@ bool qv__run(call_frame *f, lua_CFunction body, const void *context) {
     return qv__finish_call(s, f, 1);
 }
 
+/* It takes none of the script's memory, so that tracing changes nothing. */
+static NOINLINE void trace_line(lua_State *L, qv_world *w) {
+    int level = 1;
+    lua_Debug at;
+    char site[LUA_IDSIZE + 16];
+    if (!w || !qv_tracing(w) || !qv__next_caller(L, &level, &at)) return;
+    snprintf(site, sizeof site, "%s:%d", at.short_src, at.currentline);
+    qv__trace_root_calls_at(w, site);
+}
+
 qv_script *qv__writer(lua_State *L) {
     enum { COST_OF_A_WRITE = 8 };
     qv_script *s = qv__script(L);
-    if (s->frame && s->frame->kind == FRAME_READ_ONLY)
-        qv__error(L, "a predicate, patch or computed may only read; use an observer or an effect");
+    if (s->frame && UNLIKELY(s->frame->kind != FRAME_CALLBACK)) {
+        if (s->frame->kind == FRAME_READ_ONLY)
+            qv__error(L, "a predicate, patch or computed may only read; use an observer or an effect");
+        if (s->frame->kind == FRAME_START_UP) trace_line(L, s->world);
+    }
 
     /* A finalizer can run in the middle of any of our calls. Sandboxed scripts have none. */
     if ((s->options.trusted || s->options.state) && !s->closing && lua_gc(L, LUA_GCISRUNNING) < 0)

@@ -68,6 +68,9 @@ script_callback qv__caller(lua_State *L);
 /* The callback's site, in memory that lasts as long as the world. */
 const char *qv__world_site(lua_State *L, const script_callback *by);
 
+/* The same for the line where a function begins; NULL if it is not written in Lua. */
+const char *qv__site_of_function(lua_State *L, int index);
+
 /* Pushes `size` zeroed bytes that start with a callback, and hold the value at `index`. */
 void *qv__new_callback(lua_State *L, int index, size_t size);
 

@@ -41,6 +41,17 @@ const char *qv__world_site(lua_State *L, const script_callback *by) {
     return copy;
 }
 
+const char *qv__site_of_function(lua_State *L, int index) {
+    lua_Debug at;
+    lua_pushvalue(L, index);
+    lua_getinfo(L, ">S", &at);
+    if (at.linedefined <= 0) return NULL;
+    script_callback by = {.site = lua_pushfstring(L, "%s:%d", at.short_src, at.linedefined)};
+    const char *site = qv__world_site(L, &by);
+    lua_pop(L, 1);
+    return site;
+}
+
 void *qv__new_callback(lua_State *L, int index, size_t size) {
     index = lua_absindex(L, index);
     script_callback *made = memset(lua_newuserdatauv(L, size, 1), 0, size);

@@ -39,7 +39,7 @@ static qv_status add_part(qv_chart_builder *b, chart_state *n, const qv_state_pa
         body.locals = memcpy(copy, body.locals, body.locals_size);
     }
     chart_part *p = &n->parts[n->part_count++];
-    *p = (chart_part){.does = *given};
+    *p = (chart_part){.does = *given, .state = n->index};
     p->does.body = body;
     n->parts_end = p + 1;
     return QV_OK;
@@ -198,7 +198,9 @@ qv_chart_builder *qv_chart_begin_using(const qv_chart_desc *d) {
                         .exit = d->exit,
                         .changed = d->changed,
                         .release = d->release,
-                        .shown_as = d->shown_as};
+                        .shown_as = d->shown_as,
+ .site = d->site,
+ .site_of = d->site_of_};
     b->chart = chart;
     b->site = d->site;
     chart->env.name = copy_name(b, d->name);

@@ -20,6 +20,7 @@ typedef struct chart_part {
     uint32_t data_at; /* in the storage */
     uint32_t body_at; /* the leaves of its routine; shared by states never active together */
     uint8_t lane;     /* its state's first */
+    uint8_t state;    /* its index */
 } chart_part;
 
 /* One that was given with several events becomes one of these for each. A state's deferrals follow
@@ -116,6 +117,8 @@ struct qv_chart {
     qv_changed_fn *changed;
     qv_release_fn *release;
     const qv_type *shown_as;
+    const char *site;
+    qv_site_of_fn_ *site_of;
 
     uint32_t storage_size;
     uint32_t lane_count;

@@ -5,6 +5,7 @@
 
 #include "internal.h"
 #include "machine/crowd/logged_members.h"
+#include "machine/tracing.h"
 
 static qv_clock clock_of(const qv_crowd *c) {
     return qv_clock_alive(c->runner.env.world, c->stepper.clock) ? c->stepper.clock : QV_MAIN_CLOCK;
@@ -68,8 +69,17 @@ qv_status qv__crowd_start_stepping(qv_crowd *c) {
     qv_world *w = c->runner.env.world;
     crowd_stepper *s = &c->stepper;
     if (!qv_timer_alive(w, s->timer)) {
-        s->timer = qv_timer_start(w, .every = qv__to_seconds(llround(1e9 / s->rate)),
-                                  .run = step_on_time, .user = c, .clock = clock_of(c));
+        qv_timer_desc steps = {.every = qv__to_seconds(llround(1e9 / s->rate)),
+                               .run = step_on_time,
+                               .user = c,
+                               .clock = clock_of(c),
+                               .site = qv__machine_site(&c->runner)};
+
+        /* The member that first needs steps is no cause of what the others then do. */
+        uint64_t reason = qv__reason(w);
+        qv__use_reason(w, 0);
+        s->timer = qv_timer_start_using(w, &steps);
+        qv__use_reason(w, reason);
     }
     s->is_wanted = !s->timer.id;
     return s->timer.id ? QV_OK : qv_last_status(w);

@@ -9,6 +9,7 @@
 #include "machine/crowd/logged_members.h"
 #include "machine/crowd/shown_states.h"
 #include "machine/readers.h"
+#include "machine/tracing.h"
 #include "part_numbers.h"
 #include "store/disabling.h"
 
@@ -113,18 +114,12 @@ static void announce(qv_machine *m, const chart_state *from, const chart_state *
     qv__tell_readers(m);
     if (!m->entity) return;
     world_binding *bound = &c->binding;
-    trace_span move = qv__trace_begin(w, (trace_event){.kind = TRACED_MACHINE,
-                                                       .label = {.name = bound->name},
-                                                       .entity = m->entity,
-                                                       .before = from ? from->name : NULL,
-                                                       .after = to ? to->name : NULL});
     qv_status shown = qv__show_move(c, m, domain, !bound->following);
     bound->following = false;
     if (bound->shown && shown == QV_OK) compare_later(w, qv__link_of(c, m->entity));
     qv_status told =
         qv_emit(w, m->entity, qv_moved,
                 {bound->name, from ? from->index : QV_NO_STATE, to ? to->index : QV_NO_STATE});
-    qv__trace_end(w, move);
     if (shown == QV_NO_MEMORY || told == QV_NO_MEMORY)
         qv__env_fail(&m->runner->env, QV_NO_MEMORY,
                      "there is no memory to tell an entity of its member's move");
@@ -185,7 +180,7 @@ static qv_status observe(qv_crowd *c, const qv_crowd_desc *desc) {
                               .user = c,
                               .transient = true,
                               .name = env->name ? env->name : "a crowd",
-                              .site = desc->site};
+                              .site = qv__machine_site(&c->runner)};
     env->listener = qv_observe_using(w, &watch);
     if (!env->listener.id) return qv_last_status(w);
 
@@ -338,6 +333,7 @@ static qv_status restore_new(qv_crowd *c, const qv_member_desc *d, amend_fn *ame
     qv_machine *m = qv__crowd_select(c, row);
     place_member(m, d, leaves);
     if (amend) amend(m, user);
+    if (r->is_traced) qv__trace_placing(m);
     if (c->binding.restored) c->binding.restored(m, m->data, r->options.user);
     if (qv__may_change_row(c, row)) qv__crowd_store(c);
     r->running = NULL;
@@ -382,6 +378,7 @@ qv_status qv__crowd_put_back(qv_crowd *c, const qv_member_desc *d, amend_fn *ame
     if (m) {
         place_member(m, d, leaves);
         amend(m, user);
+        if (c->runner.is_traced) qv__trace_placing(m);
         qv__crowd_store(c);
     }
     return qv__crowd_close(c);

@@ -115,6 +115,11 @@ void qv__add_derived_name(qv_world *w, message *m, const derived_value *v);
 /* Begins a span that lists what the value was worked out from. */
 trace_span qv__trace_sources(qv_world *w, const derived_value *v);
 
+/* One source; and what a computed last read, as "from Base of orc, the signal rage". */
+bool qv__is_worth_naming(const node *source);
+void qv__add_source_name(qv_world *w, message *m, const node *n);
+void qv__add_source_names(qv_world *w, message *m, const node *reader);
+
 /* rounds.c */
 
 /* Moves a whole queue there. */

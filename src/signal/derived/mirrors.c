@@ -69,12 +69,23 @@ static void try_again(qv_world *w, const change *c) {
     }
 }
 
+static NOINLINE void trace_value(qv_world *w, const derived_value *v) {
+    qv_notice_kind kind = qv__derived_difference(w, v);
+    if (!kind) return;
+    const type_record *r = v->rule->record;
+    trace_span sources = qv__trace_sources(w, v);
+    qv__trace_change(w, r, v->entity, QV_NONE, qv__stored(w, r, qv__slot(v->entity)),
+                     kind == QV_REMOVE ? NULL : qv__box_value(v->box));
+    qv__trace_end(w, sources);
+}
+
 static void gather(qv_world *w, difference *changes, derived_value *round) {
     while (round) {
         qv__restart_callback_count(w);
         derived_value *v = qv__take_current(w, &round);
         if (!v) continue;
         if (add_change(w, changes, v)) {
+            if (qv__is_traced(w)) trace_value(w, v);
             qv__note_announced(w, v);
         } else {
             report_loss(w, v->rule->record);

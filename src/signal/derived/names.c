@@ -11,7 +11,7 @@ void qv__add_derived_name(qv_world *w, message *m, const derived_value *v) {
     qv__add_entity(w, m, v->entity);
 }
 
-static void add_source(qv_world *w, message *m, const node *n) {
+void qv__add_source_name(qv_world *w, message *m, const node *n) {
     if (n->flags & NODE_DERIVED) {
         qv__add_derived_name(w, m, qv__derived_value(n));
     } else if (!(n->flags & NODE_STORE)) {
@@ -27,18 +27,25 @@ static void add_source(qv_world *w, message *m, const node *n) {
     }
 }
 
+bool qv__is_worth_naming(const node *source) {
+    return !(source->flags & NODE_STORE &&
+             (source->about == ORDER_OF_NAMES || source->watched->type == &qv__whole_hierarchy));
+}
+
+void qv__add_source_names(qv_world *w, message *m, const node *reader) {
+    size_t count = 0;
+    for (const edge *e = reader->sources; e; e = e->next) {
+        if (!qv__is_worth_naming(e->source)) continue;
+        if (count++ >= NAMED_SOURCES) continue;
+        qv__message_add(m, count == 1 ? "from " : ", ");
+        qv__add_source_name(w, m, e->source);
+    }
+    if (count > NAMED_SOURCES) qv__message_add(m, " and %zu more", count - NAMED_SOURCES);
+}
+
 trace_span qv__trace_sources(qv_world *w, const derived_value *v) {
     message m = {0};
-    size_t count = 0;
-    for (const edge *e = v->node.sources; e; e = e->next) {
-        if (e->source->flags & NODE_STORE && (e->source->about == ORDER_OF_NAMES ||
-                                              e->source->watched->type == &qv__whole_hierarchy))
-            continue;
-        if (count++ >= NAMED_SOURCES) continue;
-        qv__message_add(&m, count == 1 ? "from " : ", ");
-        add_source(w, &m, e->source);
-    }
-    if (count > NAMED_SOURCES) qv__message_add(&m, " and %zu more", count - NAMED_SOURCES);
+    qv__add_source_names(w, &m, &v->node);
     return qv__trace_begin(w, (trace_event){.kind = TRACED_DERIVED,
                                             .label = {v->rule->record->name, v->rule->site},
                                             .entity = v->entity,

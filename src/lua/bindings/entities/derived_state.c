@@ -1,4 +1,5 @@
 /* Sub-states and computed states. A reload can change all of one but its sources. */
+#include "internal_debug.h"
 #include "lua/bindings/entities/entities.h"
 
 /* What the core is given to run a computed state's function. It lasts as long as the world. */
@@ -15,6 +16,7 @@ typedef struct derived_declaration {
     qv_substate_desc substate;
     const qv_type **sources; /* of a computed state */
     uint64_t fingerprint;    /* of a sub-state's options */
+    const char *site;
 } derived_declaration;
 
 typedef struct compute_call {
@@ -71,6 +73,7 @@ void qv__replace_derivation(lua_State *L, type_object *t) {
     int top = lua_gettop(L);
     const derived_declaration *d = push_declaration(L, t);
     if (d) t->derivation = d->fingerprint;
+    if (d) qv__set_derivation_site(qv__world(L), t->type, d->site);
     if (d && t->rule) {
         t->rule->by = d->by;
         qv__push_callback(L, d);
@@ -96,6 +99,7 @@ static int derive(lua_State *L) {
     qv_computed_state_desc desc = {t->type, d->sources, compute, .user = t->rule};
     t->known_to_world = qv__check(L, d->sources ? qv_computed_state_using(s->world, &desc)
                                                 : qv_substate_using(s->world, &d->substate));
+    qv__set_derivation_site(s->world, t->type, d->site);
     return 0;
 }
 
@@ -111,6 +115,8 @@ static int declare(lua_State *L, const qv_type *desc, const qv_type *const *sour
         (!t->rule != !d->sources || (!is_staging && d->fingerprint != t->derivation)))
         qv__error(L, "%s is declared already, in another way", desc->name);
     d->substate.initial.type = t->type;
+    script_callback by = qv__caller(L);
+    d->site = qv__world_site(L, &by);
     lua_pushvalue(L, DERIVATION);
     lua_setiuservalue(L, self, TYPE_DERIVATION);
     if (is_staging) {

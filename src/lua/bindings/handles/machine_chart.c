@@ -7,14 +7,15 @@
 
 enum { MOST_TRANSITIONS = 4096, LONGEST_FAULT = 512 };
 
+typedef enum slot { ENTER = 1, UPDATE, EXIT, GUARD, ACTION, CHANGED, BODY, SLOTS } slot;
+
 /* A callback that holds a list of Lua functions, by slot. */
 typedef struct chart_functions {
     script_callback by;
     machine_handle *machine;
     bool has_event; /* they are a transition's, and it waits for one */
+    const char *sites[SLOTS];
 } chart_functions;
-
-typedef enum slot { ENTER = 1, UPDATE, EXIT, GUARD, ACTION, CHANGED } slot;
 
 typedef struct chart_call {
     const chart_functions *functions;
@@ -79,6 +80,14 @@ static void changed(qv_machine *m, void *data, const char *from, const char *to,
     call_function((chart_call){user, m, CHANGED, from, .to = to});
 }
 
+/* A table has no line of its own, so a transition has that of its guard or its action. */
+static const char *site_of(void *user, qv_callback_ which) {
+    static const slot slots[] = {[QV_ENTER_] = ENTER, [QV_UPDATE_] = UPDATE, [QV_EXIT_] = EXIT,
+        [QV_BODY_] = BODY, [QV_ACTION_] = ACTION, [QV_MOVE_] = GUARD, [QV_CHANGED_] = CHANGED};
+    const char *const *sites = ((const chart_functions *)user)->sites;
+    return which == QV_MOVE_ && !sites[GUARD] ? sites[ACTION] : sites[slots[which]];
+}
+
 typedef struct chart_reader {
     lua_State *L;
     int anchors;
@@ -97,6 +106,7 @@ static chart_functions *new_functions(const chart_reader *r) {
 static bool read_function(const chart_reader *r, int table, const char *name, chart_functions *a,
                           slot into) {
     if (!qv__function_option(r->L, table, name)) return false;
+    a->sites[into] = qv__site_of_function(r->L, -1);
     qv__push_callback(r->L, a);
     lua_insert(r->L, -2);
     lua_rawseti(r->L, -2, into);
@@ -177,6 +187,7 @@ static void read_state(const chart_reader *r, int table, qv_state_desc *state) {
     if (read_function(r, table, "update", state->user, UPDATE)) state->update = update;
     if (read_function(r, table, "exit", state->user, EXIT)) state->exit = leave;
     if (!qv__function_option(L, table, "run")) return;
+    ((chart_functions *)state->user)->sites[BODY] = qv__site_of_function(L, -1);
     uint64_t fingerprint = qv__fingerprint_of_code(L, -1);
     routine_source *source = qv__new_callback(L, -1, sizeof *source);
     source->fingerprint = fingerprint;
@@ -300,7 +311,7 @@ const state_outline *qv__read_chart(lua_State *L, int index, int anchors, machin
         lua_rawgeti(L, index, (lua_Integer)i + 1);
         read_state(&r, top + 1, &states[i]);
     }
-    m->chart = (qv_chart_desc){m->name, states, count, .on_error = report_fault};
+    m->chart = (qv_chart_desc){m->name, states, count, .on_error = report_fault, .site_of_ = site_of};
     m->chart.user = new_functions(&r);
     if (read_function(&r, index, "changed", m->chart.user, CHANGED)) m->chart.changed = changed;
     if (qv__option(L, index, "transitions")) read_transitions(&r, top + 1, &m->chart);

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "internal_debug.h"
 #include "internal_signals.h"
 
 typedef struct lua_value {
@@ -19,7 +20,7 @@ static QV_DATA(lua_value, QV_FIELDS(kind, QV_UNSIGNED(bits), QV_UNSIGNED(version
 typedef struct signal_handle {
     handle h;
     lua_value initial;
-    const char *name;
+    const char *name, *site; /* with no name of its own, the first is its site */
 } signal_handle;
 
 static bool is_mutable(lua_State *L, int index) {
@@ -122,10 +123,26 @@ static void stop_signal(qv_world *w, handle *h) {
     qv_signal_dispose(w, ended);
 }
 
+static void describe(message *m, const void *value) {
+    lua_value v;
+    double real;
+    memcpy(&v, value, sizeof v);
+    memcpy(&real, &v.bits, sizeof real);
+    switch (v.kind) {
+    case LUA_TNIL: qv__message_add(m, "nil"); break;
+    case LUA_TBOOLEAN: qv__message_add(m, v.bits ? "true" : "false"); break;
+    case LUA_TNUMBER: qv__message_add(m, "%lld", (long long)v.bits); break;
+    case LUA_NUMTYPES: qv__message_add(m, "%.14g", real); break;
+    case LUA_TSTRING: qv__message_add(m, "\"%.80s%s\"", v.text, strlen(v.text) > 80 ? "..." : ""); break;
+    default: qv__message_add(m, v.kind == LUA_TTABLE ? "a table" : v.kind == LUA_TFUNCTION ? "a function" : "an object");
+    }
+}
+
 static qv_status start_signal(qv_world *w, handle *h) {
     const signal_handle *n = (signal_handle *)h;
     if (!qv__release_with_owner(w, h)) return qv_last_status(w);
-    qv_signal_desc desc = {{qv_type_of(lua_value), &n->initial}, h->owner, .name = n->name};
+    qv_signal_desc desc = {{qv_type_of(lua_value), &n->initial}, h->owner, .name = n->name, .site = n->site};
+    qv__describe_type_with(w, qv_type_of(lua_value), describe);
     return qv__started_as(w, h, qv_signal_create_using(w, &desc).id);
 }
 
@@ -194,7 +211,8 @@ static void compute(qv_world *w, void *user) {
 
 static qv_status start_computed(qv_world *w, handle *h) {
     qv_computed_desc desc = {qv_type_of(lua_value), compute,  h,
-                             qv__release_handle,    h->owner, .name = ((signal_handle *)h)->name};
+                             qv__release_handle,    h->owner, .name = ((signal_handle *)h)->name, .site = ((signal_handle *)h)->site};
+    qv__describe_type_with(w, qv_type_of(lua_value), describe);
     return qv__started_as(w, h, qv_computed_create_using(w, &desc).id);
 }
 
@@ -225,7 +243,7 @@ static void open_effect(lua_State *L, handle *h) {
 static qv_status start_effect(qv_world *w, handle *h) {
     h->by.makes_again = true;
     qv_effect_desc desc = {run_effect, h, qv__release_handle, h->owner,
-                           .name = ((signal_handle *)h)->name};
+                           .name = ((signal_handle *)h)->name, .site = ((signal_handle *)h)->site};
     return qv__started_as(w, h, qv_effect_create_using(w, &desc).id);
 }
 
@@ -250,6 +268,7 @@ static int new_node(lua_State *L, const handle_kind *kind) {
     qv__check_options(L, SETTINGS, OPTIONS("owner", "name"));
     signal_handle *n = qv__new_handle(L, kind, sizeof *n, holds_value ? 0 : FIRST, SETTINGS);
     n->name = qv__text_option(L, SETTINGS, "name", ANCHORS);
+    if (n->name) n->site = qv__world_site(L, &n->h.by);
     if (!n->name) n->name = n->h.by.site;
     if (holds_value) n->initial = hold(L, SELF, FIRST);
     return qv__launch(L, SELF);
