@@ -129,7 +129,7 @@ static json_t *with_number(json_t *json, const char *key, uint64_t number) {
 
 static json_t *with_value(encoder *e, json_t *json, const char *type_key, qv_value value) {
     if (value.type) json = with_text(e, json, type_key, value.type->name);
-    return value.data ? qv__with_member(json, "value", encode_value(e, value)) : json;
+    return value.type && value.data ? qv__with_member(json, "value", encode_value(e, value)) : json;
 }
 
 /* For a detail or an extra. */

@@ -10,7 +10,7 @@ static void tell_of_link(server *s, entries *to, const link_replica *l, bool is_
 }
 
 static void announce_link(server *s, const link_replica *l, bool is_linked) {
-    if (!l->shown[1]) {
+    if (!l->shown[0] || !l->shown[1]) {
         tell_of_link(s, qv__channel_news(s, l->shown[0]), l, is_linked);
         return;
     }

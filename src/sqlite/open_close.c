@@ -209,7 +209,7 @@ static qv_status store_and_close(qv_database *db, bool closes, qv_fault *fault) 
     qv__store_all(db, &err);
     qv_status status = qv__hand_over_error(w, &err, fault);
     if (closes && db->world && shut_down(db, status) == QV_CLOSED) status = QV_CLOSED;
-    let_go(db);
+    let_go(db); /* NOLINT(clang-analyzer-unix.Malloc): this call has its own reference */
     return status;
 }
 

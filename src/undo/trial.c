@@ -52,6 +52,7 @@ qv_status qv_atomic_using(qv_world *w, const qv_trial_desc *desc) {
     if (!status) status = qv__begin_block(w, &a, desc->site);
     qv_status refusal = status;
     if (!refusal) {
+        ASSUME(desc->run);
         desc->run(w, desc->user);
         status = qv__finish_block(w, &a);
         if (desc->outcome) qv__copy_outcome(desc->outcome, &a.attempt.outcome);
