@@ -33,7 +33,10 @@ static NOINLINE const void *get_in_full(qv_world *w, qv_entity e, const qv_type 
         return NULL;
     }
     r = qv__known(w, type);
-    const void *last = r ? qv__value_at_death(qv__store(w), &r->pool, e) : NULL;
+
+    /* Nothing would tell a computed when the dead can no longer be read. */
+    const void *last =
+        r && !qv__follows_reads(w) ? qv__value_at_death(qv__store(w), &r->pool, e) : NULL;
     if (last) return last;
     if (r && r->traits & TRAIT_READ_ONLY && w->derived_ops) return w->derived_ops->get(w, r, e);
     if (qv__slot(e)) qv__note_read(w, e, type);
