@@ -181,3 +181,28 @@ TEST(a_deep_and_a_wide_subtree_are_undone) {
         close_world(w);
     }
 }
+
+typedef Hp FoesHp;
+static QV_COMPONENT(FoesHp, QV_FIELDS(n));
+
+static void read_foe(qv_world *w, qv_entity e, void *foe) {
+    const Hp *hp = qv_get(w, *(qv_entity *)foe, Hp);
+    qv_set_result(w, FoesHp, {hp ? hp->n : -1});
+}
+
+MOVE(kill_and_spawn) {
+    qv_despawn(w, e);
+    spawn_unit(w, "rat", 1);
+}
+
+TEST(a_value_that_a_redo_works_out_does_not_read_what_it_despawned) {
+    qv_world *w = open_arena();
+    qv_entity orc = spawn_unit(w, "orc", 10);
+    qv_derive(w, FoesHp, .with = QV_TYPES(Hp), .run = read_foe, .user = &orc);
+    qv_undo_stack stack = qv_undo_stack_create(w);
+    assert_ok(qv_undo_step(w, stack, .run = kill_and_spawn, .user = &orc));
+    assert_ok(qv_undo(w, stack));
+    assert_ok(qv_redo(w, stack));
+    assert_int_equal(qv_get(w, qv_find(w, "rat"), FoesHp)->n, -1);
+    close_world(w);
+}
