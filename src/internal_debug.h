@@ -100,6 +100,9 @@ typedef struct tree_part {
 QV_API tree_part qv__take_tree(qv_world *w, uint64_t after, uint64_t before, qv_entity only,
                                uint32_t most_entries);
 
+/* One past the last id of the entry's tree; or 0 if the ring no longer has the entry. */
+QV_API uint64_t qv__end_of_tree(const qv_world *w, uint64_t id);
+
 /* A tally counts the entries that are alike, and keeps the latest. They come newest first. */
 typedef enum tally_kind { TALLY_OF_PROBLEMS, TALLY_OF_TRIALS, TALLY_KINDS } tally_kind;
 typedef struct tally {
@@ -171,5 +174,15 @@ QV_API bool qv__is_computed_state(qv_world *w, const qv_type *type);
 struct qv_journal;
 typedef bool between_steps_fn(uint64_t steps, void *user);
 QV_API void qv__follow_replay(struct qv_journal *j, between_steps_fn *between, void *user);
+
+/* libquiver-net: an inspector of a recording, which prints its address. It is given a new world for
+ * each replay, and is the `user` of the third. The fourth waits at the replay's end, and gives
+ * whether to destroy the world and replay again. The last comes once no world is left. */
+struct inspector;
+QV_API struct inspector *qv__inspect_recording(qv_fault *fault);
+QV_API qv_status qv__inspect_replay(struct inspector *in, qv_world *w);
+QV_API between_steps_fn qv__inspect_between_steps;
+QV_API bool qv__inspect_end_of_replay(struct inspector *in, uint64_t steps);
+QV_API void qv__close_recording(struct inspector *in);
 
 #endif

@@ -1,6 +1,7 @@
 core_sources += files(
   'arena.c',
   'bit_set.c',
+  'crash.c',
   'fields.c',
   'library.c',
   'map.c',

@@ -1,5 +1,6 @@
 cli_sources = files(
   'database.c',
+  'inspecting.c',
   'main.c',
   'passwords.c',
   'run.c',

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "internal_debug.h"
 #include "session.h"
 
 typedef struct {
@@ -60,8 +61,10 @@ bool persistence_open(session *s) {
 bool persistence_start(session *s) {
     qv_journal *journal = s->persistence.journal;
     qv_fault fault;
+    s->has_replayed = s->options.replay != NULL;
+    if (s->replay_inspector) qv__follow_replay(journal, s->between_steps, s->replay_inspector);
     if (journal && qv_journal_start(journal, &fault)) return session_report(s, &fault);
-    if (!s->options.replay) return true;
+    if (!s->options.replay || s->replay_inspector) return true;
     fflush(stdout);
     uint64_t steps = qv_journal_steps(journal);
     fprintf(stderr, "quiver: replayed %" PRIu64 " %s\n", steps,

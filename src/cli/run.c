@@ -1,6 +1,5 @@
 /* `quiver run`, and the functions that it adds for scripts. */
 #include <lauxlib.h>
-#include <quiver/inspector.h>
 #include <quiver/quiver.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,27 +57,25 @@ static bool start_script(session *s) {
     return persistence_start(s) && (!o->watch || qv_script_watch(s->script, true) == QV_OK);
 }
 
-/* Gives false, having said why, if it was asked for and cannot start. */
-static bool start_inspector(session *s) {
-    if (!s->options.inspect) return true;
-#ifdef QV_HAS_NET
-    if (!s->options.replay) return !qv_inspect(s->world);
-    fputs("quiver: --replay ends at once; add --save FILE, then --load FILE --inspect\n", stderr);
-#else
-    fputs("quiver: --inspect needs libquiver-net, which this was built without\n", stderr);
-#endif
-    return false;
+static bool start(session *s) {
+    return session_open(s) && inspector_open(s) && persistence_open(s) && start_script(s) &&
+           database_open(s) && persistence_load(s);
 }
 
 int run_command(int argc, char **argv) {
     static session s;
     s.options = read_run_options(argc, argv);
-    bool started = session_open(&s) && start_inspector(&s) && persistence_open(&s) &&
-                   start_script(&s) && database_open(&s) && persistence_load(&s);
+    bool started = start(&s);
+    while (inspector_wants_replay(&s)) {
+        qv_world_destroy(s.world);
+        s = (session){.options = s.options, .replay_inspector = s.replay_inspector};
+        started = start(&s);
+    }
     if (started && !s.options.replay) session_run(&s);
     database_close(&s);
     if (started) persistence_finish(&s);
     qv_world_destroy(s.world);
+    inspector_close(&s);
     if (s.status) return s.status;
     return started && s.errors == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
+#include <quiver/trace.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,7 @@ static const char usage[] =
     "Runs a Lua script until nothing is left to wait for. The status is 1 if it had an error.\n"
     "  --watch            stay up, and reload the script whenever it is saved\n"
     "  --inspect          stay up, and serve a page that shows and edits the world\n"
+    "  --trace-size N     the entries that --inspect and QUIVER_TRACE keep in full (65536)\n"
     "  --port N           serve on this port, whichever the script gives; 0 for any free one\n"
     "  --for SECONDS      stop after this much time at the latest\n"
     "  --manual-clock     skip the waits: the clock jumps to whatever is due next\n"
@@ -27,7 +29,8 @@ static const char usage[] =
     "  --drop NAME        let loads leave out a saved type, or Type.field, that the script lacks\n"
     "  --save FILE        write a snapshot at the end\n"
     "  --record FILE      write all input to a journal\n"
-    "  --replay FILE      play a journal back, check that it goes the same way, and end\n"
+    "  --replay FILE      play a journal back, check that it goes the same way, and end;\n"
+    "                     with --inspect, stay up and go to any of its steps\n"
     "  --trusted          give the script all of Lua: files, processes and the rest\n"
     "  --instructions N   the most that one callback may run (50000000)\n"
     "  --memory MIB       the most that the script may hold (256)\n";
@@ -35,6 +38,7 @@ static const char usage[] =
 static const struct option known[] = {
     {"watch", no_argument, NULL, 'w'},
     {"inspect", no_argument, NULL, 'I'},
+    {"trace-size", required_argument, NULL, 'T'},
     {"port", required_argument, NULL, 'p'},
     {"for", required_argument, NULL, 'f'},
     {"manual-clock", no_argument, NULL, 'm'},
@@ -116,6 +120,7 @@ run_options read_run_options(int argc, char **argv) {
         switch (key) {
         case 'w': options.watch = true; break;
         case 'I': options.inspect = true; break;
+        case 'T': options.trace_size = (uint32_t)read_number("--trace-size", 1, QV_MAX_TRACE_CAPACITY); break;
         case 'p': options.port = (int)read_number("--port", 0, UINT16_MAX); break;
         case 'f': options.span = read_seconds(); break;
         case 'm': options.manual_clock = true; break;

@@ -12,6 +12,7 @@ typedef struct run_options {
     const char *save, *load, *record, *replay, *data;
     bool watch, manual_clock, trusted, inspect;
     int port;
+    uint32_t trace_size; /* 0 for the default */
     nanos span; /* NANOS_NEVER for no limit */
     uint64_t seed, instruction_limit;
     size_t memory_limit;

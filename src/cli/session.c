@@ -18,7 +18,7 @@ static void on_error(qv_world *w, qv_status status, const char *message, void *u
 }
 
 bool session_report(session *s, const qv_fault *fault) {
-    on_error(s->world, QV_SYSTEM, fault->text, s);
+    qv_report(s->world, QV_SYSTEM, fault->text);
     return false;
 }
 

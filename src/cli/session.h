@@ -18,11 +18,14 @@ typedef struct session {
     int status;      /* as the script gave it to qv.quit */
     bool has_script; /* its file could be read */
     bool is_running, over;
+    bool has_replayed; /* to its end, or as far as it could */
     bool has_diverged; /* a replay of an old journal has, and has played on */
 
     line_reader input;
     persistence persistence;
     struct qv_database *database;
+    struct inspector *replay_inspector; /* for --replay with --inspect */
+    bool (*between_steps)(uint64_t steps, void *inspector);
     uv_timer_t deadline;
     uv_signal_t interrupt, terminate, hang_up, broken_pipe;
 } session;
@@ -40,6 +43,12 @@ void session_outlast_terminal(session *s);
 void session_run(session *s);
 
 void session_end(session *s);
+
+/* inspecting.c. The first gives false, having said why, if what was asked for cannot start. The
+ * second shows a replay that has ended, and gives whether to replay in a new session. */
+bool inspector_open(session *s);
+bool inspector_wants_replay(session *s);
+void inspector_close(session *s);
 
 /* database.c. The first follows the script's first load, and gives false, having said why. */
 bool database_open(session *s);

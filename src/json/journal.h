@@ -7,6 +7,7 @@
 #include <quiver/input.h>
 #include <quiver/journal.h>
 
+#include "internal_debug.h"
 #include "json/snapshot.h"
 #include "json/syncer.h"
 
@@ -22,6 +23,8 @@ struct qv_journal {
     bool started, replaying;
 
     /* journal_replay.c */
+    between_steps_fn *between; /* may be NULL */
+    void *between_user;
     bool has_snapshot;
     int version;
     bool is_version_1; /* the records that come next are, */

@@ -331,7 +331,13 @@ bool qv__replay(qv_journal *j) {
     replayer p = {
         .journal = j, .error = &j->read_error, .decoder = {&j->read_error, .world = j->world}};
     bool going = !j->has_snapshot || (switch_mods(j) && restore_snapshot(j));
-    while (going) going = replay_record(&p);
+    while (going && (!j->between || p.in_batch || j->between(j->steps, j->between_user)))
+        going = replay_record(&p);
     if (j->world && j->differs) qv__hand_over_error(j->world, &p.difference, NULL);
     return !j->read_error.status;
+}
+
+void qv__follow_replay(qv_journal *j, between_steps_fn *between, void *user) {
+    j->between = between;
+    j->between_user = user;
 }

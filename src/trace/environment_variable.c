@@ -3,11 +3,12 @@
 #include <errno.h>
 #include <quiver/trace.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
 
+#include "base/crash.h"
 #include "base/platform.h"
 #include "internal.h"
 #include "trace/recorder.h"
+#include "trace/trace.h"
 
 /* The recorders to save at exit. Worlds on different threads share the list, and a spin lock
  * guards it because a program that only observes links no thread library. */
@@ -30,12 +31,12 @@ static qv_trace_format format_for(const char *path) {
 static bool holds_something_else(const char *path) {
     static const char *const beginnings[] = {"{\"quiverTrace\"", "digraph {\n  node [shape=box];",
                                              "tree "};
-    struct stat info;
-    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size == 0) return false;
+    file_facts facts;
+    if (!qv__describe_path(path, &facts) || !facts.is_regular || facts.size == 0) return false;
     char start[64] = {0};
-    FILE *file = fopen(path, "r");
-    bool is_read = file && fread(start, 1, sizeof start - 1, file) > 0;
-    if (file) fclose(file);
+    int fd = qv__open_file(path, OPEN_TO_READ);
+    bool is_read = fd >= 0 && qv__read_file_at(fd, start, sizeof start - 1, 0) > 0;
+    if (fd >= 0) qv__close_file(fd);
     for (size_t i = 0; is_read && i < COUNT_OF(beginnings); i++) {
         if (strncmp(start, beginnings[i], strlen(beginnings[i])) == 0) return false;
     }
@@ -54,7 +55,8 @@ static void save(recorder *r) {
     qv_world *w = r->world;
     char *path = r->path;
     r->path = NULL;
-    qv_trace *t = qv_trace_take(w, 0);
+    qv__collect_archive(w);
+    qv_trace *t = qv__take_everything(w, &r->allocator);
     qv_status status = t ? write_file(t, path) : QV_NO_MEMORY;
     if (status) {
         qv__report_at(w, NULL, status, "QUIVER_TRACE: cannot write %s: %s", path,
@@ -66,12 +68,39 @@ static void save(recorder *r) {
     qv__free(qv__allocator(w), path);
 }
 
+/* It takes no lock, as the crash may have come while one was held. The world is the one that is in
+ * a call, or else the oldest. */
+static void save_at_crash(const char *signal_name) {
+    const recorder *r = NULL;
+    for (const chain *link = unsaved; link && !(r && qv__depth(r->world)); link = link->next)
+        r = CONTAINER_OF(link, recorder, in_unsaved);
+    if (!r || holds_something_else(r->path)) return;
+    const allocator memory = qv__crash_allocator();
+    qv_trace *t = qv__take_everything(r->world, &memory);
+    uint64_t cause = qv__reason(r->world);
+    qv_trace_add(t, &(qv_trace_entry){.id = r->next,
+                                      .cause = qv__is_event(cause) ? cause : 0,
+                                      .tree = qv__depth(r->world) ? qv__tree(r->world) : 0,
+                                      .kind = "error",
+                                      .name = "crash",
+                                      .after = signal_name});
+    int fd = t ? qv__open_file(r->path, OPEN_TO_OVERWRITE) : -1;
+    if (fd >= 0) qv_trace_write(t, format_for(r->path), qv__crash_stream(fd));
+    if (fd >= 0) qv__close_file(fd);
+}
+
+/* With the lock held. */
+static void leave_unsaved(chain *link) {
+    qv__chain_remove(link);
+    if (!unsaved) qv__stop_watching_for_crash();
+}
+
 static void save_at_close(qv_world *w, part *self) {
     recorder *r = qv__recorder(w);
     qv_trace_stop(w);
     lock();
     bool is_unsaved = r->in_unsaved.link != NULL;
-    qv__chain_remove(&r->in_unsaved);
+    leave_unsaved(&r->in_unsaved);
     unlock();
     if (is_unsaved) save(r);
 }
@@ -80,7 +109,7 @@ static void save_at_exit(void) {
     for (;;) {
         lock();
         chain *first = unsaved;
-        if (first) qv__chain_remove(first);
+        if (first) leave_unsaved(first);
         has_exit_handler = first != NULL;
         unlock();
         if (!first) return;
@@ -99,6 +128,7 @@ static bool arrange_to_save(qv_world *w, const char *path) {
     r->part.close = save_at_close;
     lock();
     qv__chain_push(&unsaved, &r->in_unsaved);
+    qv__watch_for_crash(save_at_crash);
     unlock();
     return true;
 }

@@ -36,7 +36,7 @@ tree_part qv__take_tree(qv_world *w, uint64_t after, uint64_t before, qv_entity 
         bool is_wanted = false;
         for (first = end; first > oldest && qv__record(r, first - 1)->tree == tree; first--) {
             const trace_record *e = qv__record(r, first - 1);
-            is_wanted |= only ? is_about(e, only) : e->kind < TRACED_OBSERVER || e->kind == TRACED_TRIAL;
+            is_wanted |= only ? is_about(e, only) : e->kind < TRACED_OBSERVER || e->kind >= TRACED_TRIAL;
         }
         if (!is_wanted) continue;
         tree_part found = {.first = first, .last = end - 1};
@@ -46,4 +46,12 @@ tree_part qv__take_tree(qv_world *w, uint64_t after, uint64_t before, qv_entity 
         return found;
     }
     return (tree_part){0};
+}
+
+uint64_t qv__end_of_tree(const qv_world *w, uint64_t id) {
+    const recorder *r = qv__recorder(w);
+    if (!r || id < qv__oldest_id(r) || id >= r->next) return 0;
+    uint64_t end = id + 1;
+    while (end < r->next && qv__record(r, end)->tree == qv__record(r, id)->tree) end++;
+    return end;
 }

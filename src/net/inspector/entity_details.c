@@ -4,7 +4,6 @@
 #include <quiver/link.h>
 
 #include "base/fields.h"
-#include "base/memory.h"
 #include "net/inspector/answers.h"
 
 enum { LARGEST_VALUE = 64 << 10, LARGEST_LINK_VALUE = 1 << 10, MOST_LINKS = 50 };
@@ -54,9 +53,9 @@ static json_t *describe_component(name_collector *collector, qv_entity e, const 
         json_decref(value);
         value = NULL;
     }
-    return json_pack("{s:o,s:b,s:b,s:o,s:o,s:o}", "type", qv__inspect_text(type->name), "isState",
+    return json_pack("{s:o,s:b,s:b,s:b,s:o,s:o,s:o}", "type", qv__inspect_text(type->name), "isState",
                      type->role == QV_ROLE_STATE, "isDerived",
-                     qv_is_derived(collector->world, type), "shape", shape_of(&whole), "value",
+                     qv_is_derived(collector->world, type), "isComputed", qv__is_computed_state(collector->world, type), "shape", shape_of(&whole), "value",
                      value ? value : json_null(), "fault", qv__inspect_text(fault.text));
 }
 
@@ -96,71 +95,33 @@ static json_t *describe_links(qv_world *w, qv_entity e) {
     return groups;
 }
 
+typedef struct dead_entity {
+    qv_entity id;
+    json_t *name;
+} dead_entity;
+
+/* Those with names come first. */
+static bool find_name(qv_entity e, const char *name, void *user) {
+    dead_entity *dead = user;
+    if (e == dead->id) dead->name = qv__inspect_text(name);
+    return e != dead->id && *name;
+}
+
+static json_t *describe_dead(qv_world *w, qv_entity entity) {
+    dead_entity dead = {.id = entity};
+    qv__each_death(w, find_name, &dead);
+    return json_pack("{s:o,s:o,s:b,s:[],s:{},s:[],s:[]}", "id", json_id(entity), "name", dead.name ? dead.name : json_string(""),
+                     "isDead", true, "components", "names", "machines", "links");
+}
+
 json_t *qv__inspect_entity(qv_world *w, qv_entity entity) {
-    if (!qv_alive(w, entity)) return json_null();
+    if (!qv_alive(w, entity)) return describe_dead(w, entity);
     name_collector collector = {w, json_object()};
     json_t *components = json_array();
     for (const qv_type *type = NULL; (type = qv_next_component(w, entity, type));)
         components = qv__with_element(components, describe_component(&collector, entity, type));
     return json_pack("{s:o,s:o,s:o,s:o,s:o,s:o}", "id", json_id(entity), "name",
                      qv__inspect_entity_name(w, entity), "components", components, "names",
-                     collector.names, "machines", qv__inspect_crowds(w, entity), "links",
+                     collector.names, "machines", qv__inspect_machines(w, entity), "links",
                      describe_links(w, entity));
-}
-
-static json_t *step_into(const json_t *json, const json_t *key) {
-    return json_is_string(key)    ? json_object_get(json, json_string_value(key))
-           : json_is_integer(key) ? json_array_get(json, (size_t)json_integer_value(key))
-                                  : NULL;
-}
-
-/* `holder` is an array of the whole value alone, so that an empty path needs no other code. */
-static bool replace(json_t *holder, const json_t *path, json_t *value) {
-    json_t *outer = holder, *inner = json_array_get(holder, 0);
-    const json_t *key = NULL;
-    for (size_t i = 0; inner && i < json_array_size(path); i++) {
-        key = json_array_get(path, i);
-        outer = inner;
-        inner = step_into(outer, key);
-    }
-    if (!inner) return false;
-    return json_is_string(key) ? !json_object_set(outer, json_string_value(key), value)
-                               : !json_array_set(outer, (size_t)json_integer_value(key), value);
-}
-
-static qv_status store(qv_world *w, qv_entity e, qv_value old, const json_t *json,
-                       qv_fault *fault) {
-    const qv_type *type = old.type;
-    void *value = qv__alloc_aligned(LIBC_ALLOCATOR, type->size, type->align);
-    if (!value) return qv__set_fault(fault, QV_NO_MEMORY, "out of memory");
-    qv_status status = qv_from_json(w, json, value, type, .base = old.data, .fault = fault);
-    if (!status) {
-        status = qv_set_value(w, e, type, value);
-        if (status) qv__set_fault(fault, status, "it cannot be set: %s", qv_status_message(status));
-        qv_value_destroy(w, type, value);
-    }
-    qv__free_aligned(LIBC_ALLOCATOR, value);
-    return status;
-}
-
-qv_status qv__inspect_edit(qv_world *w, const json_t *edit, qv_fault *fault) {
-    qv_entity e = id_in(edit, "entity");
-    const qv_type *type = qv_find_type(w, text_in(edit, "component"));
-    bool is_stored = type && (type->role == QV_ROLE_COMPONENT || type->role == QV_ROLE_STATE);
-    qv_value old = {type, is_stored ? qv_get_value(w, e, type) : NULL};
-    if (!old.data)
-        return qv__set_fault(fault, QV_ABSENT, "the entity no longer has that component");
-    if (qv_is_derived(w, type))
-        return qv__set_fault(fault, QV_MISUSE, "it is derived; edit what it is worked out from");
-
-    json_t *whole = qv_to_json(w, old, .fault = fault);
-    if (!whole) return QV_INVALID;
-    json_t *holder = json_pack("[o]", whole);
-    if (!holder) return qv__set_fault(fault, QV_NO_MEMORY, "out of memory");
-    qv_status status =
-        replace(holder, json_object_get(edit, "path"), json_object_get(edit, "value"))
-            ? store(w, e, old, json_array_get(holder, 0), fault)
-            : qv__set_fault(fault, QV_INVALID, "it has no such field");
-    json_decref(holder);
-    return status;
 }

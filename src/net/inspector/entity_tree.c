@@ -4,12 +4,14 @@
 
 #include "net/inspector/answers.h"
 
-enum { FIRST_ROWS = 100, MOST_ROWS = 5000, DEEPEST = 200, TYPES_IN_A_ROW = 4 };
+enum { FIRST_ROWS = 100, MOST_ROWS = 5000, DEEPEST = 200, TYPES_IN_A_ROW = 4, MOST_DEAD = 50 };
 
 typedef struct tree_builder {
     qv_world *world;
     const json_t *open; /* by id, how many of its children to show */
     const char *sought;
+    qv_entity sought_id;
+    int dead_count;
     json_t *rows;
 } tree_builder;
 
@@ -30,10 +32,13 @@ static void add_row(tree_builder *b, qv_entity e, int depth) {
                                          !*b->sought && qv_first_child(w, e), "types", types));
 }
 
+static bool is_called(const tree_builder *b, qv_entity e, const char *name) {
+    return (name && strcasestr(name, b->sought)) || b->sought_id == e;
+}
+
 static bool is_sought(const tree_builder *b, qv_entity e) {
     const char *name = qv_name_of(b->world, e);
-    if (name && strcasestr(name, b->sought)) return true;
-    if (*b->sought == '#' && strtoull(b->sought + 1, NULL, 10) == e) return true;
+    if (is_called(b, e, name || e != QV_WORLD ? name : "world")) return true;
     for (const qv_type *t = NULL; (t = qv_next_component(b->world, e, t));) {
         if (!is_built_in(t) && strcasestr(t->name, b->sought)) return true;
     }
@@ -69,8 +74,18 @@ static void add_children(tree_builder *b, qv_entity parent, int depth) {
                                                   depth, "shown", json_id(shown)));
 }
 
+static bool add_if_sought(qv_entity e, const char *name, void *user) {
+    tree_builder *b = user;
+    if (!is_called(b, e, name)) return *name || b->sought_id;
+    b->rows = qv__with_element(b->rows, json_pack("{s:o,s:o,s:i,s:b}", "id", json_id(e), "name", qv__inspect_text(name), "depth", 0, "isDead", true));
+    return ++b->dead_count < MOST_DEAD;
+}
+
 json_t *qv__inspect_entity_tree(qv_world *w, const json_t *look) {
-    tree_builder b = {w, json_object_get(look, "open"), text_in(look, "find"), json_array()};
+    const char *sought = text_in(look, "find"), *digits = sought + (*sought == '#');
+    tree_builder b = {w, json_object_get(look, "open"), sought, .rows = json_array()};
+    if (!digits[strspn(digits, "0123456789")]) b.sought_id = strtoull(digits, NULL, 10);
     add_children(&b, QV_NONE, 0);
+    if (*sought) qv__each_death(w, add_if_sought, &b);
     return b.rows;
 }

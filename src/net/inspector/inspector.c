@@ -1,79 +1,15 @@
 /* Starts and stops the inspector, lets pages in, and passes their questions on. */
+#include "net/inspector/inspector.h"
+
 #include <quiver/inspector.h>
 #include <stdlib.h>
 
 #include "internal.h"
-#include "net/inspector/answers.h"
-#include "net/web/http_server.h"
+#include "internal_trial.h"
 
-enum { MOST_PAGES = 8, MOST_CONNECTIONS = 64, LONGEST_QUESTION = 256 << 10, QUESTION_RATE = 100 };
+enum { MOST_CONNECTIONS = 64, LONGEST_QUESTION = 256 << 10, QUESTION_RATE = 100 };
 
 extern const embedded_file qv__inspector_files[];
-
-typedef struct open_page {
-    bool is_open;
-    uint64_t cursor; /* the last entry of the trace that it has been told of */
-} open_page;
-
-typedef struct inspector {
-    qv_world *world; /* NULL once it has ended */
-    http_server *http;
-    token token;
-    bool read_only, began_tracing;
-    open_page pages[MOST_PAGES];
-} inspector;
-
-static uint64_t last_id(const qv_trace *trace, uint64_t otherwise) {
-    size_t count = qv_trace_count(trace);
-    return count ? qv_trace_at(trace, count - 1)->id : otherwise;
-}
-
-static json_t *look(qv_world *w, open_page *p, const json_t *question) {
-    qv_trace *news = qv_trace_take(w, p->cursor);
-    if (!news) return NULL;
-    uint64_t last = last_id(news, p->cursor), missed = last - p->cursor - qv_trace_count(news);
-    p->cursor = last;
-    bool wants_states = json_is_true(json_object_get(question, "states"));
-    json_t *answer =
-        json_pack("{s:o,s:o,s:o,s:o,s:o,s:o,s:b}", "rows", qv__inspect_entity_tree(w, question),
-                  "entity", qv__inspect_entity(w, id_in(question, "selected")), "states",
-                  wants_states ? qv__inspect_states(w) : json_null(), "trees",
-                  qv__inspect_trees(news, id_in(question, "only")), "costs",
-                  qv__inspect_costs(news), "missed", json_id(missed), "tracing", qv_tracing(w));
-    qv_trace_destroy(news);
-    return answer;
-}
-
-static json_t *why(qv_world *w, const json_t *question) {
-    qv_trace *all = qv_trace_take(w, 0);
-    if (!all) return NULL;
-    qv_trace *causes = qv_trace_why(all, id_in(question, "entity"), text_in(question, "component"));
-    json_t *answer = qv__inspect_entries(causes);
-    qv_trace_destroy(causes);
-    qv_trace_destroy(all);
-    return answer;
-}
-
-/* What the edit sets off may end the inspector, or the world. */
-static json_t *edit(inspector *in, const open_page *p, const json_t *question) {
-    if (in->read_only) return json_pack("{s:s}", "fault", "this inspector is read-only");
-    qv_world *w = in->world;
-    qv_trace *trace = qv_trace_take(w, p->cursor);
-    if (!trace) return NULL;
-    uint64_t before = last_id(trace, p->cursor);
-    qv_trace_destroy(trace);
-
-    qv_fault fault = {0};
-    qv_batch_begin(w);
-    qv_status status = qv__inspect_edit(w, question, &fault);
-    if (qv_batch_end(w) == QV_CLOSED || !in->world) return NULL;
-    if (status) return json_pack("{s:o}", "fault", qv__inspect_text(fault.text));
-
-    trace = qv_trace_take(w, before);
-    json_t *answer = qv__inspect_entries(trace);
-    qv_trace_destroy(trace);
-    return answer;
-}
 
 static void on_closed(void *user, websocket *socket, int code) {
     open_page *p = qv__socket_owner(socket);
@@ -114,30 +50,48 @@ static void greet(inspector *in, websocket *socket, const json_t *hello) {
 static void on_message(void *user, websocket *socket, const json_t *question) {
     inspector *in = user;
     open_page *p = qv__socket_owner(socket);
-    const char *type = text_in(question, "type");
+    json_t *answer;
     if (!p) {
         greet(in, socket, question);
-    } else if (strcmp(type, "look") == 0) {
-        reply(in, socket, look(in->world, p, question));
-    } else if (strcmp(type, "why") == 0) {
-        reply(in, socket, why(in->world, question));
-    } else if (strcmp(type, "edit") == 0) {
-        reply(in, socket, edit(in, p, question));
+    } else if (qv__answer(in, p, question, &answer)) {
+        reply(in, socket, answer);
     } else {
         hang_up(in, socket, CLOSE_MALFORMED, "that is no question");
     }
 }
 
+void qv__release_inspector(inspector *in) {
+    if (in->world || in->is_serving || in->is_stopping || in->recording.is_open) return;
+    if (in->http) qv__http_close(in->http);
+    qv__close_stopping(in);
+    qv__close_inner_loop(&in->loop);
+    json_decref(in->held_edits);
+    free(in);
+}
+
+static void serve(void *user) {
+    inspector *in = user;
+    if (in->is_serving || in->is_stopping) return;
+    if (in->held_edits) qv__make_held_edits(in);
+    qv__serve_pages(in, UV_RUN_NOWAIT);
+    if (!qv__stop_if_asked(in, false)) qv__await_inner_work(&in->loop, false);
+    qv__release_inspector(in);
+}
+
 static void end(qv_world *w, void *user) {
     inspector *in = user;
+    if (!in->world) return;
     in->world = NULL;
+    qv__chain_remove(&in->follower.link);
+    qv__leave_outer_loop(&in->loop);
+    if (in->is_stopping) qv__stop_time(w, false);
     if (in->began_tracing) qv_trace_stop(w);
-    qv__http_close(in->http);
+    qv__release_inspector(in);
 }
 
 static qv_status open_http(inspector *in, int port, qv_fault *fault) {
     http_desc desc = {
-        .loop = qv_loop_uv(in->world),
+        .loop = &in->loop.uv,
         .port = port,
         .files = qv__inspector_files,
         .protocol = "quiver.inspector",
@@ -150,45 +104,66 @@ static qv_status open_http(inspector *in, int port, qv_fault *fault) {
         .on_message = on_message,
         .on_unreadable = on_unreadable,
         .on_closed = on_closed,
-        .on_ended = free,
     };
     return qv__http_open(&desc, &in->http, fault);
 }
 
 static void never_runs(qv_world *w, const qv_notice *n, void *user) {}
 
-static qv_status start(qv_world *w, const qv_inspector_desc *desc, qv_inspector *started,
-                       qv_fault *fault) {
+qv_status qv__open_inspector(int port, inspector **opened, qv_fault *fault) {
     inspector *in = calloc(1, sizeof *in);
     if (!in) return qv__set_fault(fault, QV_NO_MEMORY, "out of memory");
-    in->world = w;
-    in->read_only = desc->read_only;
-    qv_status status = open_http(in, desc->port, fault);
-    if (status) {
+    int error = uv_loop_init(&in->loop.uv);
+    if (error) {
         free(in);
+        return qv__set_fault(fault, QV_SYSTEM, "its loop cannot be opened: %s", uv_strerror(error));
+    }
+    qv__init_stopping(in);
+    qv_status status = open_http(in, port, fault);
+    if (!status && !qv__token_make(in->http, &in->token))
+        status = qv__set_fault(fault, QV_SYSTEM, "there is no randomness");
+    if (status) qv__release_inspector(in);
+    *opened = status ? NULL : in;
+    return status;
+}
+
+/* An observer with no trigger gives it an owner, and a handle that can go stale. */
+qv_status qv__attach_inspector(inspector *in, qv_world *w, qv_owner owner, qv_observer *life) {
+    *life = qv_observe(w, .name = "inspector", .run = never_runs, .owner = owner, .user = in,
+                       .release = end, .transient = true);
+    qv_status status = qv_last_status(w);
+    in->began_tracing = life->id && !qv_tracing(w);
+    if (in->began_tracing) status = qv_trace_start(w);
+    if (status) {
+        qv_observer_revoke(w, *life);
         return status;
     }
+    in->world = w;
+    qv__follow_trace(w, &in->follower);
+    return QV_OK;
+}
 
-    if (!qv__token_make(in->http, &in->token)) {
-        qv__http_close(in->http);
-        return qv__set_fault(fault, QV_SYSTEM, "there is no randomness");
-    }
+void qv__inspector_url(const inspector *in, char *url, size_t size) {
+    snprintf(url, size, "http://127.0.0.1:%d/#%s", qv__http_port(in->http), in->token.text);
+}
 
-    /* An observer with no trigger gives it an owner, and a handle that can go stale. */
-    qv_observer life = qv_observe(w, .name = "inspector", .run = never_runs, .owner = desc->owner,
-                                  .user = in, .release = end, .transient = true);
-    status = qv_last_status(w);
-    if (life.id && !qv_tracing(w)) {
-        status = qv_trace_start(w);
-        in->began_tracing = !status;
-    }
+static qv_status start(qv_world *w, const qv_inspector_desc *desc, qv_inspector *started,
+                       qv_fault *fault) {
+    inspector *in;
+    qv_observer life;
+    if (qv__can_be_taken_back(w))
+        return qv__set_fault(fault, QV_MISUSE, "it cannot be started in a trial or a block");
+    qv_status status = qv__open_inspector(desc->port, &in, fault);
+    if (status) return status;
+    ASSUME(in);
+    in->read_only = desc->read_only;
+    status = qv__join_outer_loop(&in->loop, qv_loop_uv(w), serve, in) ? qv__attach_inspector(in, w, desc->owner, &life) : QV_NO_MEMORY;
     if (status) {
-        qv_observer_revoke(w, life);
+        qv__release_inspector(in);
         return qv__set_fault(fault, status, "%s", qv_status_message(status));
     }
     *started = (qv_inspector){life.id, qv__http_port(in->http), ""};
-    snprintf(started->url, sizeof started->url, "http://127.0.0.1:%d/#%s", started->port,
-             in->token.text);
+    qv__inspector_url(in, started->url, sizeof started->url);
     return QV_OK;
 }
 

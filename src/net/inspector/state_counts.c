@@ -4,33 +4,33 @@
 #include "base/fields.h"
 #include "net/inspector/answers.h"
 
-static json_t *describe_state(const char *name, int parent, size_t count) {
-    return json_pack("{s:o,s:i,s:o}", "name", qv__inspect_text(name), "parent", parent, "count",
-                     json_id(count));
+enum { MOST_CHARTS = 100 };
+
+static json_t *describe_state(const char *name, int parent, size_t count, bool is_parallel) {
+    return json_pack("{s:o,s:i,s:o,s:b}", "name", qv__inspect_text(name), "parent", parent, "count",
+                     json_id(count), "isParallel", is_parallel);
 }
 
-/* For one member, a state's count is 1 if it is active. */
-static json_t *describe_crowd(const qv_crowd *crowd, const qv_machine *member) {
-    const qv_chart *chart = qv_crowd_chart(crowd);
-    json_t *states = json_array();
+static bool add_chart(const chart_view *view, void *charts) {
+    const qv_chart *chart = view->chart;
+    json_t *states = json_array(), *edges = json_array();
     for (int i = 0; i < qv_chart_state_count(chart); i++) {
-        const char *name = qv_chart_state_name(chart, i);
-        size_t count = member ? qv_machine_in(member, name) : qv_crowd_count(crowd, name);
-        states = qv__with_element(states, describe_state(name, qv_chart_parent(chart, i), count));
+        states = qv__with_element(states, describe_state(qv_chart_state_name(chart, i), qv_chart_parent(chart, i), view->counts[i], view->is_parallel[i]));
     }
-    return json_pack("{s:o,s:s,s:o,s:o}", "name", qv__inspect_text(qv_crowd_name(crowd)), "kind",
-                     "machine", "count", json_id(member ? 1 : qv_crowd_count(crowd, NULL)),
-                     "states", states);
+    for (const chart_edge *e = view->edges; e < view->edges + view->edge_count; e++)
+        edges = qv__with_element(edges, json_pack("{s:i,s:i,s:s}", "from", e->from, "to", e->to, "when", e->when));
+    return json_array_append_new(charts, json_pack("{s:o,s:s,s:o,s:o,s:o,s:o}", "name", qv__inspect_text(view->name),
+        "kind", view->is_crowd ? "machine" : "single machine", "source", qv__inspect_text(view->source),
+        "count", json_id(view->members), "states", states, "edges", edges)) == 0;
 }
 
-json_t *qv__inspect_crowds(qv_world *w, qv_entity member) {
-    json_t *crowds = json_array();
-    for (qv_crowd *crowd = NULL; (crowd = qv_next_crowd(w, crowd));) {
-        const qv_machine *machine =
-            member ? qv_crowd_machine(crowd, qv_crowd_member_of(crowd, member)) : NULL;
-        if (machine || !member) crowds = qv__with_element(crowds, describe_crowd(crowd, machine));
-    }
-    return crowds;
+static bool add_chart_if_room(const chart_view *view, void *charts) {
+    return json_array_size(charts) == MOST_CHARTS || add_chart(view, charts);
+}
+
+json_t *qv__inspect_machines(qv_world *w, qv_entity member) {
+    json_t *charts = json_array();
+    return qv__unless_failed(charts, qv__each_chart(w, member, add_chart_if_room, charts));
 }
 
 static json_t *count_constants(qv_world *w, const qv_type *type, const qv_field *f) {
@@ -51,7 +51,7 @@ static json_t *count_constants(qv_world *w, const qv_type *type, const qv_field 
     json_t *states = json_array();
     for (size_t i = 0; i < size; i++) {
         states =
-            qv__with_element(states, describe_state(constants[i].name, QV_NO_STATE, counts[i]));
+            qv__with_element(states, describe_state(constants[i].name, QV_NO_STATE, counts[i], false));
     }
     free(counts);
     return states;
@@ -62,14 +62,14 @@ static void add_enum(json_t **charts, qv_world *w, const qv_type *type, const qv
     if (!f->type || !f->type->constants || qv__is_sequence(f)) return;
     char name[200];
     snprintf(name, sizeof name, "%s%s%s", type->name, *field_name ? "." : "", field_name);
-    *charts = qv__with_element(*charts, json_pack("{s:o,s:s,s:o,s:o}", "name",
-                                                  qv__inspect_text(name), "kind", "state", "count",
+    *charts = qv__with_element(*charts, json_pack("{s:o,s:s,s:s,s:[],s:o,s:o}", "name",
+                                                  qv__inspect_text(name), "kind", "state", "source", "", "edges", "count",
                                                   json_id(qv_count_all_values(w, type)), "states",
                                                   count_constants(w, type, f)));
 }
 
-json_t *qv__inspect_states(qv_world *w) {
-    json_t *charts = qv__inspect_crowds(w, QV_NONE);
+json_t *qv__inspect_states(qv_world *w, const json_t *look) {
+    json_t *charts = qv__inspect_machines(w, QV_NONE);
     for (const qv_type *type = NULL; (type = qv_next_type(w, type));) {
         if (type->role != QV_ROLE_STATE) continue;
         qv_field whole = qv_whole_field(type);

@@ -89,6 +89,10 @@ int qv__http_port(const http_server *s);
 /* Has one more pulse come, even if there are no connections. */
 void qv__http_request_pulse(http_server *s);
 
+/* For while its loop stands still. Called often, it has `on_quiet` hear of each socket at the
+ * heartbeat's pace, so that the peers do not give up. NULL is ignored. */
+void qv__http_keep_alive(http_server *s);
+
 /* Neither it nor its sockets are to be used afterwards, and only on_ended is still called. */
 void qv__http_close(http_server *s);
 

@@ -20,6 +20,7 @@ struct http_server {
     list connections, sockets;
     size_t connection_count;
     uint64_t pieces_received, pieces_at_pulse;
+    uint64_t kept_alive_at; /* in milliseconds */
 
     struct lws_context *context;
     struct lws_vhost *vhost;
