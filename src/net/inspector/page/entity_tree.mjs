@@ -1,5 +1,5 @@
 /* The entity tree. */
-import { button, byId, indent, make, reconcile } from "./dom.mjs";
+import { button, byId, indent, make, reconcile, setText } from "./dom.mjs";
 
 /** @typedef {import("./connection.mjs").Row} Row */
 
@@ -16,7 +16,7 @@ export const open = {};
  * @param {(id: number) => void} select
  * @param {() => void} refresh
  */
-function createRow({ id, name, branches, types = [], shown }, select, refresh) {
+function createRow({ id, name, branches, types = [], isDead, shown }, select, refresh) {
     /** @param {number} count */
     const show = (count) => () => {
         if (count) open[id] = count;
@@ -34,18 +34,20 @@ function createRow({ id, name, branches, types = [], shown }, select, refresh) {
     const label = button("pick", "", () => select(id));
     label.append(
         make("span", name ? "name" : "name dim", name || `#${id}`),
-        make("span", "dim", types.join(" ")),
+        make("span", "dim", isDead ? `#${id} · dead` : types.join(" ")),
     );
-    return make("div", "row", twist, label);
+    return make("div", isDead ? "row dead" : "row", twist, label);
 }
 
 /**
  * @param {Row[]} rows
  * @param {number} selected
+ * @param {string} sought
  * @param {(id: number) => void} select
  * @param {() => void} refresh
  */
-export function showOutline(rows, selected, select, refresh) {
+export function showOutline(rows, selected, sought, select, refresh) {
+    setText(byId("unfound"), rows.length ? "" : `Nothing has the name, component or id “${sought}”.`);
     const elements = reconcile(
         byId("outline"),
         rows,
