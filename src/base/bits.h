@@ -2,16 +2,15 @@
 #ifndef QV_BASE_BITS_H
 #define QV_BASE_BITS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/compiler.h"
 
 /* The word must not be 0. */
-static inline uint32_t qv__lowest_bit(uint64_t word) { return (uint32_t)__builtin_ctzll(word); }
+static inline uint32_t qv__lowest_bit(uint64_t word) { return TRAILING_ZEROS(word); }
 static inline uint32_t qv__highest_bit(uint64_t word) {
-    return 63 ^ (uint32_t)__builtin_clzll(word);
+    return 63 ^ LEADING_ZEROS(word);
 }
 
-static inline uint32_t qv__bit_count(uint64_t word) { return (uint32_t)__builtin_popcountll(word); }
+static inline uint32_t qv__bit_count(uint64_t word) { return ONES(word); }
 
 /* A word with its first `count` bits set. `count` is from 1 to 64. */
 static inline uint64_t qv__low_bits(uint32_t count) { return UINT64_MAX >> (64 - count); }

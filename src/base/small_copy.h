@@ -11,14 +11,13 @@
 enum { SMALL_VALUE = 32 };
 
 /* The caller has often just stored two fields, and one load across both would wait for them to
- * reach the cache. The empty asm keeps the compiler from joining the halves again. */
+ * reach the cache. Hiding one keeps the compiler from joining the halves again. */
 static ALWAYS_INLINE uint64_t qv__load_in_halves(const void *from) {
     uint32_t first, second;
     memcpy(&first, from, 4);
     memcpy(&second, (const char *)from + 4, 4);
-    __asm__("" : "+r"(second));
-    bool little_endian = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
-    return little_endian ? (uint64_t)second << 32 | first : (uint64_t)first << 32 | second;
+    HIDE_VALUE(second);
+    return IS_LITTLE_ENDIAN ? (uint64_t)second << 32 | first : (uint64_t)first << 32 | second;
 }
 
 /* Copies the first and the last `part` bytes, which between them are all. */

@@ -38,6 +38,15 @@ bool qv__is_utf8(const char *text, size_t size) {
     return true;
 }
 
+static int to_lower(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
+
+bool qv__same_but_for_case(const char *a, const char *b, size_t most) {
+    for (size_t i = 0; i < most && (a[i] || b[i]); i++) {
+        if (to_lower(a[i]) != to_lower(b[i])) return false;
+    }
+    return true;
+}
+
 /* The length of the printable character that the text starts with, or 0. */
 static size_t printable_length(const char *text) {
     const unsigned char *c = (const unsigned char *)text;

@@ -16,6 +16,9 @@ QV_API const char *qv__skip_bom(const char *text, size_t size);
 /* Whether all `size` bytes are UTF-8, with no NUL among them. */
 QV_API bool qv__is_utf8(const char *text, size_t size);
 
+/* Whether up to `most` bytes of two texts are the same, but for the case of ASCII letters. */
+QV_API bool qv__same_but_for_case(const char *a, const char *b, size_t most);
+
 /* Copies as much as fits, with each byte that is a control character or is not UTF-8 written as
  * \xNN. Gives the length of the copy, which is terminated. `size` is at least 1. */
 QV_API size_t qv__copy_as_line(char *to, size_t size, const char *text);
