@@ -10,7 +10,10 @@ project(
 cc = meson.get_compiler('c')
 
 # Callbacks have fixed signatures, and libuv's header needs POSIX types.
-add_project_arguments('-Wno-unused-parameter', '-D_GNU_SOURCE', language: 'c')
+add_project_arguments(cc.get_supported_arguments('-Wno-unused-parameter'), '-D_GNU_SOURCE', language: 'c')
+if cc.get_id() == 'msvc'
+  add_project_arguments('/experimental:c11atomics', '/utf-8', language: 'c')
+endif
 
 if get_option('tests')
   add_project_arguments('-DQV_ASSERTIONS', language: 'c')

@@ -62,6 +62,12 @@ function(quiver_add_library target name)
   target_include_directories(${target} PRIVATE "${quiver_include}" .)
   target_compile_definitions(${target} PRIVATE QV_BUILDING_ _GNU_SOURCE)
   target_compile_options(${target} PRIVATE ${quiver_speed_flags})
+  if(WIN32 AND NOT BUILD_SHARED_LIBS)
+    target_compile_definitions(${target} PUBLIC QV_STATIC)
+  endif()
+  if(MSVC)
+    target_compile_options(${target} PRIVATE /experimental:c11atomics /utf-8)
+  endif()
   target_link_libraries(${target} PRIVATE ${quiver_uv} ${quiver_math})
   set_target_properties(${target} PROPERTIES
     C_STANDARD 11

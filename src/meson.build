@@ -16,6 +16,11 @@ else
   }
 endif
 
+# On Windows, the headers mark each function as a DLL's unless they are told otherwise.
+is_windows = host_machine.system() == 'windows'
+static_args = is_windows ? ['-DQV_STATIC'] : []
+linkage_args = is_bundled or get_option('default_library') == 'static' ? static_args : []
+
 private_include = include_directories('.')
 
 # For the source of every library.
@@ -29,9 +34,9 @@ strict_args = cc.get_supported_arguments(
   '-Wvla',
   '-Wno-dangling-pointer', # GCC cannot see that a chain whose head is a local gets emptied
 )
-if host_machine.system() == 'windows'
+if is_windows
   # MinGW's isnan and its kin mention the float version, whatever they are given.
-  strict_args += '-Wno-float-conversion'
+  strict_args += cc.get_supported_arguments('-Wno-float-conversion')
 endif
 
 # CMakeLists.txt reads these folders' lists of sources, and `speed_args`.
@@ -61,7 +66,7 @@ speed_args = cc.get_supported_arguments('-fno-semantic-interposition', '-fno-tre
 core = build_target(
   'quiver',
   core_sources,
-  c_args: [strict_args, '-DQV_BUILDING_', speed_args],
+  c_args: [strict_args, '-DQV_BUILDING_', linkage_args, speed_args],
   include_directories: [public_include, private_include],
   dependencies: [uv_dep, math_dep, thread_dep, dl_dep],
   link_args: cc.get_supported_link_arguments('-Wl,-Bsymbolic-functions'),
@@ -69,9 +74,10 @@ core = build_target(
 )
 core_static = get_option('default_library') == 'both' and not is_bundled ? core.get_static_lib() : core
 
-quiver_dep = declare_dependency(include_directories: public_include, link_with: core)
+quiver_dep = declare_dependency(include_directories: public_include, compile_args: linkage_args, link_with: core)
 quiver_static_dep = declare_dependency(
   include_directories: public_include,
+  compile_args: static_args,
   link_with: core_static,
   dependencies: [uv_dep, math_dep, thread_dep, dl_dep],
 )
@@ -79,7 +85,7 @@ meson.override_dependency('quiver', quiver_dep)
 
 if not is_bundled
   pkgconfig = import('pkgconfig')
-  pkgconfig.generate(core, description: 'A reactive runtime: entities, observers and states')
+  pkgconfig.generate(core, description: 'A reactive runtime: entities, observers and states', extra_cflags: linkage_args)
   subdir('cmake')
 endif
 
@@ -143,7 +149,11 @@ foreach name : ['glib', 'json', 'net', 'lua', 'nats', 'sqlite']
   endif
 endforeach
 
-if has_lua and not meson.is_subproject()
+# The command needs POSIX's signals and terminals.
+if has_lua and is_windows
+  cli = disabler()
+  lua_module = disabler()
+elif has_lua and not meson.is_subproject()
   subdir('cli')
   subdir('lua/module')
 endif

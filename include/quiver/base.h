@@ -32,16 +32,26 @@
 #define QV_VERSION_MINOR 0
 #define QV_VERSION_PATCH 0
 
-/* Marks what the libraries export. */
-#if defined(_WIN32) && defined(QV_BUILDING_)
+/* Defining QV_PLAIN_C11 turns off every use of GCC's and Clang's extensions. */
+#if defined(__GNUC__) && !defined(QV_PLAIN_C11)
+#define QV_GNU_
+#endif
+
+/* Marks what the libraries export. On Windows, a program that links them as archives must define
+ * QV_STATIC, which the Meson and CMake targets do for it. */
+#if defined(_WIN32) && defined(QV_STATIC)
+#define QV_API
+#elif defined(_WIN32) && defined(QV_BUILDING_)
 #define QV_API __declspec(dllexport)
-#elif defined(__GNUC__) && !defined(_WIN32)
+#elif defined(_WIN32)
+#define QV_API __declspec(dllimport)
+#elif defined(QV_GNU_)
 #define QV_API __attribute__((visibility("default")))
 #else
 #define QV_API
 #endif
 
-#ifdef __GNUC__
+#ifdef QV_GNU_
 #define QV_COLD_ __attribute__((cold))
 #else
 #define QV_COLD_

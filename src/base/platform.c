@@ -1,6 +1,5 @@
 #include "base/platform.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/time.h"
@@ -26,12 +25,13 @@ uint64_t qv__read_processor_time(void) {
     return to_nanoseconds(kernel) + to_nanoseconds(user);
 }
 
-bool qv__read_environment(const char *name, char *value, size_t size) {
-    wchar_t wide_name[64], wide[4096];
-    if (!MultiByteToWideChar(CP_UTF8, 0, name, -1, wide_name, COUNT_OF(wide_name))) return false;
+const char *qv__read_environment(const char *name) {
+    static _Thread_local char value[LONGEST_PATH];
+    wchar_t wide_name[64], wide[LONGEST_PATH];
+    if (!MultiByteToWideChar(CP_UTF8, 0, name, -1, wide_name, COUNT_OF(wide_name))) return NULL;
     DWORD length = GetEnvironmentVariableW(wide_name, wide, COUNT_OF(wide));
-    return length > 0 && length < COUNT_OF(wide) &&
-           WideCharToMultiByte(CP_UTF8, 0, wide, -1, value, (int)size, NULL, NULL);
+    if (length == 0 || length >= COUNT_OF(wide)) return NULL;
+    return WideCharToMultiByte(CP_UTF8, 0, wide, -1, value, sizeof value, NULL, NULL) ? value : NULL;
 }
 #else
 #include <time.h>
@@ -46,12 +46,11 @@ uint64_t qv__read_nanoseconds(void) { return read_clock(CLOCK_MONOTONIC); }
 
 uint64_t qv__read_processor_time(void) { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
 
-bool qv__read_environment(const char *name, char *value, size_t size) {
+const char *qv__read_environment(const char *name) {
 #ifdef __GLIBC__
-    const char *found = secure_getenv(name);
+    return secure_getenv(name);
 #else
-    const char *found = getenv(name);
+    return getenv(name);
 #endif
-    return found && *found && (size_t)snprintf(value, size, "%s", found) < size;
 }
 #endif

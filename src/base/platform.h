@@ -3,6 +3,7 @@
 #define QV_BASE_PLATFORM_H
 
 #include "base/compiler.h"
+#include "base/file.h"
 
 /* Not uv_hrtime, as a program that only observes should not need libuv. */
 uint64_t qv__read_nanoseconds(void);
@@ -20,8 +21,7 @@ static inline uint64_t qv__read_ticks(void) {
 #endif
 }
 
-/* Copies a variable's value as UTF-8, and gives false if there is none or it does not fit. With
- * glibc, there is none in a set-user-ID program. */
-bool qv__read_environment(const char *name, char *value, size_t size);
+/* As UTF-8, and good until the next call. With glibc, it gives NULL in a set-user-ID program. */
+const char *qv__read_environment(const char *name);
 
 #endif

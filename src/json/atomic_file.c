@@ -1,44 +1,35 @@
 #include "json/atomic_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <uv.h>
 
-#include "base/platform.h"
 #include "json/stream_reader.h"
 
 /* The last holder may have renamed it, or renamed another over it, just before letting go. */
 static bool still_has_name(int fd, const char *name) {
-    struct stat held;
-    struct stat named;
-    return fstat(fd, &held) == 0 && stat(name, &named) == 0 && held.st_ino == named.st_ino;
+    file_facts held, named;
+    return qv__describe_file(fd, &held) && qv__describe_path(name, &named) &&
+           held.number == named.number;
 }
 
-int qv__open_locked(error_state *err, const char *name, int flags) {
-    int fd = open(name, flags | O_CLOEXEC | O_NONBLOCK, OWNER_ONLY);
+int qv__open_locked(error_state *err, const char *name, file_access access) {
+    int fd = qv__open_file(name, access);
     if (fd < 0) {
         qv__fail_for_errno(err, "write it");
         return -1;
     }
-
-    /* A file system that has no locks is no reason to lose a save. */
-    bool taken = flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    if (!taken && still_has_name(fd, name)) return fd;
-    close(fd);
+    if (qv__lock_file(fd) && still_has_name(fd, name)) return fd;
+    qv__close_file(fd);
     qv__fail(err, QV_FULL, NULL, "something else is writing it");
     return -1;
 }
 
 /* A link stays a link, and the file that it leads to is replaced. */
 static bool choose_names(atomic_file *f, const char *target) {
-    f->target = realpath(target, NULL);
-    if (!f->target && errno != ENOMEM) f->target = strdup(target);
+    char real[LONGEST_PATH];
+    bool exists = qv__real_path(target, real);
+    if (exists || errno != ENOMEM) f->target = strdup(exists ? real : target);
     size_t size = f->target ? strlen(f->target) + sizeof ".tmp" : 0;
     f->name = size ? malloc(size) : NULL;
     return f->name && snprintf(f->name, size, "%s.tmp", f->target) > 0;
@@ -48,13 +39,13 @@ static bool choose_names(atomic_file *f, const char *target) {
 static bool begins_as(stream_reader *r, const char *format) {
     char wanted[64], found[sizeof wanted];
     size_t length = (size_t)snprintf(wanted, sizeof wanted, "{\"format\":\"%s\"", format);
-    ssize_t count = pread(fileno(r->file), found, length, 0);
+    ptrdiff_t count = qv__read_file_at(r->fd, found, length, 0);
     return count > 0 && memcmp(found, wanted, (size_t)count) == 0;
 }
 
 bool qv__check_replaceable(error_state *err, const char *name, const char *format) {
-    struct stat info;
-    if (stat(name, &info) != 0 || info.st_size == 0) return true;
+    file_facts facts;
+    if (!qv__describe_path(name, &facts) || facts.size == 0) return true;
     error_state reading = {0};
     stream_reader r;
     file_position at = {0};
@@ -80,48 +71,33 @@ bool qv__atomic_open(atomic_file *f, error_state *err, const char *target, const
     *f = (atomic_file){0};
     err->file = target;
     if (!choose_names(f, target)) return qv__fail_for_memory(err);
-    struct stat old;
-    bool replaces = stat(f->target, &old) == 0;
-    if (replaces && !S_ISREG(old.st_mode))
+    file_facts old;
+    bool replaces = qv__describe_path(f->target, &old);
+    if (replaces && !old.is_regular)
         return qv__fail(err, QV_SYSTEM, NULL, "it is not a regular file");
     if (!qv__check_replaceable(err, target, format)) return false;
-    int fd = qv__open_locked(err, f->name, O_WRONLY | O_CREAT | O_NOFOLLOW);
+    int fd = qv__open_locked(err, f->name, OPEN_TO_WRITE);
     if (fd < 0) return false;
-    fchmod(fd, replaces ? old.st_mode & 0777 : OWNER_ONLY);
-    f->file = ftruncate(fd, 0) == 0 ? fdopen(fd, "w") : NULL;
+    qv__set_permissions(fd, replaces ? old.permissions : OWNER_ONLY);
+    f->file = qv__resize_file(fd, 0) ? qv__open_stream(fd) : NULL;
     if (f->file) return true;
     qv__fail_for_errno(err, "write it");
-    unlink(f->name);
-    close(fd);
+    qv__delete_file(f->name);
+    qv__close_file(fd);
     return false;
-}
-
-/* Unlike fsync on macOS, libuv's flushes the drive's own cache too. */
-bool qv__sync_file(int fd) {
-    uv_fs_t request;
-    errno = -uv_fs_fsync(NULL, &request, fd, NULL);
-    return errno == 0;
-}
-
-static bool sync_folder(char *name) {
-    int fd = open(dirname(name), O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return errno == EACCES; /* a folder that can only be written */
-    bool synced = qv__sync_file(fd) || errno == EINVAL;
-    close(fd);
-    return synced;
 }
 
 bool qv__atomic_commit(atomic_file *f, error_state *err) {
     if (err->status) return false;
     if (fflush(f->file) != 0 || ferror(f->file) || !qv__sync_file(fileno(f->file)))
         return qv__fail_for_errno(err, "write it");
-    if (rename(f->name, f->target) != 0) return qv__fail_for_errno(err, "replace it");
+    if (!qv__rename_file(f->name, f->target)) return qv__fail_for_errno(err, "replace it");
     f->committed = true;
-    return sync_folder(f->name) || qv__fail_for_errno(err, "sync its folder");
+    return qv__sync_folder_of(f->name) || qv__fail_for_errno(err, "sync its folder");
 }
 
 void qv__atomic_close(atomic_file *f) {
-    if (f->file && !f->committed) unlink(f->name);
+    if (f->file && !f->committed) qv__delete_file(f->name);
     if (f->file) fclose(f->file);
     free(f->target);
     free(f->name);

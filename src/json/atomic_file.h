@@ -4,8 +4,7 @@
 #ifndef QV_JSON_ATOMIC_FILE_H
 #define QV_JSON_ATOMIC_FILE_H
 
-#include <stdio.h>
-
+#include "base/file.h"
 #include "json/error.h"
 
 typedef struct atomic_file {
@@ -27,9 +26,6 @@ bool qv__atomic_commit(atomic_file *f, error_state *err);
 void qv__atomic_close(atomic_file *f);
 
 /* Opens a file and locks it, or gives -1. One that is locked already is QV_FULL. */
-QV_API int qv__open_locked(error_state *err, const char *name, int flags);
-
-/* Waits until it is on the disk. A failure sets errno. */
-bool qv__sync_file(int fd);
+QV_API int qv__open_locked(error_state *err, const char *name, file_access access);
 
 #endif

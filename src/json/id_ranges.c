@@ -1,7 +1,5 @@
 #include "json/id_ranges.h"
 
-#include <inttypes.h>
-
 qv_entity qv__range_at(const id_range *range, size_t index) {
     return range->last < range->first ? range->first - index : range->first + index;
 }
@@ -16,10 +14,13 @@ bool qv__range_extend(id_range *range, qv_entity id) {
     return true;
 }
 
-void qv__write_range(FILE *file, const id_range *range) {
-    if (range->count == 1) fprintf(file, "%" PRIu64, range->first);
-    if (range->count == 2) fprintf(file, "%" PRIu64 ",%" PRIu64, range->first, range->last);
-    if (range->count > 2) fprintf(file, "[%" PRIu64 ",%" PRIu64 "]", range->first, range->last);
+void qv__write_range(text_buffer *to, const id_range *range) {
+    if (range->count > 2) qv__buffer_put(to, "[");
+    qv__buffer_number(to, range->first);
+    if (range->count == 1) return;
+    qv__buffer_put(to, ",");
+    qv__buffer_number(to, range->last);
+    if (range->count > 2) qv__buffer_put(to, "]");
 }
 
 bool qv__decode_id(decoder *d, const json_t *json, qv_entity *e, const value_path *at) {

@@ -1,12 +1,9 @@
 /* The public calls that open, start and close a journal. */
 #include "json/journal.h"
 
-#include <fcntl.h>
 #include <quiver/entity.h>
 #include <quiver/reflect.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "json/atomic_file.h"
 
@@ -14,7 +11,7 @@ static void free_journal(qv_journal *j) {
     if (j->keeper.has_replay) qv__reader_close(&j->reader);
     qv__decoder_reset(&j->header);
     qv__syncer_free(&j->syncer);
-    if (j->fd >= 0) close(j->fd);
+    if (j->fd >= 0) qv__close_file(j->fd);
     qv__buffer_clear(&j->backlog, 0);
     free((void *)j->desc.path);
     free((void *)j->desc.skip);
@@ -70,11 +67,11 @@ static bool open_file(qv_journal *j, error_state *err) {
     err->file = desc->path;
     j->keeper.has_replay = desc->mode == QV_REPLAY;
     if (desc->mode != QV_REPLAY) {
-        struct stat info;
-        j->fd = qv__open_locked(err, desc->path, O_RDWR | O_CREAT);
+        file_facts facts;
+        j->fd = qv__open_locked(err, desc->path, OPEN_TO_UPDATE);
         if (j->fd < 0) return false;
         if (desc->mode == QV_RECORD) return qv__check_replaceable(err, desc->path, JOURNAL_FORMAT);
-        j->keeper.has_replay = (fstat(j->fd, &info) != 0 || info.st_size > 0);
+        j->keeper.has_replay = !qv__describe_file(j->fd, &facts) || facts.size > 0;
     }
     return !j->keeper.has_replay ||
            (qv__reader_open(&j->reader, err, desc->path) && qv__read_header(j));

@@ -1,9 +1,6 @@
 /* Writes a journal's header and records. */
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <unistd.h>
 
 #include "json/atomic_file.h"
 #include "json/journal.h"
@@ -32,39 +29,39 @@ static bool send_to_disk(qv_journal *j, bool at_once) {
 
 static bool take_back(qv_journal *j, error_state *err) {
     qv__fail_for_errno(err, "write it");
-    if (ftruncate(j->fd, j->size) != 0) j->broken = true;
+    if (!qv__resize_file(j->fd, j->size)) j->broken = true;
     return false;
 }
 
-static bool has_room(off_t size, error_state *err) {
+static bool has_room(int64_t size, error_state *err) {
     return size <= LARGEST_FILE ||
            qv__fail(err, QV_SYSTEM, NULL, "it has reached the limit of 16 GiB; compact it");
 }
 
 /* Gives where the file then ends, or -1. */
-static off_t write_image_at(qv_journal *j, off_t start, const qv_image *image, error_state *err) {
-    int fd = fcntl(j->fd, F_DUPFD_CLOEXEC, 0);
-    FILE *file = fd >= 0 ? fdopen(fd, "w") : NULL;
-    bool written = file && fseeko(file, start, SEEK_SET) == 0 &&
+static int64_t write_image_at(qv_journal *j, int64_t start, const qv_image *image, error_state *err) {
+    int fd = qv__duplicate_file(j->fd);
+    FILE *file = fd >= 0 ? qv__open_stream(fd) : NULL;
+    bool written = file && qv__seek_stream(file, start) &&
                    qv__write_image(image, j->desc.revision, file, err) && fflush(file) == 0;
-    off_t end = written ? ftello(file) : -1;
+    int64_t end = written ? qv__stream_offset(file) : -1;
     if (!written) qv__fail_for_errno(err, "write it");
     if (file) fclose(file);
-    if (!file && fd >= 0) close(fd);
+    if (!file && fd >= 0) qv__close_file(fd);
     return end;
 }
 
 /* All of the backlog is written, and then the image if there is one, or nothing is. */
 static bool flush(qv_journal *j, const qv_image *image, bool sync, error_state *err) {
-    if (!has_room(j->size + (off_t)j->backlog.length, err)) return false;
+    if (!has_room(j->size + (int64_t)j->backlog.length, err)) return false;
     size_t done = 0;
     while (done < j->backlog.length) {
-        ssize_t count =
-            pwrite(j->fd, j->backlog.bytes + done, j->backlog.length - done, j->size + (off_t)done);
-        if (count < 0 && errno != EINTR) return take_back(j, err);
-        if (count > 0) done += (size_t)count;
+        ptrdiff_t count =
+            qv__write_file_at(j->fd, j->backlog.bytes + done, j->backlog.length - done, j->size + (int64_t)done);
+        if (count < 0) return take_back(j, err);
+        done += (size_t)count;
     }
-    off_t end = j->size + (off_t)done;
+    int64_t end = j->size + (int64_t)done;
     if (image) end = write_image_at(j, end, image, err);
     if (end < 0 || !send_to_disk(j, sync)) return take_back(j, err);
     j->size = end;
@@ -236,6 +233,21 @@ static bool write_header(qv_journal *j, bool snapshot, FILE *file, error_state *
     return !err->status && (!snapshot || qv__write_world(j->world, &save, file, err));
 }
 
+/* Where the old file has to be closed first, it is taken again if it stays. If something else has
+ * it by then, the journal goes on only once it can be compacted. */
+static void commit_new_file(qv_journal *j, atomic_file *temporary, error_state *err) {
+    bool lets_go = !CAN_REPLACE_OPEN_FILE && !err->status && j->fd >= 0;
+    if (lets_go) {
+        qv__syncer_stop(&j->syncer);
+        qv__close_file(j->fd);
+        j->fd = -1;
+    }
+    qv__atomic_commit(temporary, err);
+    if (!lets_go || temporary->committed) return;
+    j->fd = qv__open_locked(&(error_state){0}, j->desc.path, OPEN_TO_UPDATE);
+    j->broken |= !qv__sync_file(j->fd);
+}
+
 bool qv__begin_file(qv_journal *j, bool snapshot, error_state *err) {
     atomic_file temporary;
     qv__use_checkpoint(j->world, true);
@@ -243,15 +255,15 @@ bool qv__begin_file(qv_journal *j, bool snapshot, error_state *err) {
                    write_header(j, snapshot, temporary.file, err);
     qv__use_checkpoint(j->world, false);
     int fd =
-        written ? fcntl(fileno(temporary.file), F_DUPFD_CLOEXEC, 0) : -1; /* it shares the lock */
+        written ? qv__duplicate_file(fileno(temporary.file)) : -1; /* it shares the lock */
     if (written && fd < 0) qv__fail_for_errno(err, "write it");
-    qv__atomic_commit(&temporary, err);
+    commit_new_file(j, &temporary, err);
     if (temporary.committed) {
         qv__syncer_stop(&j->syncer);
         int old = j->fd;
         j->fd = fd;
         fd = old;
-        j->size = ftello(temporary.file);
+        j->size = qv__stream_offset(temporary.file);
         j->backlog.length = 0;
         j->steps = j->next_check = 0;
         j->broken = j->failing = false;
@@ -261,20 +273,20 @@ bool qv__begin_file(qv_journal *j, bool snapshot, error_state *err) {
         qv__upgrade(j, j->desc.revision);
     }
     bool committed = temporary.committed;
-    if (fd >= 0) close(fd);
+    if (fd >= 0) qv__close_file(fd);
     qv__atomic_close(&temporary);
     return committed;
 }
 
 /* Copies the file to the first of PATH.old, PATH.old2 and so on that is free. */
 static bool keep_copy(qv_journal *j, error_state *err) {
-    char name[PATH_MAX + sizeof ".old4294967295"], bytes[BUFSIZ];
+    char name[LONGEST_PATH + sizeof ".old4294967295"], bytes[BUFSIZ];
     snprintf(name, sizeof name, "%s.old", j->desc.path);
-    for (unsigned n = 2; access(name, F_OK) == 0; n++)
+    for (unsigned n = 2; qv__describe_path(name, &(file_facts){0}); n++)
         snprintf(name, sizeof name, "%s.old%u", j->desc.path, n);
     atomic_file copy;
-    ssize_t count = qv__atomic_open(&copy, err, name, JOURNAL_FORMAT);
-    for (off_t at = 0; count > 0 && (count = pread(j->fd, bytes, sizeof bytes, at)) > 0;
+    ptrdiff_t count = qv__atomic_open(&copy, err, name, JOURNAL_FORMAT);
+    for (int64_t at = 0; count > 0 && (count = qv__read_file_at(j->fd, bytes, sizeof bytes, at)) > 0;
          at += count)
         fwrite(bytes, 1, (size_t)count, copy.file);
     if (count < 0) qv__fail_for_errno(err, "write it");
@@ -287,7 +299,7 @@ static bool keep_copy(qv_journal *j, error_state *err) {
 bool qv__continue_file(qv_journal *j, error_state *err) {
     char last = 0;
     if (j->differs && !keep_copy(j, err)) return false;
-    if (ftruncate(j->fd, j->size) != 0 || pread(j->fd, &last, 1, j->size - 1) != 1)
+    if (!qv__resize_file(j->fd, j->size) || qv__read_file_at(j->fd, &last, 1, j->size - 1) != 1)
         return qv__fail_for_errno(err, "write it");
     if (last != '\n') qv__buffer_put(&j->backlog, "\n");
     if (j->backlog.failed) return qv__fail_for_memory(err);

@@ -4,10 +4,11 @@
 #include <quiver/query.h>
 #include <quiver/reflect.h>
 
+#include "base/file.h"
 #include "json/id_ranges.h"
 #include "json/snapshot.h"
 
-enum { IDS_IN_A_LINE = 16 };
+enum { IDS_IN_A_LINE = 16, BLOCK_SIZE = 16 << 10 };
 
 static const char *const sections[] = {
     [QV_FACT_ENTITY] = "entities",    [QV_FACT_SPARE] = "spares",
@@ -22,8 +23,8 @@ const char *const qv__action_keys[] = {"event", "set", "remove", "despawn", "twe
 
 typedef struct snapshot_writer {
     encoder encoder;
-    FILE *file;
-    text_buffer text;     /* of one value */
+    FILE *file; /* or NULL, to keep all of the text */
+    text_buffer text;     /* that the file has yet to be given */
     qv_fact_kind section; /* QV_FACT_CLOCK before the first */
     size_t count;         /* in the section */
     size_t rows;          /* of the type */
@@ -43,34 +44,51 @@ bool qv__write_checked(error_state *err, text_buffer *to, json_t *json) {
     return !err->status;
 }
 
+static void put(snapshot_writer *out, const char *text) { qv__buffer_put(&out->text, text); }
+
+static void put_number(snapshot_writer *out, const char *before, uint64_t number) {
+    put(out, before);
+    qv__buffer_number(&out->text, number);
+}
+
 static void write_json(snapshot_writer *out, json_t *json) {
+    qv__write_checked(out->encoder.error, &out->text, json);
+}
+
+/* Hands the text to the file, if there is at least so much of it. */
+static bool flush_text(snapshot_writer *out, size_t least) {
+    error_state *err = out->encoder.error;
+    if (out->text.failed) qv__fail_for_memory(err);
+    if (err->status || !out->file || out->text.length < least) return !err->status;
+    fwrite(out->text.bytes, 1, out->text.length, out->file);
     out->text.length = 0;
-    if (qv__write_checked(out->encoder.error, &out->text, json))
-        fwrite(out->text.bytes, 1, out->text.length, out->file);
+    return !ferror(out->file) || qv__fail_for_errno(err, "write it");
 }
 
 static void end_section(snapshot_writer *out) {
-    if (out->section == QV_FACT_TYPE) fputs("]}", out->file);
-    if (out->section != QV_FACT_CLOCK) fputs("\n]", out->file);
+    if (out->section == QV_FACT_TYPE) put(out, "]}");
+    if (out->section != QV_FACT_CLOCK) put(out, "\n]");
 }
 
 static void begin_item(snapshot_writer *out, qv_fact_kind section) {
     if (section != out->section) {
         end_section(out);
-        fprintf(out->file, ",\n\"%s\":[", sections[section]);
+        put(out, ",\n\"");
+        put(out, sections[section]);
+        put(out, "\":[");
         out->section = section;
         out->count = 0;
     } else {
-        fputs(section == QV_FACT_TYPE ? "]}," : ",", out->file);
+        put(out, section == QV_FACT_TYPE ? "]}," : ",");
     }
-    if (section > QV_FACT_SPARE || out->count % IDS_IN_A_LINE == 0) fputs("\n ", out->file);
+    if (section > QV_FACT_SPARE || out->count % IDS_IN_A_LINE == 0) put(out, "\n ");
     out->count++;
 }
 
 static void flush_spares(snapshot_writer *out) {
     if (out->spares.count == 0) return;
     begin_item(out, QV_FACT_SPARE);
-    qv__write_range(out->file, &out->spares);
+    qv__write_range(&out->text, &out->spares);
     out->spares = (id_range){0};
 }
 
@@ -78,26 +96,27 @@ static void write_page(snapshot_writer *out, const qv_page *page) {
     json_t *types = json_array();
     for (const qv_type *const *type = page->types; type && *type; type++)
         types = qv__with_element(types, json_string((*type)->name));
-    fprintf(out->file, "{\"number\":%" PRIu32 ",\"types\":", page->number);
+    put_number(out, "{\"number\":", page->number);
+    put(out, ",\"types\":");
     write_json(out, types);
 
     size_t length = QV_PAGE_ROWS;
     while (length > 0 && !page->entities[length - 1]) length--;
-    if (page->takes_new) fputs(",\"takes_new\":true", out->file);
-    fputs(",\"rows\":[", out->file);
+    if (page->takes_new) put(out, ",\"takes_new\":true");
+    put(out, ",\"rows\":[");
     for (size_t i = 0; i < length;) {
         id_range range = {0};
-        if (i > 0) fputc(',', out->file);
+        if (i > 0) put(out, ",");
         while (i < length && qv__range_extend(&range, page->entities[i])) i++;
-        qv__write_range(out->file, &range);
+        qv__write_range(&out->text, &range);
     }
     const char *separator = "],\"unsorted\":[";
     for (size_t i = 0; i < length; i++) {
         if (!page->unsorted[i]) continue;
-        fprintf(out->file, "%s%zu", separator, i);
+        put_number(out, separator, i);
         separator = ",";
     }
-    fputs("]}", out->file);
+    put(out, "]}");
 }
 
 static json_t *encode_value(encoder *e, qv_value value) {
@@ -234,11 +253,11 @@ static void write_mod_types(snapshot_writer *out) {
     const char *name, *separator = ",\n\"types\":[\n ";
     json_t *type;
     json_object_foreach(out->mod_types, name, type) {
-        fputs(separator, out->file);
+        put(out, separator);
         write_json(out, json_incref(type));
         separator = ",\n ";
     }
-    if (out->mod_types) fputs("\n]", out->file);
+    if (out->mod_types) put(out, "\n]");
 }
 
 static qv_status write_fact(const qv_fact *f, void *user) {
@@ -250,7 +269,7 @@ static qv_status write_fact(const qv_fact *f, void *user) {
     if (f->kind != QV_FACT_VALUE) note_type(out, f->value.type);
     switch (f->kind) {
     case QV_FACT_CLOCK:
-        fputs(",\n\"clock\":", out->file);
+        put(out, ",\n\"clock\":");
         write_encoded(out, f);
         break;
     case QV_FACT_SPARE: qv__range_extend(&out->spares, f->entity); break;
@@ -261,25 +280,26 @@ static qv_status write_fact(const qv_fact *f, void *user) {
     case QV_FACT_RUN:
         end_section(out);
         out->section = QV_FACT_CLOCK;
-        fputs(",\n\"run\":", out->file);
+        put(out, ",\n\"run\":");
         write_encoded(out, f);
         break;
     case QV_FACT_SUCCESSOR:
     case QV_FACT_ENTITY:
         begin_item(out, f->kind);
-        fprintf(out->file, "%" PRIu64, f->entity);
+        put_number(out, "", f->entity);
         break;
     case QV_FACT_TYPE:
         begin_item(out, f->kind);
-        fputs("{\"type\":", out->file);
+        put(out, "{\"type\":");
         write_encoded(out, f);
-        fputs(",\"values\":[", out->file);
+        put(out, ",\"values\":[");
         out->rows = 0;
         break;
     case QV_FACT_VALUE:
-        fprintf(out->file, "%s\n  [%" PRIu64 ",", out->rows++ ? "," : "", f->entity);
+        put_number(out, out->rows++ ? ",\n  [" : "\n  [", f->entity);
+        put(out, ",");
         write_encoded(out, f);
-        fputc(']', out->file);
+        put(out, "]");
         break;
     default:
         begin_item(out, f->kind == QV_FACT_TIMER    ? QV_FACT_TICK
@@ -288,16 +308,18 @@ static qv_status write_fact(const qv_fact *f, void *user) {
         write_encoded(out, f);
     }
     err->entity = QV_NONE;
-    if (ferror(out->file)) qv__fail_for_errno(err, "write it");
+    flush_text(out, BLOCK_SIZE);
     return err->status;
 }
 
 static snapshot_writer begin(FILE *file, uint32_t revision, error_state *err) {
-    fprintf(file, "{\"format\":\"" SNAPSHOT_FORMAT "\",\"version\":%d,\"revision\":%" PRIu32,
-            QV_SNAPSHOT_VERSION, revision);
-    return (snapshot_writer){.encoder.error = err, .file = file};
+    snapshot_writer out = {.encoder.error = err, .file = file};
+    put_number(&out, "{\"format\":\"" SNAPSHOT_FORMAT "\",\"version\":", QV_SNAPSHOT_VERSION);
+    put_number(&out, ",\"revision\":", revision);
+    return out;
 }
 
+/* Without a file, the text is left for the caller to take. */
 static bool end(snapshot_writer *out, qv_status status) {
     error_state *err = out->encoder.error;
     if (status) {
@@ -308,11 +330,12 @@ static bool end(snapshot_writer *out, qv_status status) {
         write_mod_types(out);
     }
     json_decref(out->mod_types);
-    qv__buffer_clear(&out->text, 0);
-    if (err->status) return false;
-    if (ftello(out->file) >= LARGEST_FILE - 2)
-        return qv__fail(err, QV_FULL, NULL, "it is past the limit of 16 GiB");
-    return fputs("}\n", out->file) >= 0 || qv__fail_for_errno(err, "write it");
+    put(out, "}\n");
+    if (flush_text(out, 1) &&
+        (out->file ? qv__stream_offset(out->file) : (int64_t)out->text.length) >= LARGEST_FILE)
+        qv__fail(err, QV_FULL, NULL, "it is past the limit of 16 GiB");
+    if (out->file || err->status) qv__buffer_clear(&out->text, 0);
+    return !err->status;
 }
 
 bool qv__check_saveable(qv_world *w, const qv_save_desc *desc, error_state *err) {
@@ -329,29 +352,25 @@ bool qv__check_saveable(qv_world *w, const qv_save_desc *desc, error_state *err)
     return !status || qv__fail(err, status, NULL, "it cannot be saved: %s", fault.text);
 }
 
-static bool write_world(qv_world *w, const qv_save_desc *desc, bool describes_all, FILE *file,
-                        error_state *err) {
-    if (!qv__check_saveable(w, desc, err)) return false;
-    snapshot_writer out = begin(file, desc->revision, err);
-    out.describes_all = describes_all;
-    return end(&out,
-               qv_describe(w, desc->top ? desc->top : QV_WORLD, desc->skip, write_fact, &out));
+static bool write_world(qv_world *w, const qv_save_desc *desc, snapshot_writer *out) {
+    return end(out, qv_describe(w, desc->top ? desc->top : QV_WORLD, desc->skip, write_fact, out));
 }
 
 bool qv__write_world(qv_world *w, const qv_save_desc *desc, FILE *file, error_state *err) {
-    return write_world(w, desc, false, file, err);
+    if (!qv__check_saveable(w, desc, err)) return false;
+    snapshot_writer out = begin(file, desc->revision, err);
+    return write_world(w, desc, &out);
 }
 
 char *qv__write_world_text(qv_world *w, const qv_save_desc *desc, bool describes_all,
                            error_state *err) {
-    char *text = NULL;
-    size_t length;
-    FILE *file = open_memstream(&text, &length);
-    if (file) write_world(w, desc, describes_all, file, err);
-    if (!file || fclose(file) != 0) qv__fail_for_memory(err);
-    if (!err->status) return text;
-    free(text);
-    return NULL;
+    if (!qv__check_saveable(w, desc, err)) return NULL;
+    snapshot_writer out = begin(NULL, desc->revision, err);
+    out.describes_all = describes_all;
+    if (!write_world(w, desc, &out)) return NULL;
+    char *text = qv__buffer_take(&out.text);
+    if (!text) qv__fail_for_memory(err);
+    return text;
 }
 
 bool qv__write_image(const qv_image *image, uint32_t revision, FILE *file, error_state *err) {

@@ -1,60 +1,70 @@
 #include "json/stream_reader.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "base/compiler.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "json/parse.h"
 
-static void advance(stream_reader *r) {
+static NOINLINE int read_block(stream_reader *r) {
+    if (!r->is_file) return EOF;
+    ptrdiff_t count = qv__read_file_at(r->fd, r->block, sizeof r->block, r->at.offset);
+    r->has_failed |= count < 0;
+    if (count <= 0) return EOF;
+    r->window = r->block;
+    r->window_start = r->at.offset;
+    r->window_end = r->at.offset + count;
+    return (unsigned char)*r->block;
+}
+
+static inline void read_next(stream_reader *r) {
+    bool is_at_hand = r->at.offset >= r->window_start && r->at.offset < r->window_end;
+    r->next = is_at_hand ? (unsigned char)r->window[r->at.offset - r->window_start] : read_block(r);
+}
+
+static inline void advance(stream_reader *r) {
     r->at.line += r->next == '\n';
     r->at.offset++;
-    r->next = getc_unlocked(r->file);
+    read_next(r);
 }
 
 static bool begin(stream_reader *r) {
-    char start[3] = {0};
-    size_t length = fread(start, 1, sizeof start, r->file);
-    if (*start == '\xFF' || *start == '\xFE')
+    read_next(r);
+    if (r->next == 0xFF || r->next == 0xFE)
         return INVALID(r->error, NULL, "it seems to be UTF-16; save it as UTF-8");
-    if (!qv__reader_seek(r, (file_position){qv__skip_bom(start, length) - start, 1})) return false;
+    int64_t start = r->next == EOF ? 0 : qv__skip_bom(r->window, (size_t)r->window_end) - r->window;
+    if (!qv__reader_seek(r, (file_position){start, 1})) return false;
     return qv__peek(r) != EOF || INVALID(r->error, NULL, "it is empty");
 }
 
 bool qv__reader_open(stream_reader *r, error_state *err, const char *file) {
-    *r = (stream_reader){.error = err};
+    *r = (stream_reader){.error = err, .fd = qv__open_file(file, OPEN_TO_READ)};
+    r->is_file = r->fd >= 0;
     err->file = file;
-    int fd = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe must not hang it */
-    struct stat info;
-    if (fd < 0 || fstat(fd, &info) != 0 || !(r->file = fdopen(fd, "r"))) {
-        qv__fail_for_errno(err, "open it");
-        if (fd >= 0) close(fd);
-        return false;
-    }
-    if (!S_ISREG(info.st_mode)) return qv__fail(err, QV_SYSTEM, NULL, "it is not a regular file");
-    if (info.st_size > LARGEST_FILE) return INVALID(err, NULL, "it is past the limit of 16 GiB");
+    file_facts facts;
+    if (!r->is_file || !qv__describe_file(r->fd, &facts)) return qv__fail_for_errno(err, "open it");
+    if (!facts.is_regular) return qv__fail(err, QV_SYSTEM, NULL, "it is not a regular file");
+    if (facts.size > LARGEST_FILE) return INVALID(err, NULL, "it is past the limit of 16 GiB");
     return begin(r);
 }
 
 bool qv__reader_open_text(stream_reader *r, error_state *err, const char *text, size_t length) {
-    *r = (stream_reader){.error = err};
-    r->file = length ? fmemopen((void *)text, length, "r") : fmemopen(" ", 1, "r");
-    return r->file ? begin(r) : qv__fail_for_memory(err);
+    *r = (stream_reader){.error = err, .window = text, .window_end = (int64_t)length};
+    return begin(r);
 }
 
 void qv__reader_close(stream_reader *r) {
-    if (r->file) fclose(r->file);
+    if (r->is_file) qv__close_file(r->fd);
+    r->is_file = false;
     qv__buffer_clear(&r->text, 0);
     r->error->line = 0;
 }
 
 bool qv__reader_seek(stream_reader *r, file_position to) {
     if (r->error->status) return false;
-    if (fseeko(r->file, to.offset, SEEK_SET) != 0) return qv__fail_for_errno(r->error, "read it");
     r->at = to;
-    r->next = getc_unlocked(r->file);
+    read_next(r);
     return true;
 }
 
@@ -63,20 +73,20 @@ static bool is_space(int c) { return c == ' ' || c == '\n' || c == '\r' || c == 
 int qv__peek(stream_reader *r) {
     while (is_space(r->next)) advance(r);
     r->error->line = r->at.line;
-    if (r->next == EOF && ferror(r->file)) qv__fail_for_errno(r->error, "read it");
+    if (r->next == EOF && r->has_failed) qv__fail_for_errno(r->error, "read it");
     return r->next;
 }
 
 bool qv__has_line_end(stream_reader *r, file_position after) {
     if (!qv__reader_seek(r, after)) return true;
     while (r->next != EOF && r->next != '\n') advance(r);
-    return r->next != EOF || ferror(r->file);
+    return r->next != EOF || r->has_failed;
 }
 
 static bool unexpected(stream_reader *r, const char *wanted, const value_path *at) {
     error_state *err = r->error;
     err->line = r->at.line;
-    if (ferror(r->file)) return qv__fail_for_errno(err, "read it");
+    if (r->has_failed) return qv__fail_for_errno(err, "read it");
     if (r->next == EOF) return INVALID(err, at, "it is cut short, before %s", wanted);
     if (r->next < ' ' || r->next > '~')
         return INVALID(err, at, "expected %s, found byte 0x%02x", wanted, (unsigned)r->next);

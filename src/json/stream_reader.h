@@ -6,7 +6,6 @@
 
 #include <jansson.h>
 #include <stdio.h>
-#include <sys/types.h>
 
 #include "json/error.h"
 #include "json/text_buffer.h"
@@ -16,13 +15,20 @@ enum { LARGEST_VALUE = 64 << 20 };
 #define LARGEST_FILE (INT64_C(16) << 30)
 
 typedef struct file_position {
-    off_t offset;
+    int64_t offset;
     size_t line; /* 0 for a member that is not there */
 } file_position;
 
 typedef struct stream_reader {
     error_state *error; /* its line follows the reading */
-    FILE *file;
+    int fd;             /* if `is_file` */
+    bool is_file, has_failed;
+
+    /* The window is the part of the input that is at hand: all of a text, or a block of a file. */
+    const char *window;
+    int64_t window_start, window_end;
+    char block[4096];
+
     int next; /* the character at `at`, or EOF */
     file_position at;
     text_buffer text;  /* of the value that is being read */

@@ -1,9 +1,8 @@
 #include "json/syncer.h"
 
 #include <errno.h>
-#include <unistd.h>
 
-#include "json/atomic_file.h"
+#include "base/file.h"
 
 /* The other half of the second is for the disk. */
 enum { DELAY_NANOS = 500000000 };
@@ -43,7 +42,7 @@ int qv__sync_soon(syncer *s, int fd) {
         s->fd = fd;
         s->must_stop = false;
         s->is_running = uv_thread_create(&s->thread, run, s) == 0;
-        s->process = s->is_running ? getpid() : 0;
+        s->process = s->is_running ? uv_os_getpid() : 0;
         if (!s->is_running && !qv__sync_file(fd)) error = errno;
     }
     uv_mutex_unlock(&s->lock);
@@ -51,7 +50,7 @@ int qv__sync_soon(syncer *s, int fd) {
 }
 
 /* A forked child has no such thread, and may have inherited its lock. */
-static bool is_inherited(const syncer *s) { return s->process && s->process != getpid(); }
+static bool is_inherited(const syncer *s) { return s->process && s->process != uv_os_getpid(); }
 
 void qv__syncer_stop(syncer *s) {
     if (!s->process || is_inherited(s)) return;

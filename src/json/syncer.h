@@ -4,14 +4,13 @@
 #define QV_JSON_SYNCER_H
 
 #include <stdbool.h>
-#include <sys/types.h>
 #include <uv.h>
 
 typedef struct syncer {
     uv_mutex_t lock;
     uv_cond_t stopped;
     uv_thread_t thread;
-    pid_t process; /* that has a thread to join, or 0 */
+    uv_pid_t process; /* that has a thread to join, or 0 */
     int fd, error;
     bool has_writes, is_running, must_stop;
 } syncer;

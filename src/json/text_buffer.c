@@ -25,6 +25,14 @@ void qv__buffer_clear(text_buffer *b, size_t keep) {
     b->failed = false;
 }
 
+char *qv__buffer_take(text_buffer *b) {
+    qv__buffer_add(b, "", 1);
+    char *text = b->failed ? NULL : memmove(block_of(b), b->bytes, b->length);
+    if (text) *b = (text_buffer){0};
+    qv__buffer_clear(b, 0);
+    return text;
+}
+
 void qv__buffer_append(text_buffer *b, const text_buffer *more) {
     qv__buffer_add(b, more->bytes, more->length);
     b->failed |= more->failed;

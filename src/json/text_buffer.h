@@ -37,6 +37,9 @@ QV_API void qv__buffer_comma(text_buffer *b);
 
 QV_API void qv__buffer_number(text_buffer *b, uint64_t number);
 
+/* Gives the text, terminated, for free(); or NULL if the buffer has failed. It is left empty. */
+char *qv__buffer_take(text_buffer *b);
+
 /* Empties it, and keeps its memory only if that is no more than `keep` bytes. */
 QV_API void qv__buffer_clear(text_buffer *b, size_t keep);
 

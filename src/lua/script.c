@@ -4,6 +4,7 @@
 #include <quiver/sqlite.h>
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "lua/bindings/handles/server.h"
 #include "lua/loading/loading.h"
 #include "lua/sandbox/sandbox.h"
@@ -107,22 +108,11 @@ static const char *fault_in_state(lua_State *L) {
     return taken ? "the state's light userdata have a metatable already" : NULL;
 }
 
-/* Lua goes by the locale for letters, their order and the decimal point. The rest stays the host's,
- * for the callbacks that a script sets off. */
-static locale_t locale_for_scripts(void) {
-    locale_t hosts = duplocale(uselocale((locale_t)0));
-    locale_t made =
-        hosts ? newlocale(LC_COLLATE_MASK | LC_CTYPE_MASK | LC_NUMERIC_MASK, "C", hosts) : hosts;
-    if (hosts && !made) freelocale(hosts);
-    return made;
-}
-
 static qv_status start(qv_script *s) {
     qv_world *w = s->world;
     qv_status named = s->options.name ? qv__become_mod(s, s->options.name) : QV_OK;
     if (named) return named;
-    s->locale = locale_for_scripts();
-    s->state = s->locale ? qv__open_state(s) : NULL;
+    s->state = qv__c_locale_init(&s->locale) ? qv__open_state(s) : NULL;
     if (!s->state) return qv_report(w, QV_NO_MEMORY, NULL);
     qv__start_metering_world(s);
     lua_pushcfunction(s->state, set_up_state);
@@ -213,13 +203,13 @@ qv_status qv_script_flush_slots(qv_script *script) {
 }
 
 static qv_status choose_file(qv_script *s, const char *path) {
-    const char *slash = s->options.folder ? NULL : strrchr(path, '/');
-    char *given = slash ? strndup(path, (size_t)(slash - path) + 1)
-                        : strdup(s->options.folder ? s->options.folder : ".");
-    char *folder = given ? realpath(given, NULL) : NULL;
-    char *name = folder ? strdup(slash ? slash + 1 : path) : NULL;
+    const char *file = s->options.folder ? path : qv__file_name(path);
+    char given[LONGEST_PATH + 1], real[LONGEST_PATH];
+    snprintf(given, sizeof given, "%.*s.", (int)(file - path), path);
+    bool exists = qv__real_path(s->options.folder ? s->options.folder : given, real);
+    char *folder = exists ? strdup(real) : NULL;
+    char *name = folder ? strdup(file) : NULL;
     int error = errno;
-    free(given);
     if (!name) {
         free(folder);
         return qv__report_at(s->world, NULL, QV_MISUSE, "%.300s: cannot read it: %s", path,

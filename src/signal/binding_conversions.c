@@ -1,4 +1,5 @@
 /* A binding's default conversions, among booleans, numbers, enums and strings. */
+#include "base/text.h"
 #include "signal/signal.h"
 
 #include <ctype.h>
@@ -9,7 +10,6 @@
 #include <quiver/reflect.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "store/value.h"
 
@@ -61,7 +61,7 @@ static bool parse(const char *text, const qv_type *type, number *out) {
     for (const qv_constant *c = constants_of(type); c && c->name; c++) {
         size_t length = strlen(c->name);
         *out = from_signed(c->value);
-        if (!strncasecmp(text, c->name, length) && !*skip_spaces(text + length)) return true;
+        if (qv__same_but_for_case(text, c->name, length) && !*skip_spaces(text + length)) return true;
     }
     char *end;
     if (type->kind == QV_KIND_FLOAT) {

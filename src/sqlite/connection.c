@@ -96,7 +96,7 @@ static bool take_lock(connection *c, const char *whole_path, error_state *err) {
     char *name = malloc(size);
     if (!name) return qv__fail_for_memory(err);
     snprintf(name, size, "%s-lock", whole_path);
-    c->lock = qv__open_locked(err, name, O_WRONLY | O_CREAT | O_NOFOLLOW);
+    c->lock = qv__open_locked(err, name, OPEN_TO_WRITE);
     if (c->lock >= 0) c->lock_name = name;
     if (c->lock < 0) free(name);
     return c->lock >= 0;

@@ -1,10 +1,9 @@
 /* A script's files: reading them, and `require`. */
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "lua/loading/loading.h"
 
@@ -12,32 +11,37 @@ enum { LARGEST_FILE = 16 << 20, MOST_FILES = 4096 };
 
 static bool lies_within(const char *folder, const char *path) {
     size_t length = strlen(folder);
-    return strncmp(folder, path, length) == 0 && (path[length] == '/' || length == 1);
+    return strncmp(folder, path, length) == 0 && (path[length] == '/' || folder[length - 1] == '/');
 }
 
 /* Gives how much was read, and sets `error` to an errno or to 0. */
 static size_t read_whole(const char *path, char *buffer, size_t size, int *error) {
-    FILE *file = fopen(path, "rbe");
-    size_t got = file ? fread(buffer, 1, size, file) : 0;
-    *error = !file || ferror(file) ? errno : 0;
-    if (file) fclose(file);
+    int fd = qv__open_file(path, OPEN_TO_READ);
+    size_t got = 0;
+    ptrdiff_t count = fd < 0 ? -1 : 1;
+    while (count > 0 && got < size) {
+        count = qv__read_file_at(fd, buffer + got, size - got, (int64_t)got);
+        if (count > 0) got += (size_t)count;
+    }
+    *error = count < 0 ? errno : 0;
+    if (fd >= 0) qv__close_file(fd);
     return got;
 }
 
 const char *qv__read_file(lua_State *L, const char *name, bool confined) {
     const char *folder = qv__script(L)->folder;
-    char path[PATH_MAX];
-    char real[PATH_MAX];
-    struct stat about;
-    if (snprintf(path, sizeof path, "%s/%s", folder, name) >= PATH_MAX)
+    char path[LONGEST_PATH];
+    char real[LONGEST_PATH];
+    file_facts about;
+    if (snprintf(path, sizeof path, "%s/%s", folder, name) >= LONGEST_PATH)
         return strerror(ENAMETOOLONG);
-    if (!realpath(path, real) || stat(real, &about) != 0) return strerror(errno);
+    if (!qv__real_path(path, real) || !qv__describe_path(real, &about)) return strerror(errno);
     if (confined && !lies_within(folder, real)) return "it is a link out of the script's folder";
-    if (!S_ISREG(about.st_mode)) return "it is not a regular file";
-    if (about.st_size > LARGEST_FILE) return "it is larger than 16 MiB";
+    if (!about.is_regular) return "it is not a regular file";
+    if (about.size > LARGEST_FILE) return "it is larger than 16 MiB";
 
     luaL_Buffer text;
-    size_t size = (size_t)about.st_size;
+    size_t size = (size_t)about.size;
     int error;
     luaL_pushresultsize(&text, read_whole(real, luaL_buffinitsize(L, &text, size), size, &error));
     if (error) lua_pop(L, 1);

@@ -1,9 +1,8 @@
 /* Reloading on save. Folders are watched, not files, since many editors save by renaming. */
-#include <limits.h>
 #include <stdlib.h>
 #include <uv.h>
 
-#include "base/file_in_use.h"
+#include "base/file.h"
 #include "lua/loading/loading.h"
 
 /* How long the files must be left alone. */
@@ -130,9 +129,9 @@ static int watch_sources(lua_State *L) {
     for (lua_Integer i = 1; lua_rawgeti(L, sources, i) != LUA_TNIL;
          i += 2, lua_settop(L, sources)) {
         const char *path = push_full_path(L, lua_tostring(L, -1));
-        char real[PATH_MAX];
+        char real[LONGEST_PATH];
         int error = watch_folder_of(self, path);
-        if (!error && realpath(path, real)) error = watch_folder_of(self, real);
+        if (!error && qv__real_path(path, real)) error = watch_folder_of(self, real);
         if (error) qv__error(L, "cannot watch %s: %s", path, uv_strerror(error));
     }
     return 0;

@@ -33,7 +33,7 @@ static inline bool qv__enter_script(qv_script *s, call_frame *f) {
     if (f->outer) return qv__enter_nested(s, f);
     f->handler = 1;
     qv__grant_fuel(s);
-    s->host_locale = uselocale(s->locale);
+    qv__enter_c_locale(&s->locale);
     s->frame = f;
     return true;
 }
@@ -42,7 +42,7 @@ static inline bool qv__enter_script(qv_script *s, call_frame *f) {
 static inline bool qv__finish_call(qv_script *s, call_frame *f, int arguments) {
     int status = lua_pcall(s->thread, arguments, 0, f->handler);
     s->frame = f->outer;
-    if (!f->outer) uselocale(s->host_locale);
+    if (!f->outer) qv__leave_c_locale(&s->locale);
     if (status != LUA_OK) qv__report_error(s, f, status);
     if (f->outer) qv__leave_nested(s, f);
     return status == LUA_OK;

@@ -165,7 +165,7 @@ void qv__release_script(qv_script *s) {
         lua_close(s->state);
     }
     if (s->budget.worlds.reserve) qv__allocator_release(&s->budget.worlds);
-    if (s->locale) freelocale(s->locale);
+    qv__c_locale_free(&s->locale);
     free(s->link.sources);
     free(s->wanted);
     free(s->folder);

@@ -7,13 +7,13 @@
 #define QV_LUA_SCRIPT_STATE_H
 
 #include <lauxlib.h>
-#include <locale.h>
 #include <lua.h>
 #include <quiver/lua.h>
 #include <quiver/quiver.h>
 #include <quiver/reflect.h>
 #include <string.h>
 
+#include "base/c_locale.h"
 #include "base/map.h"
 #include "internal.h"
 #include "internal_trial.h"
@@ -192,7 +192,7 @@ struct qv_script {
     uint64_t frames_begun;
     uintptr_t stack_start; /* of the nested frames */
     budget budget;
-    locale_t locale, host_locale; /* the second while a frame runs */
+    c_locale locale; /* entered while a frame runs, since Lua goes by the locale */
     cached_field field_cache[FIELD_CACHE_SIZE];
 
     lua_State *state;

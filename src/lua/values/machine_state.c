@@ -1,6 +1,6 @@
 /* Naming a machine's state where a state type and a matcher would go. */
-#include <strings.h>
 
+#include "base/text.h"
 #include "lua/values/argument.h"
 
 /* Replaces the name with the constant that stands for it, and pushes that constant's type. */
@@ -10,7 +10,7 @@ static void resolve_name(lua_State *L, int shown_by, int name) {
         const char *known = lua_tostring(L, -1);
         lua_pop(L, 1);
         qv__consider(&g, known);
-        if (strcasecmp(known, g.wrong) != 0) continue;
+        if (!qv__same_but_for_case(known, g.wrong, SIZE_MAX)) continue;
         lua_rawgeti(L, shown_by, i + 2);
         lua_replace(L, name);
         lua_rawgeti(L, shown_by, i + 1);

@@ -1,6 +1,6 @@
 /* Moving one number, string, boolean or entity between Lua and a value's bytes. */
-#include <strings.h>
 
+#include "base/text.h"
 #include "lua/values/value.h"
 
 static void push_integer(lua_State *L, const qv_field *shape, const char *at) {
@@ -56,7 +56,7 @@ static bool try_constant(lua_State *L, int index, const qv_field *shape, char *a
         const char *name = lua_tostring(L, index);
         found = qv_find_constant(shape->type, name);
         for (const qv_constant *c = qv__constants_of(shape); !found && c->name; c++) {
-            if (strcasecmp(c->name, name) == 0) found = c;
+            if (qv__same_but_for_case(c->name, name, SIZE_MAX)) found = c;
         }
     }
     return found && qv_write_int(shape, at, found->value);

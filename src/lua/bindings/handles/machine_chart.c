@@ -1,7 +1,7 @@
 /* From a machine's definition in Lua to a chart, and the chart's callbacks. */
 #include <stdio.h>
-#include <strings.h>
 
+#include "base/text.h"
 #include "internal_trial.h"
 #include "lua/bindings/handles/machine.h"
 
@@ -191,7 +191,7 @@ static void check_state(const chart_reader *r, const char *name) {
     suggestion g = {.wrong = name};
     if (!name || strchr(name, '.')) return;
     for (size_t i = 0; i < chart->state_count; i++) {
-        if (strcasecmp(chart->states[i].name, name) == 0) return;
+        if (qv__same_but_for_case(chart->states[i].name, name, SIZE_MAX)) return;
     }
     for (size_t i = 0; i < chart->state_count; i++) qv__consider(&g, chart->states[i].name);
     qv__error(r->L, "%s has no state \"%s\"%s", chart->name, name, qv__hint(r->L, &g));

@@ -1,4 +1,5 @@
 /* Reading the table that qv.serve is given. */
+#include "base/file.h"
 #include "lua/bindings/handles/server.h"
 
 const struct qv_script_net *qv__net(lua_State *L) {
@@ -72,7 +73,7 @@ static const char *const *read_origins(lua_State *L, int index, int anchors) {
 /* A relative path starts at the script's folder. */
 static const char *path_option(lua_State *L, int index, const char *name, int anchors) {
     const char *path = qv__text_option(L, index, name, anchors), *folder = qv__script(L)->folder;
-    if (!path || *path == '/' || !folder) return path;
+    if (!path || qv__is_absolute_path(path) || !folder) return path;
     path = lua_pushfstring(L, "%s/%s", folder, path);
     qv__append(L, anchors);
     return path;
@@ -82,7 +83,7 @@ static const char *path_option(lua_State *L, int index, const char *name, int an
 static void check_folder(lua_State *L, int index, int anchors) {
     const char *given = qv__text_option(L, index, "folder", anchors);
     if (!given || qv__script(L)->options.trusted) return;
-    if (*given == '/' || *given == '.' || !*given || strstr(given, "/."))
+    if (qv__is_absolute_path(given) || *given == '.' || !*given || strstr(given, "/.") || strstr(given, "\\."))
         qv__error(L, "folder should be inside the script's own, as \"page\" is, not \"%s\"", given);
 }
 
