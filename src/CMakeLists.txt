@@ -100,7 +100,7 @@ string(REGEX REPLACE "\nspeed_args = .*" "" quiver_core_text "${quiver_text}")
 quiver_find_all("subdir\\('([a-z_]+)'\\)" "${quiver_core_text}" quiver_core_folders)
 
 string(REGEX MATCH "\nspeed_args = [^\n]*" quiver_speed_line "${quiver_text}")
-quiver_find_all("'(-f[a-z-]+)'" "${quiver_speed_line}" quiver_wanted_flags)
+quiver_find_all("'(-f[a-z=-]+)'" "${quiver_speed_line}" quiver_wanted_flags)
 foreach(flag IN LISTS quiver_wanted_flags)
   string(MAKE_C_IDENTIFIER "quiver_has${flag}" has_flag)
   check_c_compiler_flag(${flag} ${has_flag})

@@ -61,7 +61,8 @@ subdir('type_change')
 subdir('mod')
 
 # Joining neighbouring fields into one wide load makes it wait for the narrow stores just before.
-speed_args = cc.get_supported_arguments('-fno-semantic-interposition', '-fno-tree-slp-vectorize')
+# A fused multiply and add rounds once, so a journal from a processor without it would not replay.
+speed_args = cc.get_supported_arguments('-fno-semantic-interposition', '-fno-tree-slp-vectorize', '-ffp-contract=off')
 
 core = build_target(
   'quiver',

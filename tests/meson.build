@@ -6,6 +6,14 @@ cmocka_dep = dependency('cmocka')
 tests_include = include_directories('.')
 
 support_sources = files('support/log.c', 'support/main.c', 'support/world.c')
+if is_windows
+  support_sources += files('install/windows/posix.c')
+  cmocka_dep = declare_dependency(
+    include_directories: [include_directories('install/windows'), private_include],
+    compile_args: ['-include', meson.current_source_dir() / 'install/windows/posix.h'],
+    dependencies: [cmocka_dep, thread_dep],
+  )
+endif
 support = static_library(
   'support',
   support_sources,
@@ -19,8 +27,7 @@ test_dep = declare_dependency(
 )
 
 # See support/failing_allocator.h.
-wrapped = 'malloc calloc realloc aligned_alloc strdup strndup free realpath'
-wrapped += ' fdopen fmemopen open_memstream json_loadb json_loads'
+wrapped = 'malloc calloc realloc strdup free realpath fdopen json_loadb json_loads'
 failing_allocator_dep = declare_dependency(
   sources: files('react/validate.c', 'support/failing_allocator.c'),
   compile_args: has_json ? '-DHAS_JANSSON' : [],

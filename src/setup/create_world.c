@@ -7,8 +7,8 @@ WEAK const void *qv_state_ops_(void); /* NOLINT(readability-redundant-declaratio
 
 qv_world *qv_world_create(const qv_world_desc *desc) {
     static const qv_world_desc defaults;
-    const void *state_ops = IS_LINKED(qv_state_ops_) ? qv_state_ops_() : NULL;
-    qv_world *w = qv__world_create(desc ? desc : &defaults, state_ops);
+    const void *states = IS_LINKED(qv_state_ops_) ? qv_state_ops_() : NULL;
+    qv_world *w = qv__world_create(desc ? desc : &defaults, states);
     if (w) qv__trace_from_environment(w);
     return w;
 }

@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <quiver/sqlite.h>
-#include <sys/stat.h>
 
-#include "base/platform.h"
 #include "json/atomic_file.h"
 #include "json/snapshot.h"
 
@@ -80,12 +78,12 @@ bool qv__query_number(connection *c, const char *sql, int64_t *number, error_sta
 
 /* SQLite would let everyone read it. Its other files take these permissions. */
 static bool create_if_absent(const char *path, error_state *err) {
-    struct stat info;
-    if (stat(path, &info) == 0)
-        return S_ISREG(info.st_mode) || qv__fail(err, QV_SYSTEM, NULL, "it is not a regular file");
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, OWNER_ONLY);
+    file_facts facts;
+    if (qv__describe_path(path, &facts))
+        return facts.is_regular || qv__fail(err, QV_SYSTEM, NULL, "it is not a regular file");
+    int fd = qv__open_file(path, OPEN_TO_UPDATE);
     if (fd < 0) return qv__fail(err, QV_SYSTEM, NULL, "cannot make it: %s", strerror(errno));
-    close(fd);
+    qv__close_file(fd);
     return true;
 }
 
@@ -122,12 +120,11 @@ static bool check_contents(connection *c, bool *is_empty, error_state *err) {
 bool qv__open_database_file(connection *c, const char *path, error_state *err) {
     *c = (connection){0};
     if (!create_if_absent(path, err)) return false;
-    char *whole_path = realpath(path, NULL);
-    if (!whole_path) return qv__fail_for_errno(err, "open it");
+    char whole_path[LONGEST_PATH];
+    if (!qv__real_path(path, whole_path)) return qv__fail_for_errno(err, "open it");
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
     bool is_open = take_lock(c, whole_path, err) &&
                    qv__check_sql(c, sqlite3_open_v2(whole_path, &c->sql, flags, NULL), "open", err);
-    free(whole_path);
     if (!is_open) return false;
     if (sqlite3_db_readonly(c->sql, "main"))
         return qv__fail(err, QV_SYSTEM, NULL, "cannot write it: %s", strerror(EACCES));
@@ -140,8 +137,8 @@ bool qv__open_database_file(connection *c, const char *path, error_state *err) {
 void qv__close_database_file(connection *c) {
     sqlite3_close_v2(c->sql);
     if (c->lock_name) {
-        unlink(c->lock_name);
-        close(c->lock);
+        qv__delete_file(c->lock_name);
+        qv__close_file(c->lock);
     }
     free(c->lock_name);
     *c = (connection){0};

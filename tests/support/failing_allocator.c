@@ -91,13 +91,8 @@ void __wrap_free(void *address) { __real_free(forget(address)); }
 WRAP(malloc, (size_t size), size, remember(__real_malloc(size), size))
 WRAP(calloc, (size_t count, size_t size), 0, remember(__real_calloc(count, size), count *size))
 WRAP(realloc, (void *old, size_t size), 0, remember(__real_realloc(forget(old), size), size))
-WRAP(aligned_alloc, (size_t align, size_t size), 0,
-     remember(__real_aligned_alloc(align, size), size))
 WRAP(strdup, (const char *text), 0, remember(__real_strdup(text), strlen(text) + 1))
-WRAP(strndup, (const char *text, size_t size), 0, remember(__real_strndup(text, size), size + 1))
 WRAP(fdopen, (int fd, const char *mode), 0, __real_fdopen(fd, mode))
-WRAP(fmemopen, (void *at, size_t size, const char *mode), 0, __real_fmemopen(at, size, mode))
-WRAP(open_memstream, (char **text, size_t *size), 0, __real_open_memstream(text, size))
 
 char *__real_realpath(const char *path, char *room);
 char *__wrap_realpath(const char *path, char *room) {

@@ -1,5 +1,7 @@
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/test.h"
 
@@ -21,7 +23,18 @@ static int finish_test(void **state) {
     return 0;
 }
 
+/* LEFT_OUT lists the tests that a platform cannot run, each with a space on both sides. */
+static bool is_left_out(const char *name) {
+    char word[256];
+    snprintf(word, sizeof word, " %s ", name);
+    return getenv("LEFT_OUT") && strstr(getenv("LEFT_OUT"), word);
+}
+
 void register_test(const char *name, CMUnitTestFunction run) {
+    if (is_left_out(name)) {
+        printf("# left out: %s\n", name);
+        return;
+    }
     if (test_count == MOST_TESTS) abort();
     tests[test_count++] = (struct CMUnitTest){.name = name,
                                               .test_func = run,
@@ -30,7 +43,7 @@ void register_test(const char *name, CMUnitTestFunction run) {
 }
 
 int main(void) {
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
     if (getenv("TESTS")) cmocka_set_test_filter(getenv("TESTS"));
     if (getenv("OTHER_THAN")) cmocka_set_skip_filter(getenv("OTHER_THAN"));
     return _cmocka_run_group_tests("quiver", tests, test_count, NULL, NULL) != 0;
