@@ -10,7 +10,8 @@ if is_windows
   support_sources += files('install/windows/posix.c')
   cmocka_dep = declare_dependency(
     include_directories: [include_directories('install/windows'), private_include],
-    compile_args: ['-include', meson.current_source_dir() / 'install/windows/posix.h'],
+    # MinGW would check formats against Microsoft's printf, which is not the one in use.
+    compile_args: ['-Wno-format', '-include', meson.current_source_dir() / 'install/windows/posix.h'],
     dependencies: [cmocka_dep, thread_dep],
   )
 endif

@@ -6,9 +6,7 @@
 
 /* The word must not be 0. */
 static inline uint32_t qv__lowest_bit(uint64_t word) { return TRAILING_ZEROS(word); }
-static inline uint32_t qv__highest_bit(uint64_t word) {
-    return 63 ^ LEADING_ZEROS(word);
-}
+static inline uint32_t qv__highest_bit(uint64_t word) { return 63 ^ LEADING_ZEROS(word); }
 
 static inline uint32_t qv__bit_count(uint64_t word) { return ONES(word); }
 

@@ -110,8 +110,8 @@ static ptrdiff_t transfer(int fd, void *into, const void *from, size_t size, int
     at.Offset = (DWORD)offset;
     at.OffsetHigh = (DWORD)(offset >> 32);
     DWORD most = size < 1 << 30 ? (DWORD)size : 1 << 30, count = 0;
-    BOOL done = into ? ReadFile(file, into, most, &count, &at)
-                     : WriteFile(file, from, most, &count, &at);
+    BOOL done =
+        into ? ReadFile(file, into, most, &count, &at) : WriteFile(file, from, most, &count, &at);
     bool is_fine = succeeded(done || GetLastError() == ERROR_HANDLE_EOF);
     SetFilePointerEx(file, position, NULL, FILE_BEGIN);
     return is_fine ? (ptrdiff_t)count : -1;
@@ -127,7 +127,8 @@ ptrdiff_t qv__write_file_at(int fd, const void *bytes, size_t size, int64_t offs
 
 bool qv__resize_file(int fd, int64_t size) {
     FILE_END_OF_FILE_INFO end = {.EndOfFile.QuadPart = size};
-    return succeeded(SetFileInformationByHandle(handle_of(fd), FileEndOfFileInfo, &end, sizeof end));
+    return succeeded(
+        SetFileInformationByHandle(handle_of(fd), FileEndOfFileInfo, &end, sizeof end));
 }
 
 void qv__set_permissions(int fd, unsigned permissions) {}

@@ -1,7 +1,5 @@
 #include "base/platform.h"
 
-#include <stdlib.h>
-
 #include "base/time.h"
 
 #ifdef _WIN32
@@ -31,7 +29,8 @@ const char *qv__read_environment(const char *name) {
     if (!MultiByteToWideChar(CP_UTF8, 0, name, -1, wide_name, COUNT_OF(wide_name))) return NULL;
     DWORD length = GetEnvironmentVariableW(wide_name, wide, COUNT_OF(wide));
     if (length == 0 || length >= COUNT_OF(wide)) return NULL;
-    return WideCharToMultiByte(CP_UTF8, 0, wide, -1, value, sizeof value, NULL, NULL) ? value : NULL;
+    return WideCharToMultiByte(CP_UTF8, 0, wide, -1, value, sizeof value, NULL, NULL) ? value
+                                                                                      : NULL;
 }
 #else
 #include <time.h>

@@ -2,6 +2,8 @@
 #ifndef QV_BASE_PLATFORM_H
 #define QV_BASE_PLATFORM_H
 
+#include <stdlib.h>
+
 #include "base/compiler.h"
 #include "base/file.h"
 

@@ -38,7 +38,7 @@ struct qv_journal {
     int fd; /* locked, or -1 */
     syncer syncer;
     bool recording, in_batch;
-    int64_t size;         /* up to the end of the last whole record */
+    int64_t size;        /* up to the end of the last whole record */
     text_buffer backlog; /* records of what has happened, which the disk would not take yet */
     bool failing;        /* and has been reported */
     bool broken; /* the records do not lead to this world, so only a snapshot can carry on */

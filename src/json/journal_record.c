@@ -39,7 +39,8 @@ static bool has_room(int64_t size, error_state *err) {
 }
 
 /* Gives where the file then ends, or -1. */
-static int64_t write_image_at(qv_journal *j, int64_t start, const qv_image *image, error_state *err) {
+static int64_t write_image_at(qv_journal *j, int64_t start, const qv_image *image,
+                              error_state *err) {
     int fd = qv__duplicate_file(j->fd);
     FILE *file = fd >= 0 ? qv__open_stream(fd) : NULL;
     bool written = file && qv__seek_stream(file, start) &&
@@ -56,8 +57,8 @@ static bool flush(qv_journal *j, const qv_image *image, bool sync, error_state *
     if (!has_room(j->size + (int64_t)j->backlog.length, err)) return false;
     size_t done = 0;
     while (done < j->backlog.length) {
-        ptrdiff_t count =
-            qv__write_file_at(j->fd, j->backlog.bytes + done, j->backlog.length - done, j->size + (int64_t)done);
+        ptrdiff_t count = qv__write_file_at(j->fd, j->backlog.bytes + done,
+                                            j->backlog.length - done, j->size + (int64_t)done);
         if (count < 0) return take_back(j, err);
         done += (size_t)count;
     }
@@ -254,8 +255,7 @@ bool qv__begin_file(qv_journal *j, bool snapshot, error_state *err) {
     bool written = qv__atomic_open(&temporary, err, j->desc.path, JOURNAL_FORMAT) &&
                    write_header(j, snapshot, temporary.file, err);
     qv__use_checkpoint(j->world, false);
-    int fd =
-        written ? qv__duplicate_file(fileno(temporary.file)) : -1; /* it shares the lock */
+    int fd = written ? qv__duplicate_file(fileno(temporary.file)) : -1; /* it shares the lock */
     if (written && fd < 0) qv__fail_for_errno(err, "write it");
     commit_new_file(j, &temporary, err);
     if (temporary.committed) {
@@ -286,8 +286,8 @@ static bool keep_copy(qv_journal *j, error_state *err) {
         snprintf(name, sizeof name, "%s.old%u", j->desc.path, n);
     atomic_file copy;
     ptrdiff_t count = qv__atomic_open(&copy, err, name, JOURNAL_FORMAT);
-    for (int64_t at = 0; count > 0 && (count = qv__read_file_at(j->fd, bytes, sizeof bytes, at)) > 0;
-         at += count)
+    for (int64_t at = 0;
+         count > 0 && (count = qv__read_file_at(j->fd, bytes, sizeof bytes, at)) > 0; at += count)
         fwrite(bytes, 1, (size_t)count, copy.file);
     if (count < 0) qv__fail_for_errno(err, "write it");
     qv__atomic_commit(&copy, err);

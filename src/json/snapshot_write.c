@@ -23,7 +23,7 @@ const char *const qv__action_keys[] = {"event", "set", "remove", "despawn", "twe
 
 typedef struct snapshot_writer {
     encoder encoder;
-    FILE *file; /* or NULL, to keep all of the text */
+    FILE *file;           /* or NULL, to keep all of the text */
     text_buffer text;     /* that the file has yet to be given */
     qv_fact_kind section; /* QV_FACT_CLOCK before the first */
     size_t count;         /* in the section */

@@ -61,7 +61,8 @@ static bool parse(const char *text, const qv_type *type, number *out) {
     for (const qv_constant *c = constants_of(type); c && c->name; c++) {
         size_t length = strlen(c->name);
         *out = from_signed(c->value);
-        if (qv__same_but_for_case(text, c->name, length) && !*skip_spaces(text + length)) return true;
+        if (qv__same_but_for_case(text, c->name, length) && !*skip_spaces(text + length))
+            return true;
     }
     char *end;
     if (type->kind == QV_KIND_FLOAT) {

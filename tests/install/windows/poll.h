@@ -1,2 +1,6 @@
 /* See posix.h. With no descriptors, poll is a way to sleep. */
-#define poll(fds, count, ms) ((count) ? lacks("poll") : usleep((ms)*1000))
+#include <winsock2.h>
+
+static inline int poll(struct pollfd *fds, int count, int ms) {
+    return count ? lacks("poll") : usleep(ms * 1000);
+}

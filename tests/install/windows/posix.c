@@ -53,7 +53,8 @@ static char *choose_name(char *path, size_t ending) {
     static unsigned long count;
     char digits[8];
     do {
-        snprintf(digits, sizeof digits, "%06lx", (GetCurrentProcessId() << 8) + count++ & 0xFFFFFF);
+        snprintf(digits, sizeof digits, "%06lx",
+                 (GetCurrentProcessId() * 256 + count++) % 0x1000000);
         memcpy(path + strlen(path) - ending - 6, digits, 6);
     } while (_waccess(wide(path), 0) == 0);
     return path;

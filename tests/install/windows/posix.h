@@ -3,6 +3,7 @@
 #ifndef QV_TESTS_WINDOWS_POSIX_H
 #define QV_TESTS_WINDOWS_POSIX_H
 
+#include <direct.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <malloc.h>
@@ -26,7 +27,7 @@ FILE *fmemopen(void *bytes, size_t size, const char *mode);
 #define fopen(path, mode) posix_fopen(path, mode)
 #define fclose(file) posix_fclose(file)
 #define mkdir(path, mode) posix_mkdir(path)
-#define remove(path) posix_remove(path)
+#define remove posix_remove
 #define rename(from, to) posix_rename(from, to)
 #define truncate(path, size) posix_truncate(path, size)
 #undef nftw
@@ -38,6 +39,9 @@ int posix_remove(const char *path);
 int posix_rename(const char *from, const char *to);
 int posix_truncate(const char *path, long long size);
 int remove_all(const char *folder); /* which is all that tests walk a folder for */
+
+/* Tests use this name, which <io.h> takes. */
+#define tell tell_in_test
 
 /* These fail the test, which then belongs in tests/install/left_out.txt. */
 int lacks(const char *call, ...);

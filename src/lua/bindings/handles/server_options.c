@@ -83,7 +83,8 @@ static const char *path_option(lua_State *L, int index, const char *name, int an
 static void check_folder(lua_State *L, int index, int anchors) {
     const char *given = qv__text_option(L, index, "folder", anchors);
     if (!given || qv__script(L)->options.trusted) return;
-    if (qv__is_absolute_path(given) || *given == '.' || !*given || strstr(given, "/.") || strstr(given, "\\."))
+    if (qv__is_absolute_path(given) || *given == '.' || !*given || strstr(given, "/.") ||
+        strstr(given, "\\."))
         qv__error(L, "folder should be inside the script's own, as \"page\" is, not \"%s\"", given);
 }
 
