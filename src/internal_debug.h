@@ -88,7 +88,8 @@ QV_API qv_trace *qv__take_why(qv_world *w, const why_question *q);
 /* An entry, and at most this many of its causes. */
 QV_API qv_trace *qv__take_entry(qv_world *w, uint64_t id, uint32_t causes);
 
-/* Some of one tree: its first entries and its troubles, or those about one entity with their causes.
+/* Some of one tree: its first entries and its troubles, or those about one entity with their
+ * causes.
  */
 typedef struct tree_part {
     uint64_t first, last; /* the ids of all that the ring still has of it */
@@ -146,7 +147,7 @@ QV_API bool qv__each_node(qv_world *w, const char *sought, size_t most, size_t *
                           bool (*visit)(const graph_node *n, void *user), void *user);
 
 typedef struct chart_edge {
-    int from, to; /* either may be QV_NO_STATE */
+    int from, to;     /* either may be QV_NO_STATE */
     const char *when; /* such as "on Push if ..." */
 } chart_edge;
 

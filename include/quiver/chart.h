@@ -145,7 +145,15 @@ typedef void qv_changed_fn(qv_machine *machine, void *data, const char *from, co
 
 /* For a binding, whose callbacks all share a few C functions: the site of what a state's or a
  * transition's `user` stands for, or NULL. The chart's own `user` goes with QV_CHANGED_. */
-typedef enum qv_callback_ { QV_ENTER_, QV_UPDATE_, QV_EXIT_, QV_BODY_, QV_ACTION_, QV_MOVE_, QV_CHANGED_ } qv_callback_;
+typedef enum qv_callback_ {
+    QV_ENTER_,
+    QV_UPDATE_,
+    QV_EXIT_,
+    QV_BODY_,
+    QV_ACTION_,
+    QV_MOVE_,
+    QV_CHANGED_
+} qv_callback_;
 typedef const char *qv_site_of_fn_(void *user, qv_callback_ which);
 
 typedef struct qv_chart_desc {

@@ -21,7 +21,7 @@ typedef struct qv_trace_desc {
     /* How many of the latest entries are kept, at 108 bytes each: QUIVER_TRACE_SIZE, or 65,536. The
      * latest cause of each value is kept besides. */
     uint32_t capacity;
-    const char *site;  /* QV_SITE; not copied */
+    const char *site; /* QV_SITE; not copied */
 } qv_trace_desc;
 
 /* qv_trace_start(w) or qv_trace_start(w, .capacity = 1000). It forgets any earlier record. */
@@ -35,8 +35,8 @@ QV_API void qv_trace_stop(qv_world *world);
 QV_API bool qv_tracing(const qv_world *world);
 
 /* Prints the chain from the root call to the component's latest write, or for a relation to that
- * of a link from the entity, or to the entity's death. Gives QV_ABSENT, and says so on `out`, if the
- * record has none. */
+ * of a link from the entity, or to the entity's death. Gives QV_ABSENT, and says so on `out`, if
+ * the record has none. */
 #define qv_why(w, e, T, out) qv_why_at_(w, e, qv_type_of(T), out, QV_HERE_)
 QV_API qv_status qv_why_value(qv_world *world, qv_entity entity, const qv_type *type, FILE *out);
 QV_API qv_status qv_why_at_(qv_world *world, qv_entity entity, const qv_type *type, FILE *out,
@@ -53,15 +53,15 @@ QV_API qv_status qv_why_machine(qv_world *world, qv_entity entity, const char *n
 typedef struct qv_trace_entry {
     uint64_t id;    /* rises from 1 */
     uint64_t cause; /* an earlier id, which the trace may no longer hold; 0 for a root call */
-    uint64_t tree; /* 0 for a report that was made at rest */
+    uint64_t tree;  /* 0 for a report that was made at rest */
 
     /* What happened: "add", "change", "remove", "dying", "despawn", "event", "match", "unmatch",
      * "exit", "transition", "enter", "link", "relink", "unlink", "signal", "machine", "derived" for
      * the sources of a derived value or state, "quiet edit", "trouble" for a limit that tripped,
      * "error" for any other report, or "dropped" for a veto or another failure that ended a trial.
      * Or what ran: "observer", "hook", "effect", "timer", "system", "state" for a chart's callback,
-     * "load", "inspector" for an edit on its page, or "trial", which is also for a block or an undo.
-     * More may be added. */
+     * "load", "inspector" for an edit on its page, or "trial", which is also for a block or an
+     * undo. More may be added. */
     const char *kind;
     bool is_run;
     bool is_dropped; /* with a trial or a block, so it is never given as why */

@@ -24,7 +24,11 @@ enum { STACK_SIZE = 256 << 10, HEADER_SIZE = 64 };
 static const struct {
     int number;
     const char *name;
-} signals[] = {{SIGSEGV, "SIGSEGV"}, {SIGBUS, "SIGBUS"}, {SIGILL, "SIGILL"}, {SIGFPE, "SIGFPE"}, {SIGABRT, "SIGABRT"}};
+} signals[] = {{SIGSEGV, "SIGSEGV"},
+               {SIGBUS, "SIGBUS"},
+               {SIGILL, "SIGILL"},
+               {SIGFPE, "SIGFPE"},
+               {SIGABRT, "SIGABRT"}};
 
 static struct {
     crash_fn *run;
@@ -107,10 +111,12 @@ void qv__watch_for_crash(crash_fn *run) {
     watch.phase = WAITING;
     watch.stream = qv__create_private_file("/dev/null");
     if (watch.stream) setvbuf(watch.stream, watch.buffer, _IOFBF, sizeof watch.buffer);
-    struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
+    struct sigaction ours = {.sa_sigaction = on_signal,
+                             .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
     sigemptyset(&ours.sa_mask);
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
-        if (sigaction(signals[i].number, NULL, &watch.earlier[i]) == 0 && watch.earlier[i].sa_handler != SIG_IGN)
+        if (sigaction(signals[i].number, NULL, &watch.earlier[i]) == 0 &&
+            watch.earlier[i].sa_handler != SIG_IGN)
             sigaction(signals[i].number, &ours, NULL);
     }
 }

@@ -40,5 +40,6 @@ bool inspector_open(session *s) {
     const run_options *o = &s->options;
     bool is_sized = o->trace_size && (o->inspect || qv_tracing(s->world));
     qv_status status = is_sized ? qv_trace_start(s->world, .capacity = o->trace_size) : QV_OK;
-    return status ? !qv_report(s->world, status, "there is no memory for a trace of that size") : !o->inspect || start(s);
+    return status ? !qv_report(s->world, status, "there is no memory for a trace of that size")
+                  : !o->inspect || start(s);
 }

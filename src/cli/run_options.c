@@ -120,7 +120,9 @@ run_options read_run_options(int argc, char **argv) {
         switch (key) {
         case 'w': options.watch = true; break;
         case 'I': options.inspect = true; break;
-        case 'T': options.trace_size = (uint32_t)read_number("--trace-size", 1, QV_MAX_TRACE_CAPACITY); break;
+        case 'T':
+            options.trace_size = (uint32_t)read_number("--trace-size", 1, QV_MAX_TRACE_CAPACITY);
+            break;
         case 'p': options.port = (int)read_number("--port", 0, UINT16_MAX); break;
         case 'f': options.span = read_seconds(); break;
         case 'm': options.manual_clock = true; break;

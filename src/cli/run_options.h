@@ -13,7 +13,7 @@ typedef struct run_options {
     bool watch, manual_clock, trusted, inspect;
     int port;
     uint32_t trace_size; /* 0 for the default */
-    nanos span; /* NANOS_NEVER for no limit */
+    nanos span;          /* NANOS_NEVER for no limit */
     uint64_t seed, instruction_limit;
     size_t memory_limit;
 } run_options;

@@ -105,7 +105,7 @@ int trace_command(int argc, char **argv) {
     const char *mistake = option == '?'        ? "see the options below"
                           : optind != argc - 1 ? "give one file"
                           : why && tree        ? "give --why or --tree, not both"
-                          : NULL;
+                                               : NULL;
     if (!mistake) return print(argv[optind], why, tree, format);
     fprintf(stderr, "quiver trace: %s\n%s", mistake, usage);
     return EXIT_USAGE;

@@ -1,9 +1,9 @@
 /* Listing a world's callbacks with their costs, whether or not they have run. */
-#include "debug/debug.h"
 #include "loop/tick.h"
 #include "loop/timer.h"
 #include "observer/registry.h"
 #include "signal/graph/graph.h"
+#include "trace/recorder.h"
 #include "world/hooks.h"
 
 enum { MOST_TRIGGERS = 4 };
@@ -24,7 +24,8 @@ typedef struct census {
  * name. */
 static void count(census *k, unsigned kind, label l, observer *o) {
     if (!qv__site_has_place(l.site) && !(l.name && strchr(l.name, ':'))) return;
-    size_t at = (size_t)qv__callback_index(&k->recorder->callbacks, l) * RUN_KINDS + kind - TRACED_OBSERVER;
+    size_t at =
+        (size_t)qv__callback_index(&k->recorder->callbacks, l) * RUN_KINDS + kind - TRACED_OBSERVER;
     uint32_t known = k->capacity;
     if (!RESERVE(&k->recorder->allocator, k->found, k->capacity, at + 1)) {
         k->has_failed = true;
@@ -45,7 +46,8 @@ static void count_in_loop(census *k, const event_loop *l) {
 
 static void count_all(qv_world *w, census *k) {
     EACH_IN_SLAB(observer, o, qv__observers(w)) {
-        if (!(o->listener.checks & OBSERVER_ENDED)) count(k, TRACED_OBSERVER, qv__label_of(&o->listener), o);
+        if (!(o->listener.checks & OBSERVER_ENDED))
+            count(k, TRACED_OBSERVER, qv__label_of(&o->listener), o);
     }
     EACH_IN_SLAB(const hook_set, set, qv__hook_sets(w)) {
         for (size_t i = 0; i < HOOK_KINDS; i++) {
@@ -65,7 +67,8 @@ static void add_triggers(qv_world *w, message *m, observer *o) {
         const type_record *r = qv__record_at(w, t->record);
         if (shown) qv__message_add(m, shown == MOST_TRIGGERS ? ", ..." : ", ");
         if (shown == MOST_TRIGGERS) break;
-        qv__message_add(m, "%s%s%s", qv__traced_kind_name(t->kind), t->record ? " " : "", t->record ? r->name : "");
+        qv__message_add(m, "%s%s%s", qv__traced_kind_name(t->kind), t->record ? " " : "",
+                        t->record ? r->name : "");
     }
 }
 
@@ -86,7 +89,8 @@ static bool visit_row(qv_world *w, const census *k, size_t at, double seconds_pe
                  user);
 }
 
-bool qv__each_callback(qv_world *w, bool (*visit)(const callback_row *row, void *user), void *user) {
+bool qv__each_callback(qv_world *w, bool (*visit)(const callback_row *row, void *user),
+                       void *user) {
     census k = {.recorder = qv__recorder(w)};
     if (!k.recorder) return true;
     count_all(w, &k);

@@ -1,6 +1,6 @@
 /* Showing a world's machines, and saying why one is in its states. */
 #include "base/text.h"
-#include "debug/debug.h"
+#include "debug/why.h"
 #include "machine/crowd/crowd.h"
 #include "machine/tracing.h"
 #include "state/entity_states.h"
@@ -24,20 +24,21 @@ static bool is_shown(runner *r) { return !crowd_of(r) || !qv__crowd_is_hidden(cr
     for (chain *link_ = *qv__runners(w); link_; link_ = link_->next)                               \
         for (runner *r = CONTAINER_OF(link_, runner, in_world); r && is_shown(r); r = NULL)
 
-static void add_edges(edge_list *list, const chart_transition *e) {
+static void add_edges(edge_list *all, const chart_transition *e) {
     message m = {0};
     if (e->done) {
         qv__message_add(&m, " when %s is done", e->done->name);
     } else if (e->event || e->on_any_event) {
-        qv__message_add(&m, " %s %s", e->is_deferral ? "defers" : "on", e->event ? e->event->name : "any event");
+        qv__message_add(&m, " %s %s", e->is_deferral ? "defers" : "on",
+                        e->event ? e->event->name : "any event");
     }
     if (e->after) qv__message_add(&m, " after %g s", qv__micros_to_seconds(e->after));
     if (e->guard) qv__message_add(&m, " if its guard passes");
-    for (uint32_t i = 0; (i == 0 || i < e->target_count) && list->count < MOST_EDGES; i++) {
-        char *text = list->texts[list->count];
+    for (uint32_t i = 0; (i == 0 || i < e->target_count) && all->count < MOST_EDGES; i++) {
+        char *text = all->texts[all->count];
         qv__copy_as_line(text, LONGEST_CONDITION, m.length ? m.text + 1 : "at once");
-        list->edges[list->count++] = (chart_edge){e->from ? e->from->index : QV_NO_STATE,
-                                                  e->to ? e->targets[i] : QV_NO_STATE, text};
+        all->edges[all->count++] = (chart_edge){e->from ? e->from->index : QV_NO_STATE,
+                                                e->to ? e->targets[i] : QV_NO_STATE, text};
     }
 }
 
@@ -58,38 +59,41 @@ static bool count_members(runner *r, qv_entity member, chart_view *view) {
     return true;
 }
 
-bool qv__each_chart(qv_world *w, qv_entity member, bool (*visit)(const chart_view *view, void *user), void *user) {
-    edge_list *list = *qv__runners(w) ? qv__alloc(LIBC_ALLOCATOR, sizeof *list) : NULL;
-    bool goes_on = list || !*qv__runners(w);
+bool qv__each_chart(qv_world *w, qv_entity member,
+                    bool (*visit)(const chart_view *view, void *user), void *user) {
+    edge_list *all = *qv__runners(w) ? qv__alloc(LIBC_ALLOCATOR, sizeof *all) : NULL;
+    bool goes_on = all || !*qv__runners(w);
     EACH_RUNNER(r, w) {
         const qv_chart *chart = r->options.chart;
         message source = {0};
         chart_view view = {qv__traced_name(r), source.text, chart, .is_crowd = crowd_of(r)};
-        if (!goes_on || !list || !count_members(r, member, &view)) continue;
+        if (!goes_on || !all || !count_members(r, member, &view)) continue;
         qv__message_add_place(&source, qv__machine_site(r));
-        list->count = 0;
+        all->count = 0;
         for (uint32_t i = 0; i < chart->transition_count; i++) {
-            if (!chart->transitions[i].is_initial) add_edges(list, &chart->transitions[i]);
+            if (!chart->transitions[i].is_initial) add_edges(all, &chart->transitions[i]);
         }
-        view.edges = list->edges;
-        view.edge_count = list->count;
+        view.edges = all->edges;
+        view.edge_count = all->count;
         goes_on = visit(&view, user);
     }
-    qv__free(LIBC_ALLOCATOR, list);
+    qv__free(LIBC_ALLOCATOR, all);
     return goes_on;
 }
 
 static void pick_moves(id_picks *p, const runner *r, qv_entity e) {
     const recorder *trace = qv__recorder(p->world);
     for (uint32_t lane = 0; lane < r->options.chart->lane_count; lane++) {
-        uint64_t id = qv__latest_of(trace, (subject){.slot = qv__slot(e), .other = qv__region_key(r) + lane});
+        uint64_t id =
+            qv__latest_of(trace, (subject){.slot = qv__slot(e), .other = qv__region_key(r) + lane});
         const trace_record *move = qv__find_record(trace, id).record;
         if (move && move->entity == e) qv__pick_chain(p, id, UINT32_MAX, false);
     }
 }
 
 qv_trace *qv__take_why_of_machine(qv_world *w, const char *name, qv_entity e) {
-    if (e && !qv__entity_alive(qv__entities(w), e)) return qv__take_why_of_value(w, NULL, e, QV_NONE);
+    if (e && !qv__entity_alive(qv__entities(w), e))
+        return qv__take_why_of_value(w, NULL, e, QV_NONE);
     id_picks p = {.world = w};
     EACH_RUNNER(r, w) {
         if (qv__recorder(w) && strcmp(qv__traced_name(r), name) == 0) pick_moves(&p, r, e);

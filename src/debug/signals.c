@@ -1,7 +1,7 @@
 /* Showing the graph of signals, and saying why one has its value. A computed's runs are not traced,
  * so that they stay cheap. Its cause is the latest write among all that it is worked out from. */
 #include "base/text.h"
-#include "debug/debug.h"
+#include "debug/why.h"
 #include "signal/derived/derived.h"
 #include "signal/signal.h"
 #include "trace/trace.h"
@@ -22,7 +22,8 @@ typedef struct node_list {
 } node_list;
 
 static void reach(node_list *l, const node *n, uint32_t reader) {
-    if (n->flags & NODE_GONE || !qv__is_worth_naming(n) || qv__map_find(&l->seen, qv__key(n, 0))) return;
+    if (n->flags & NODE_GONE || !qv__is_worth_naming(n) || qv__map_find(&l->seen, qv__key(n, 0)))
+        return;
     if (RESERVE(LIBC_ALLOCATOR, l->items, l->capacity, l->count + (size_t)1) &&
         qv__map_ensure(&l->seen, LIBC_ALLOCATOR, qv__key(n, 0))) {
         l->items[l->count++] = (reached_node){n, reader};
@@ -37,7 +38,9 @@ static void free_list(node_list *l) {
 }
 
 static bool is_of_store(const node *n) { return n->flags & (NODE_STORE | NODE_DERIVED); }
-static bool is_reader(const node *n) { return n->flags & (NODE_COMPUTED | NODE_EFFECT) && !is_of_store(n); }
+static bool is_reader(const node *n) {
+    return n->flags & (NODE_COMPUTED | NODE_EFFECT) && !is_of_store(n);
+}
 
 typedef struct node_texts {
     message name, source, value;
@@ -76,9 +79,11 @@ static uint64_t latest_of_type(const recorder *r, const type_record *of) {
 static uint64_t latest_write(qv_world *w, const node *n) {
     const recorder *r = qv__recorder(w);
     if (n->flags & NODE_DERIVED)
-        return qv__latest_write(w, qv__derived_value(n)->rule->record, qv__derived_value(n)->entity, QV_NONE);
+        return qv__latest_write(w, qv__derived_value(n)->rule->record, qv__derived_value(n)->entity,
+                                QV_NONE);
     if (n->flags & NODE_STORE)
-        return n->about ? qv__latest_write(w, n->watched, n->about, QV_NONE) : latest_of_type(r, n->watched);
+        return n->about ? qv__latest_write(w, n->watched, n->about, QV_NONE)
+                        : latest_of_type(r, n->watched);
     uint64_t id = qv__latest_of(r, qv__signal_subject(qv__slab_id(&n->item)));
     const trace_record *e = qv__find_record(r, id).record;
     return e && e->target == qv__slab_id(&n->item) ? id : 0;
@@ -89,7 +94,8 @@ static qv_trace *append_computed(qv_world *w, qv_trace *t, const node *n) {
     const qv_trace_entry *last = t->count ? &t->entries[t->count - 1] : NULL;
     node_texts texts;
     describe(w, n, &texts);
-    if (n->flags & NODE_STALE) qv__message_add(&texts.value, "%s(not read since)", texts.value.length ? " " : "");
+    if (n->flags & NODE_STALE)
+        qv__message_add(&texts.value, "%s(not read since)", texts.value.length ? " " : "");
     if (n->sources) qv__message_add(&texts.value, ", ");
     qv__add_source_names(w, &texts.value, n);
     return qv__trace_append(t, &(qv_trace_entry){.id = qv__recorder(w)->next + t->count,
@@ -110,7 +116,8 @@ qv_trace *qv__take_why_of_signal(qv_world *w, qv_signal handle) {
     reach(&l, asked, 0);
     for (uint32_t i = 0; i < l.count; i++) {
         const node *n = l.items[i].node;
-        for (const edge *e = is_reader(n) ? n->sources : NULL; e; e = e->next) reach(&l, e->source, i);
+        for (const edge *e = is_reader(n) ? n->sources : NULL; e; e = e->next)
+            reach(&l, e->source, i);
         uint64_t id = is_reader(n) ? 0 : latest_write(w, n);
         if (id > latest) best = i;
         if (id > latest) latest = id;
@@ -143,7 +150,8 @@ static void seek(node_list *l, const slab *nodes, const char *sought, size_t mos
     }
 }
 
-static bool visit_node(qv_world *w, const node *n, bool (*visit)(const graph_node *n, void *user), void *user) {
+static bool visit_node(qv_world *w, const node *n, bool (*visit)(const graph_node *n, void *user),
+                       void *user) {
     node_texts texts;
     describe(w, n, &texts);
     uint64_t sources[MOST_SOURCES];
@@ -151,10 +159,15 @@ static bool visit_node(qv_world *w, const node *n, bool (*visit)(const graph_nod
     for (const edge *e = is_reader(n) ? n->sources : NULL; e && count < MOST_SOURCES; e = e->next)
         sources[count++] = (uintptr_t)e->source;
     bool is_signal = !is_of_store(n) && !(n->flags & NODE_EFFECT);
-    qv_entity about = n->flags & NODE_DERIVED ? qv__derived_value(n)->entity : n->flags & NODE_STORE ? n->about : QV_NONE;
+    qv_entity about = n->flags & NODE_DERIVED ? qv__derived_value(n)->entity
+                      : n->flags & NODE_STORE ? n->about
+                                              : QV_NONE;
     return visit(&(graph_node){.key = (uintptr_t)n,
                                .signal = is_signal ? qv__signal_handle(n) : (qv_signal){0},
-                               .kind = is_of_store(n) ? "store" : !is_signal ? "effect" : is_reader(n) ? "computed" : "signal",
+                               .kind = is_of_store(n) ? "store"
+                                       : !is_signal   ? "effect"
+                                       : is_reader(n) ? "computed"
+                                                      : "signal",
                                .name = texts.name.text,
                                .source = texts.source.text,
                                .value = texts.value.text,
@@ -176,7 +189,8 @@ bool qv__each_node(qv_world *w, const char *sought, size_t most, size_t *count,
     for (uint32_t i = 0; i < l.count && !l.has_failed; i++) {
         const node *n = l.items[i].node;
         const edge *e = is_reader(n) ? n->sources : NULL;
-        for (int shown = 0; e && shown < MOST_SOURCES && l.count < 2 * most; e = e->next, shown++) reach(&l, e->source, i);
+        for (int shown = 0; e && shown < MOST_SOURCES && l.count < 2 * most; e = e->next, shown++)
+            reach(&l, e->source, i);
         l.has_failed |= !visit_node(w, n, visit, user);
     }
     free_list(&l);

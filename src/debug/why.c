@@ -1,5 +1,5 @@
 /* Asking why of anything. */
-#include "debug/debug.h"
+#include "debug/why.h"
 
 qv_trace *qv__take_why(qv_world *w, const why_question *q) {
     if (q->entry) return qv__take_entry(w, q->entry, UINT32_MAX);

@@ -73,7 +73,8 @@ qv_status qv__compare_links(restore_plan *p);
 void qv__remove_links(const restore_plan *p);
 qv_status qv__restore_links(const restore_plan *p);
 
-/* trace_restore.c: begins the load's span, and traces each value that it is about to give or take. */
+/* trace_restore.c: begins the load's span, and traces each value that it is about to give or take.
+ */
 trace_span qv__trace_restore(const restore_plan *p);
 
 /* memory_needed.c: the most that carrying the plan out can ask of the allocator. It gives 0 if

@@ -19,13 +19,17 @@ static void trace_departures(const restore_plan *p) {
     for (uint32_t i = 0; i < d->link_count; i++) {
         const link_change *c = &d->links[i];
         if (c->kind != QV_UNLINK) continue;
-        qv__trace(w, (trace_event){.kind = QV_UNLINK, .entity = c->source, .record = c->record, .target = c->target});
+        qv__trace(w, (trace_event){.kind = QV_UNLINK,
+                                   .entity = c->source,
+                                   .record = c->record,
+                                   .target = c->target});
     }
 }
 
 trace_span qv__trace_restore(const restore_plan *p) {
     qv_world *w = p->all.world;
-    trace_span load = qv__trace_begin(w, (trace_event){.kind = TRACED_LOAD, .label = {.name = "a saved world"}});
+    trace_span load =
+        qv__trace_begin(w, (trace_event){.kind = TRACED_LOAD, .label = {.name = "a saved world"}});
     trace_departures(p);
     EACH_COLUMN(c, p->image) {
         EACH_ROW(row, c) {
@@ -37,7 +41,7 @@ trace_span qv__trace_restore(const restore_plan *p) {
     EACH_LINK_COLUMN(c, p->image) {
         const qv_entity *target = c->targets.ids;
         EACH_ROW(row, &c->values)
-            qv__trace_change(w, c->values.record, row.entity, *target++, NULL, row.value);
+        qv__trace_change(w, c->values.record, row.entity, *target++, NULL, row.value);
     }
     return load;
 }

@@ -118,7 +118,7 @@ static bool move_all(event_loop *l, bool ends_turn) {
         if (UNLIKELY(!pass.has_begun)) begin_pass(l, &pass);
         t->running = true;
         bool goes_on = qv__is_traced(l->world) ? write_traced(l->world, m, left)
- : write_number(l->world, m, left);
+                                               : write_number(l->world, m, left);
         t->running = false;
         if (UNLIKELY(!goes_on || t->ended)) qv__end_timer(l, t);
     }

@@ -14,8 +14,10 @@ static routine_context context_for(qv_machine *m, const body_call *call) {
 void qv__call_body(qv_machine *m, const body_call *call) {
     routine_context t = context_for(m, call);
     m->runner->part = call->part;
-    bool is_shown = UNLIKELY(m->runner->is_traced) && call->action != BODY_START && qv__body_would_notice(m, call);
-    trace_span run = is_shown ? qv__trace_part(m->runner, m->entity, call->part, QV_BODY_) : (trace_span){0};
+    bool is_shown = UNLIKELY(m->runner->is_traced) && call->action != BODY_START &&
+                    qv__body_would_notice(m, call);
+    trace_span run =
+        is_shown ? qv__trace_part(m->runner, m->entity, call->part, QV_BODY_) : (trace_span){0};
     if (call->action == BODY_START) {
         qv__routine_start(&t, &call->part->does.body);
     } else if (call->action == BODY_CANCEL) {

@@ -396,7 +396,8 @@ void qv__machine_run_batch(member_batch *b, const chart_part *p) {
     b->members.dt = r->dt;
     b->members.state_count_ = (int)r->options.chart->state_count;
     r->part = p;
-    trace_span run = UNLIKELY(r->is_traced) ? qv__trace_part(r, QV_NONE, p, QV_UPDATE_) : (trace_span){0};
+    trace_span run =
+        UNLIKELY(r->is_traced) ? qv__trace_part(r, QV_NONE, p, QV_UPDATE_) : (trace_span){0};
     if (r->options.chart->lane_count > 1) {
         run_batch_in_region(b, p);
     } else {

@@ -11,12 +11,15 @@ void qv__call_traced_part(qv_machine *m, const chart_part *p, qv_state_fn *fn, q
     qv__trace_end(m->runner->env.world, run);
 }
 
-static ALWAYS_INLINE trace_span begin_callback(const qv_machine *m, const chart_state *n, void *user, qv_callback_ which) {
-    return UNLIKELY(m->runner->is_traced) ? qv__trace_callback(m->runner, m->entity, n, user, which) : (trace_span){0};
+static ALWAYS_INLINE trace_span begin_callback(const qv_machine *m, const chart_state *n,
+                                               void *user, qv_callback_ which) {
+    return UNLIKELY(m->runner->is_traced) ? qv__trace_callback(m->runner, m->entity, n, user, which)
+                                          : (trace_span){0};
 }
 
 /* The chart's own enter or exit. */
-static NOINLINE void visit(qv_machine *m, const chart_state *n, qv_visit_fn *fn, qv_callback_ which) {
+static NOINLINE void visit(qv_machine *m, const chart_state *n, qv_visit_fn *fn,
+                           qv_callback_ which) {
     trace_span run = begin_callback(m, n, NULL, which);
     fn(m, m->data, n->name, qv__chart_of(m)->env.user);
     qv__trace_end(m->runner->env.world, run);
@@ -188,7 +191,8 @@ static ALWAYS_INLINE const chart_state *first_leaf(const qv_machine *m, const ma
 }
 
 /* Each move is the cause of what is told of it, and of its enters. */
-static NOINLINE void enter_traced(qv_machine *m, microstep *s, machine_move *moves, uint32_t count, const entry_plan *plan) {
+static NOINLINE void enter_traced(qv_machine *m, microstep *s, machine_move *moves, uint32_t count,
+                                  const entry_plan *plan) {
     qv_world *w = m->runner->env.world;
     uint64_t ids[QV_MAX_REGIONS + 1] = {0}, outer = qv__reason(w);
     EACH_MOVE(move, moves, count) {

@@ -48,7 +48,8 @@ static inline void qv__call_part(qv_machine *m, const chart_part *p, qv_state_fn
 void qv__call_traced_part(qv_machine *m, const chart_part *p, qv_state_fn *fn, qv_callback_ which);
 
 /* The same for an enter, an update or an exit, which a trace shows. */
-static ALWAYS_INLINE void qv__run_part(qv_machine *m, const chart_part *p, qv_state_fn *fn, qv_callback_ which) {
+static ALWAYS_INLINE void qv__run_part(qv_machine *m, const chart_part *p, qv_state_fn *fn,
+                                       qv_callback_ which) {
     if (fn && UNLIKELY(m->runner->is_traced)) {
         qv__call_traced_part(m, p, fn, which);
     } else {

@@ -66,7 +66,7 @@ typedef struct runner {
         *callers_reads; /* what its callbacks read is no dependency of an effect that calls it */
     bool busy;
     bool is_traced; /* as it was opened */
-    uint8_t lane; /* of the callback that is running, if that is no part's */
+    uint8_t lane;   /* of the callback that is running, if that is no part's */
     call_queue queue, raised;
     const struct microstep *microstep;
     const qv_machine *running; /* whose callbacks these are */

@@ -37,7 +37,8 @@ trace_span qv__trace_callback(const runner *r, qv_entity e, const chart_state *n
     if (n) end = append(append(end, "."), n->name);
     append(end, names[which]);
     label who = {name, qv__callback_site(r, user, which)};
-    return qv__trace_begin(r->env.world, (trace_event){.kind = TRACED_STATE, .label = who, .entity = e});
+    return qv__trace_begin(r->env.world,
+                           (trace_event){.kind = TRACED_STATE, .label = who, .entity = e});
 }
 
 trace_span qv__trace_part(const runner *r, qv_entity e, const chart_part *p, qv_callback_ which) {

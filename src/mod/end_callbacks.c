@@ -122,7 +122,8 @@ static void end_nodes(sweep *s, const slab *nodes) {
     EACH_IN_SLAB(node, n, nodes) {
         if (n->flags & (NODE_STORE | NODE_ENDED)) continue;
         if (!(n->flags & (NODE_COMPUTED | NODE_EFFECT)) && HOLDS(s, qv__node_label(n).site))
-            *(n->flags & NODE_EXTRAS ? &n->extras->label.site : &n->site) = NULL; /* it is only data */
+            *(n->flags & NODE_EXTRAS ? &n->extras->label.site : &n->site) =
+                NULL; /* it is only data */
         bool is_plugins = HOLDS(s, n->run) || HOLDS(s, qv__node_label(n).site) ||
                           HOLDS(s, n->user) ||
                           (n->flags & NODE_EXTRAS && HOLDS(s, n->extras->release));

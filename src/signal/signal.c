@@ -91,7 +91,7 @@ qv_status qv__signal_store(qv_world *w, node *n, const void *value) {
                                                          .record = qv__node_record(w, n),
                                                          .before = qv__node_value(n),
                                                          .after = value,
- .target = qv__slab_id(&n->item)});
+                                                         .target = qv__slab_id(&n->item)});
     qv_status status = UNLIKELY(n->flags & NODE_WATCHED) ? replace_and_announce(w, n, value)
                                                          : qv__node_replace(w, n, value);
     if (!status) qv__mark_readers(w, n);

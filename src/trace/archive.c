@@ -22,7 +22,9 @@ static archived_record *search(const archive *a, uint32_t end, uint64_t id) {
     return low < end && a->records[low].id == id ? &a->records[low] : NULL;
 }
 
-static bool is_large(const trace_record *e, int which) { return e->storage[which] >= KEPT_AS_BYTES; }
+static bool is_large(const trace_record *e, int which) {
+    return e->storage[which] >= KEPT_AS_BYTES;
+}
 
 static const void *value_in_ring(const recorder *r, const trace_record *e, int which) {
     if (!is_large(e, which)) return e->storage[which] ? &e->values[which] : NULL;
@@ -37,12 +39,14 @@ found_record qv__find_record(const recorder *r, uint64_t id) {
     if (!a && id < r->archive.end && id < qv__oldest_id(r)) return found;
     trace_record *e = found.record = a ? &a->record : qv__record(r, id);
     for (int i = 0; i < 2; i++)
-        found.values[i] = a && is_large(e, i) ? r->archive.bytes + e->values[i] : value_in_ring(r, e, i);
+        found.values[i] =
+            a && is_large(e, i) ? r->archive.bytes + e->values[i] : value_in_ring(r, e, i);
     return found;
 }
 
 static uint64_t first_of_running_tree(const recorder *r) {
-    return r->next - r->first_of_tree > MOST_OF_RUNNING_TREE ? r->next - MOST_OF_RUNNING_TREE : r->first_of_tree;
+    return r->next - r->first_of_tree > MOST_OF_RUNNING_TREE ? r->next - MOST_OF_RUNNING_TREE
+                                                             : r->first_of_tree;
 }
 
 /* Collecting */
@@ -112,7 +116,8 @@ void qv__collect_archive(qv_world *w) {
 static void add(recorder *r, uint64_t id) {
     archive *a = &r->archive;
     const trace_record *e = qv__record(r, id);
-    size_t bytes = 1 + (size_t)(is_large(e, 0) ? e->sizes[0] : 0) + (is_large(e, 1) ? e->sizes[1] : 0);
+    size_t bytes =
+        1 + (size_t)(is_large(e, 0) ? e->sizes[0] : 0) + (is_large(e, 1) ? e->sizes[1] : 0);
     if (!RESERVE(&r->allocator, a->records, a->capacity, a->count + (size_t)1) ||
         !RESERVE(&r->allocator, a->bytes, a->byte_capacity, a->byte_count + bytes))
         return;
@@ -164,7 +169,8 @@ void qv__sweep_ring(qv_world *w) {
     r->next_sweep = r->next + (r->mask + 1) / 2;
 
     /* A collection's time goes with all of these. */
-    if (a->count > 2 * (uint64_t)a->count_kept + (r->mask + r->reasons.count) / 4) qv__collect_archive(w);
+    if (a->count > 2 * (uint64_t)a->count_kept + (r->mask + r->reasons.count) / 4)
+        qv__collect_archive(w);
 }
 
 /* The records are archived first, as a subject goes by its type's own index. */

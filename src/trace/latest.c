@@ -38,7 +38,8 @@ void qv__note_write_slowly(qv_world *w, subject s, uint64_t id) {
     uint64_t *latest = ensure(r, s);
     if (!latest) return;
     if (qv__attempt(w)) {
-        if (!RESERVE(&r->allocator, l->replaced, l->replaced_capacity, l->replaced_count + (size_t)1)) {
+        if (!RESERVE(&r->allocator, l->replaced, l->replaced_capacity,
+                     l->replaced_count + (size_t)1)) {
             *latest = 0;
             return;
         }
@@ -55,7 +56,8 @@ static map_key key_of_dead(qv_entity e) { return (map_key){e, 0}; }
 static void forget_death(recorder *r, uint64_t *id, bool is_named) {
     const trace_record *e = *id && is_named ? qv__find_record(r, *id).record : NULL;
     const map_value *known = e ? qv__map_find(&r->latest.named_dead, key_of_dead(e->entity)) : NULL;
-    if (known && known->number == *id) qv__map_remove(&r->latest.named_dead, key_of_dead(e->entity));
+    if (known && known->number == *id)
+        qv__map_remove(&r->latest.named_dead, key_of_dead(e->entity));
     *id = 0;
 }
 
@@ -72,7 +74,8 @@ static void note_death(recorder *r, const trace_record *e, uint64_t id) {
 
     uint64_t *by_slot = ensure(r, (subject){.slot = qv__slot(e->entity)});
     if (by_slot) *by_slot = id;
-    map_value *named = is_named ? qv__map_ensure(&l->named_dead, &r->allocator, key_of_dead(e->entity)) : NULL;
+    map_value *named =
+        is_named ? qv__map_ensure(&l->named_dead, &r->allocator, key_of_dead(e->entity)) : NULL;
     if (named) named->number = id;
 }
 
@@ -198,8 +201,9 @@ bool qv__is_still_latest(qv_world *w, const archived_record *a) {
     bool is_latest = false;
     for (size_t i = subjects_of(e, a->subjects_type, subjects); i-- > 0;) {
         if (qv__latest_of(r, subjects[i]) != a->id) continue;
-        bool is_gone = !exists(w, e->entity) ||
-                       (i == 1 && (!exists(w, e->target) || (e->kind == QV_UNLINK && !qv__attempt(w))));
+        bool is_gone =
+            !exists(w, e->entity) ||
+            (i == 1 && (!exists(w, e->target) || (e->kind == QV_UNLINK && !qv__attempt(w))));
         if (is_gone && subjects[i].other) qv__map_remove(&r->latest.others, key_of(subjects[i]));
         is_latest |= !is_gone;
     }

@@ -95,7 +95,8 @@ static ALWAYS_INLINE uint64_t add_record(qv_world *w, const trace_event *s, uint
 static uint64_t add(qv_world *w, const trace_event *event) {
     recorder *r = qv__recorder(w);
     trace_event s = *event;
-    const qv_name *name = s.kind == QV_DYING ? qv__stored(w, qv__names(w), qv__slot(s.entity)) : NULL;
+    const qv_name *name =
+        s.kind == QV_DYING ? qv__stored(w, qv__names(w), qv__slot(s.entity)) : NULL;
     if (name) s.before = name->text;
     if (s.kind >= NOTICE_KINDS) r->latest_tick = qv__read_ticks();
     uint64_t id = add_record(w, &s, qv__callback_index(&r->callbacks, s.label));
@@ -120,12 +121,15 @@ static NOINLINE uint64_t add_dying(qv_world *w, const task *t) {
 static NOINLINE uint64_t add_any_notice(qv_world *w, const task *t) {
     const qv_notice *n = &t->notice;
     if (n->kind == QV_DYING) return add_dying(w, t);
-    return add(w, &(trace_event){n->kind, t->reason, {0}, n->entity, t->record, n->before, n->after, n->target});
+    return add(w,
+               &(trace_event){
+                   n->kind, t->reason, {0}, n->entity, t->record, n->before, n->after, n->target});
 }
 
 static ALWAYS_INLINE void note_write(qv_world *w, recorder *r, subject s, uint64_t id) {
     const latest_causes *l = &r->latest;
-    if (LIKELY(s.type < l->type_count && qv__table_has(&l->by_type[s.type], s.slot) && !qv__attempt(w))) {
+    if (LIKELY(s.type < l->type_count && qv__table_has(&l->by_type[s.type], s.slot) &&
+               !qv__attempt(w))) {
         qv__replace_latest(r, TABLE_AT(&l->by_type[s.type], uint64_t, s.slot), id);
     } else {
         qv__note_write_slowly(w, s, id);
@@ -141,7 +145,8 @@ static uint64_t add_notice(qv_world *w, const task *t) {
     trace_event s = {n->kind, t->reason, {0}, n->entity, t->record, n->before, n->after, 0};
     ASSUME(t->record);
     uint64_t id = add_record(w, &s, 0);
-    if (n->kind != QV_EMIT) note_write(w, r, (subject){t->record->index, qv__slot(n->entity), 0}, id);
+    if (n->kind != QV_EMIT)
+        note_write(w, r, (subject){t->record->index, qv__slot(n->entity), 0}, id);
     return id;
 }
 
@@ -174,7 +179,8 @@ static void drop(qv_world *w, uint64_t first) {
 static void run_listener(qv_world *w, const task *t, const listener *l) {
     recorder *r = qv__recorder(w);
     r->latest_tick = qv__read_ticks();
-    trace_event s = {TRACED_OBSERVER, qv__trace_id(t), {0}, t->notice.entity, t->record, NULL, NULL, 0};
+    trace_event s = {
+        TRACED_OBSERVER, qv__trace_id(t), {0}, t->notice.entity, t->record, NULL, NULL, 0};
     uint64_t run = add_record(w, &s, qv__callback_index(&r->callbacks, qv__label_of(l)));
     qv__use_reason(w, run);
     l->run(w, &t->notice, l->user);
@@ -204,12 +210,14 @@ static uint64_t place_of(qv_world *w, const char *site) {
     return PLACE_BIT | qv__callback_index(&qv__recorder(w)->callbacks, (label){.site = site});
 }
 
-static const tracer ring_tracer = {add,      add_notice, run_listener, end_run, drop,
-                                   remember, recall,     place_of,     qv__let_followers_rest};
+static const tracer ring_tracer = {add,     add_notice, run_listener,
+                                   end_run, drop,       remember,
+                                   recall,  place_of,   qv__let_followers_rest};
 
 void qv__trace_root_calls_at(qv_world *w, const char *place) {
     if (!qv__is_traced(w)) return;
-    qv__use_root_place(w, place ? PLACE_BIT | qv__find_place(&qv__recorder(w)->callbacks, place) : 0);
+    qv__use_root_place(w,
+                       place ? PLACE_BIT | qv__find_place(&qv__recorder(w)->callbacks, place) : 0);
 }
 
 uint64_t qv__begin_inspector_edit(qv_world *w) {
@@ -260,8 +268,10 @@ static qv_status start(qv_world *w, uint32_t capacity) {
     size_t slots = FEWEST_SLOTS;
     while (slots < capacity) slots *= 2;
     size_t heap_size = slots * HEAP_PER_RECORD + SMALLEST_HEAP;
-    size_t deaths = slots / SLOTS_PER_DEATH > FEWEST_DEATHS ? slots / SLOTS_PER_DEATH : FEWEST_DEATHS;
-    size_t size = slots * sizeof(trace_record) + 2 * deaths * sizeof(uint64_t) + heap_size + 2 * slots;
+    size_t deaths =
+        slots / SLOTS_PER_DEATH > FEWEST_DEATHS ? slots / SLOTS_PER_DEATH : FEWEST_DEATHS;
+    size_t size =
+        slots * sizeof(trace_record) + 2 * deaths * sizeof(uint64_t) + heap_size + 2 * slots;
     recorder *r = ensure_recorder(w);
     trace_record *records = r ? qv__alloc(&r->allocator, size) : NULL;
     if (!records) return QV_NO_MEMORY;
@@ -288,7 +298,8 @@ static uint32_t default_capacity(qv_world *w) {
     if (!text || !*text) return DEFAULT_CAPACITY;
     unsigned long long size = text[strspn(text, "0123456789")] ? 0 : strtoull(text, NULL, 10);
     if (size >= 1 && size <= QV_MAX_TRACE_CAPACITY) return (uint32_t)size;
-    qv__report_at(w, NULL, QV_INVALID, "QUIVER_TRACE_SIZE is \"%.40s\", and not from 1 to %d", text, QV_MAX_TRACE_CAPACITY);
+    qv__report_at(w, NULL, QV_INVALID, "QUIVER_TRACE_SIZE is \"%.40s\", and not from 1 to %d", text,
+                  QV_MAX_TRACE_CAPACITY);
     return DEFAULT_CAPACITY;
 }
 
@@ -297,7 +308,8 @@ qv_status qv_trace_start_using(qv_world *w, const qv_trace_desc *desc) {
     if (desc->capacity > QV_MAX_TRACE_CAPACITY)
         return qv__report_at(w, desc->site, QV_MISUSE, "qv_trace_start: .capacity is above %d",
                              QV_MAX_TRACE_CAPACITY);
-    return qv__is_closing(w) ? QV_CLOSED : start(w, desc->capacity ? desc->capacity : default_capacity(w));
+    return qv__is_closing(w) ? QV_CLOSED
+                             : start(w, desc->capacity ? desc->capacity : default_capacity(w));
 }
 
 void qv_trace_stop(qv_world *w) { qv__set_tracer(w, NULL); }

@@ -134,7 +134,9 @@ qv_trace *qv__take_everything(qv_world *w, const allocator *a) {
     return append_ring(w, t, first);
 }
 
-uint64_t qv__newest_entry(const qv_world *w) { return qv__recorder(w) ? qv__recorder(w)->next - 1 : 0; }
+uint64_t qv__newest_entry(const qv_world *w) {
+    return qv__recorder(w) ? qv__recorder(w)->next - 1 : 0;
+}
 
 void qv__pick_chain(id_picks *p, uint64_t id, uint32_t causes, bool in_its_tree) {
     const recorder *r = qv__recorder(p->world);

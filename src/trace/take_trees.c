@@ -27,7 +27,8 @@ static void pick_entries(id_picks *p, const tree_part *t, qv_entity only, uint32
     }
 }
 
-tree_part qv__take_tree(qv_world *w, uint64_t after, uint64_t before, qv_entity only, uint32_t most_entries) {
+tree_part qv__take_tree(qv_world *w, uint64_t after, uint64_t before, qv_entity only,
+                        uint32_t most_entries) {
     const recorder *r = qv__recorder(w);
     if (!r || after >= r->next) return (tree_part){0};
     uint64_t oldest = after < qv__oldest_id(r) ? qv__oldest_id(r) : after + 1;
@@ -36,7 +37,8 @@ tree_part qv__take_tree(qv_world *w, uint64_t after, uint64_t before, qv_entity 
         bool is_wanted = false;
         for (first = end; first > oldest && qv__record(r, first - 1)->tree == tree; first--) {
             const trace_record *e = qv__record(r, first - 1);
-            is_wanted |= only ? is_about(e, only) : e->kind < TRACED_OBSERVER || e->kind >= TRACED_TRIAL;
+            is_wanted |=
+                only ? is_about(e, only) : e->kind < TRACED_OBSERVER || e->kind >= TRACED_TRIAL;
         }
         if (!is_wanted) continue;
         tree_part found = {.first = first, .last = end - 1};

@@ -113,7 +113,8 @@ qv_trace *qv_trace_tree(const qv_trace *from, uint64_t tree) {
 static bool is_write_of(const qv_trace_entry *e, qv_entity entity, const char *type) {
     if (e->entity != entity || e->is_dropped) return false;
     if (strcmp(e->kind, "dying") == 0) return true;
-    static const char *const writes[] = {"add", "change", "remove", "link", "relink", "unlink", "quiet edit"};
+    static const char *const writes[] = {"add",    "change", "remove",    "link",
+                                         "relink", "unlink", "quiet edit"};
     if (strcmp(e->kind, "signal") == 0 || strcmp(e->kind, "machine") == 0)
         return type && strcmp(e->name, type) == 0;
     bool is_write = false;

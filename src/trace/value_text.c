@@ -60,7 +60,8 @@ void qv__add_traced_entity(qv_world *w, message *m, qv_entity e) {
         return;
     }
     int length = death.record->sizes[0];
-    qv__message_add(m, "%.*s", length < LONGEST_SHOWN_NAME ? length : LONGEST_SHOWN_NAME, (const char *)death.values[0]);
+    qv__message_add(m, "%.*s", length < LONGEST_SHOWN_NAME ? length : LONGEST_SHOWN_NAME,
+                    (const char *)death.values[0]);
 }
 
 static void add_struct(qv_world *w, message *m, const qv_field *whole, const char *at);
@@ -109,10 +110,12 @@ static void add_struct(qv_world *w, message *m, const qv_field *whole, const cha
     qv__message_add(m, "}");
 }
 
-static void add_differences(qv_world *w, message *m, const qv_type *type, const char *at, const char *other);
+static void add_differences(qv_world *w, message *m, const qv_type *type, const char *at,
+                            const char *other);
 
 /* A sequence is shown from its first element that differs. */
-static void add_differing_field(qv_world *w, message *m, const qv_field *f, const char *at, const char *other) {
+static void add_differing_field(qv_world *w, message *m, const qv_field *f, const char *at,
+                                const char *other) {
     field_span s = qv__span(f, at + f->offset), theirs = qv__span(f, other + f->offset);
     size_t first = 0;
     while (qv__is_sequence(f) && first < s.count && first < theirs.count &&
@@ -120,7 +123,8 @@ static void add_differing_field(qv_world *w, message *m, const qv_field *f, cons
         first++;
     if (first > 0) {
         qv__message_add(m, "%s: [... from %zu: ", f->name, first);
-        for (size_t i = first; i < s.count && separate(m, i == first); i++) add_element(w, m, &s.element, qv__span_at(&s, i));
+        for (size_t i = first; i < s.count && separate(m, i == first); i++)
+            add_element(w, m, &s.element, qv__span_at(&s, i));
         qv__message_add(m, "]");
     } else if (f->kind == QV_KIND_STRUCT && !qv__is_sequence(f) && f->type && f->type->fields) {
         qv__message_add(m, "%s: ", f->name);
@@ -130,7 +134,8 @@ static void add_differing_field(qv_world *w, message *m, const qv_field *f, cons
     }
 }
 
-static void add_differences(qv_world *w, message *m, const qv_type *type, const char *at, const char *other) {
+static void add_differences(qv_world *w, message *m, const qv_type *type, const char *at,
+                            const char *other) {
     bool is_first = true, has_same = false;
     qv__message_add(m, "{");
     for (const qv_field *f = type->fields; f->name; f++) {
@@ -144,7 +149,8 @@ static void add_differences(qv_world *w, message *m, const qv_type *type, const 
     qv__message_add(m, !has_same || m->length >= LONG_ENOUGH ? "}" : is_first ? "...}" : ", ...}");
 }
 
-void qv__add_value_text(qv_world *w, message *m, const type_record *r, const void *value, const void *other) {
+void qv__add_value_text(qv_world *w, message *m, const type_record *r, const void *value,
+                        const void *other) {
     const qv_type *type = r->type;
     qv_field whole = qv_whole_field(type);
     size_t start = m->length;
@@ -158,7 +164,8 @@ void qv__add_value_text(qv_world *w, message *m, const type_record *r, const voi
     add_differences(w, m, type, value, other);
 }
 
-void qv__describe_type_with(qv_world *w, const qv_type *type, void (*describe)(message *m, const void *value)) {
+void qv__describe_type_with(qv_world *w, const qv_type *type,
+                            void (*describe)(message *m, const void *value)) {
     type_record *r;
     if (qv__record_for(w, type, 0, "a trace", &r) == QV_OK) r->describe = describe;
 }

@@ -40,7 +40,8 @@ qv_status qv__print_why(qv_world *w, qv_trace *causes, const char *what, FILE *o
                                        : QV_ABSENT;
     qv_trace_destroy(causes);
     if (status == QV_ABSENT)
-        fprintf(out, "the trace has no %s%s\n", what, qv__recorder(w) ? "" : "; call qv_trace_start first");
+        fprintf(out, "the trace has no %s%s\n", what,
+                qv__recorder(w) ? "" : "; call qv_trace_start first");
     return status;
 }
 

@@ -17,7 +17,8 @@ static void add_part(message *m, const char *lead, const char *text) {
 void qv__entry_line(message *m, const qv_trace_entry *e) {
     qv__message_clear(m);
     bool is_hook = strcmp(e->kind, "hook") == 0;
-    bool is_undo = strcmp(e->kind, "trial") == 0 && (strcmp(e->name, "undo") == 0 || strcmp(e->name, "redo") == 0);
+    bool is_undo = strcmp(e->kind, "trial") == 0 &&
+                   (strcmp(e->name, "undo") == 0 || strcmp(e->name, "redo") == 0);
     bool has_own_line = e->is_run || *e->name; /* any other has that of a call from outside */
     qv__message_add(m, "%s", is_hook || is_undo ? e->name : e->kind);
     if (!is_hook && !is_undo) add_part(m, " ", e->name);

@@ -1,9 +1,9 @@
 /* One change, of any number of types, from its beginning until it is kept or undone. */
 #include "executor/call_frame.h"
-#include "trace/recorder.h"
 #include "signal/derived/derived.h"
 #include "state/entity_states.h"
 #include "store/links.h"
+#include "trace/recorder.h"
 #include "type_change/type_change.h"
 
 type_change *qv__type_change_begin(qv_world *w) {

@@ -62,7 +62,6 @@ void qv__swap_matcher(conversion *c, void *place, const qv_pattern *patterns, bo
 /* Converts all that holds the type's values or matchers, but for its pool. */
 void qv__convert_holders(conversion *c);
 
-
 /* version.c */
 
 /* A version with copies of all that the type points at, and none of its functions. `mod` must last

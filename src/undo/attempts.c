@@ -82,7 +82,9 @@ static void free_entries(qv_world *w, log_entry *after, const log_entry *last) {
 static void trace_drop(qv_world *w, const open_attempt *a) {
     const attempt *at = &a->attempt;
     if (at->outcome.status) {
-        qv__trace(w, (trace_event){.kind = TRACED_DROP, .cause = at->veto_cause, .after = at->outcome.reason});
+        qv__trace(w, (trace_event){.kind = TRACED_DROP,
+                                   .cause = at->veto_cause,
+                                   .after = at->outcome.reason});
     }
     qv__trace_drop(w, a->span);
 }

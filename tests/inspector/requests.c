@@ -7,6 +7,7 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
+#include <uv.h>
 
 #include "../net/websocket_client.h"
 #include "support/world.h"
@@ -168,9 +169,10 @@ TEST(an_edit_changes_one_field_and_keeps_the_rest) {
     qv_observe(w, .on = {qv_on_change(Bag)}, .run = say, .user = "heard", .name = "listener");
     edit(e, "Bag", "[`slots`,1,`count`]", "-5");
     assert_log("heard");
-    assert_int_equal(number_at("size"), 2);
-    assert_string_equal(text_at("entries/1/name"), "listener");
-    assert_int_equal(number_at("entries/1/cause"), number_at("entries/0/id"));
+    assert_int_equal(number_at("size"), 3);
+    assert_string_equal(text_at("entries/0/kind"), "inspector");
+    assert_string_equal(text_at("entries/2/name"), "listener");
+    assert_int_equal(number_at("entries/2/cause"), number_at("entries/1/id"));
     const Bag *bag = qv_get(w, e, Bag);
     assert_true(bag->slots[0].count == 1 && bag->slots[1].count == -5);
     assert_true(bag->serial == UINT64_MAX && bag->unlisted == 7);
@@ -203,6 +205,8 @@ TEST(a_bad_edit_says_why_and_changes_nothing) {
     snprintf(itself, sizeof itself, "%llu", (unsigned long long)child);
     edit(child, "qv_parent", "[`entity`]", itself);
     assert_contains(text_at("fault"), "its own ancestor", __FILE__, __LINE__);
+    edit(child, "qv_parent", "[`entity`]", "9999");
+    assert_string_equal(text_at("fault"), "there is no entity #9999");
     take_errors();
     assert_log("");
     finish();
@@ -230,6 +234,8 @@ TEST(a_read_only_inspector_refuses_edits) {
     qv_set(w, QV_WORLD, Hour, DAY);
     edit(QV_WORLD, "Hour", "[]", "`NIGHT`");
     assert_string_equal(text_at("fault"), "this inspector is read-only");
+    ask(&page, "{`type`:`run`,`to`:`pause`}");
+    assert_string_equal(text_at("fault"), "this inspector is read-only");
     assert_int_equal(*qv_get(w, QV_WORLD, Hour), DAY);
     finish();
 }
@@ -256,23 +262,46 @@ TEST(a_wide_and_deep_world_is_shown_a_part_at_a_time) {
     finish();
 }
 
-TEST(every_run_is_counted_once_or_else_said_to_be_missed) {
+TEST(every_run_and_error_is_counted_however_small_the_trace) {
     qv_world *w = begin(false);
     assert_ok(qv_trace_start(w, .capacity = 64));
     qv_observer_desc o = {{qv_on_change(Opaque)}, say, "", .name = "o", .site = "f.c:1: "};
     qv_observe_using(w, &o);
     qv_set(w, QV_WORLD, Opaque);
-    for (int i = 0; i < 30; i++) qv_set(w, QV_WORLD, Opaque, {i});
-    ask(&page, "{`type`:`look`}");
-    assert_int_equal(number_at("costs/observer o f.c:1/3"), 30);
-    assert_int_equal(number_at("missed"), 0);
+    ask(&page, "{`type`:`look`,`panels`:{`callbacks`:true}}");
+    assert_string_equal(text_at("callbacks/0/hears"), "change Opaque");
+    assert_int_equal(number_at("callbacks/0/runs"), 0);
+    for (int i = 0; i < 300; i++) {
+        if (i < 3) qv_report(w, QV_MISUSE, "oops");
+        qv_set(w, QV_WORLD, Opaque, {i});
+    }
+    take_errors();
+    ask(&page, "{`type`:`look`,`panels`:{`callbacks`:true,`problems`:true}}");
+    assert_int_equal(number_at("callbacks/0/runs"), 300);
+    assert_int_equal(number_at("problems/0/count"), 3);
+    assert_string_equal(text_at("problems/0/entries/0/after"), "oops");
     assert_int_equal(size_at("trees"), 20);
     ask(&page, "{`type`:`look`}");
-    assert_int_equal(json_object_size(at("costs")) + size_at("trees"), 0);
-    for (int i = 0; i < 100; i++) qv_set(w, QV_WORLD, Opaque, {i});
-    ask(&page, "{`type`:`look`,`only`:2}");
-    assert_int_equal(2 * number_at("costs/observer o f.c:1/3") + number_at("missed"), 200);
     assert_int_equal(size_at("trees"), 0);
+    ask(&page, "{`type`:`look`,`only`:2,`afresh`:true}");
+    assert_int_equal(size_at("trees"), 0);
+    finish();
+}
+
+TEST(a_bad_breakpoint_says_why) {
+    static const char *const cases[][2] = {
+        {"`on`:`nothing`", "no breakpoint"},
+        {"`on`:`value`,`name`:`Bag`,`test`:`~`", "no breakpoint"},
+        {"`on`:`value`,`name`:`Sack`", "no component called"},
+        {"`on`:`value`,`name`:`Bag`,`path`:[`slots`,2]", "no such field"},
+        {"`on`:`value`,`name`:`Bag`,`test`:`<`,`operand`:`1`", "one field"},
+        {"`on`:`value`,`name`:`Hour`,`test`:`==`,`operand`:`NOON`", "NOON"},
+    };
+    qv_spawn_with(begin(false), qv_value_of(Bag), qv_value_of(Hour));
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        ask(&page, "{`type`:`breakpoints`,`all`:[{%s}]}", cases[i][0]);
+        assert_contains(text_at("fault"), cases[i][1], __FILE__, __LINE__);
+    }
     finish();
 }
 
@@ -288,6 +317,44 @@ TEST(an_edit_may_end_the_inspector_or_the_world) {
         edit(QV_WORLD, "Hour", "[]", "`NIGHT`");
         assert_null(answer);
         assert_true(ends_world ? !world : !qv_tracing(w));
+        finish();
+    }
+}
+
+static void run_world(void *w) {
+    if (qv_loop_run(w) != QV_CLOSED) qv_world_destroy(w);
+}
+
+static void fill_bag(qv_world *w, void *user) { qv_edit(w, QV_WORLD, Bag)->serial = 1000; }
+static void ignore(qv_world *w, void *user) {}
+
+static void count_up(qv_world *w, const qv_timer_call *call, void *user) {
+    qv_preview(w, .run = fill_bag, .look = ignore);
+    qv_edit(w, QV_WORLD, Bag)->serial++;
+    if (*qv_get(w, QV_WORLD, Hour) == NIGHT) qv_timer_cancel(w, call->timer);
+}
+
+/* A stopped world's thread does not return, so it has one of its own. */
+TEST(a_breakpoint_ignores_previews_and_an_edit_there_may_end_the_inspector_or_the_world) {
+    for (int ends_world = 0; ends_world < 2; ends_world++) {
+        qv_world *w = begin(false);
+        qv_set(w, QV_WORLD, Hour, DAY);
+        qv_set(w, QV_WORLD, Bag);
+        qv_observe(w, .on = {qv_on_change(Hour)},
+                   .run = ends_world ? destroy_world : stop_inspecting);
+        ask(&page, "{`type`:`breakpoints`,`all`:[{`on`:`value`,`name`:`Bag`,`path`:[`serial`],"
+                   "`test`:`>=`,`operand`:`3`}]}");
+        qv_timer_start(w, .every = 0.001, .run = count_up);
+        world = NULL;
+        uv_thread_t thread;
+        assert_int_equal(uv_thread_create(&thread, run_world, w), 0);
+        do ask(&page, "{`type`:`look`,`selected`:1}");
+        while (strcmp(text_at("run/mode"), "paused") != 0);
+        assert_int_equal(number_at("entity/components/1/value/serial"), 3);
+        edit(QV_WORLD, "Hour", "[]", "`NIGHT`");
+        assert_null(answer);
+        uv_thread_join(&thread);
+        assert_int_equal(memory.live, 0);
         finish();
     }
 }

@@ -1,4 +1,4 @@
-suites += {'trace': [game_sources + files('causes.c', 'copies.c', 'exports.c', 'trace_text.c', 'ring.c'), []]}
+suites += {'trace': [game_sources + files('causes.c', 'copies.c', 'crashes.c', 'exports.c', 'lasting.c', 'trace_text.c', 'ring.c'), []]}
 
 if get_option('examples') and has_lua and has_json
   test(

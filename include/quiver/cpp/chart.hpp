@@ -241,7 +241,7 @@ template <class Data = no_data> class chart_builder {
 
   public:
     explicit chart_builder(std::string called = "chart", site where = site::here())
- : name_(std::move(called)), site_(detail::lasting_site(where)) {}
+        : name_(std::move(called)), site_(detail::lasting_site(where)) {}
 
     // The first is the default.
     state_builder<Data> state(const char *called, const char *parent = nullptr) {

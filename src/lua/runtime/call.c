@@ -68,7 +68,8 @@ qv_script *qv__writer(lua_State *L) {
     qv_script *s = qv__script(L);
     if (s->frame && UNLIKELY(s->frame->kind != FRAME_CALLBACK)) {
         if (s->frame->kind == FRAME_READ_ONLY)
-            qv__error(L, "a predicate, patch or computed may only read; use an observer or an effect");
+            qv__error(L,
+                      "a predicate, patch or computed may only read; use an observer or an effect");
         if (s->frame->kind == FRAME_START_UP) trace_line(L, s->world);
     }
 

@@ -199,8 +199,8 @@ qv_chart_builder *qv_chart_begin_using(const qv_chart_desc *d) {
                         .changed = d->changed,
                         .release = d->release,
                         .shown_as = d->shown_as,
- .site = d->site,
- .site_of = d->site_of_};
+                        .site = d->site,
+                        .site_of = d->site_of_};
     b->chart = chart;
     b->site = d->site;
     chart->env.name = copy_name(b, d->name);

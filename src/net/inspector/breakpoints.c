@@ -17,7 +17,8 @@ static bool read_operand(const qv_field *f, const char *text, double *number) {
         *number = strcmp(text, "true") == 0;
         return *number > 0 || strcmp(text, "false") == 0;
     }
-    json_t *json = json_loads(text + (*text == '#'), JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, NULL);
+    json_t *json =
+        json_loads(text + (*text == '#'), JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, NULL);
     bool is_number = json_is_number(json);
     *number = json_number_value(json);
     json_decref(json);
@@ -25,9 +26,13 @@ static bool read_operand(const qv_field *f, const char *text, double *number) {
     return is_number;
 }
 
-static bool is_text(const qv_field *f) { return f->kind == QV_KIND_STRING || f->kind == QV_KIND_CHARS; }
+static bool is_text(const qv_field *f) {
+    return f->kind == QV_KIND_STRING || f->kind == QV_KIND_CHARS;
+}
 
-static unsigned order_of(int difference) { return difference < 0 ? LESS : difference > 0 ? MORE : SAME; }
+static unsigned order_of(int difference) {
+    return difference < 0 ? LESS : difference > 0 ? MORE : SAME;
+}
 
 static unsigned compare_text(const value_part *p, const char *operand) {
     const char *text = p->at;
@@ -40,11 +45,15 @@ static unsigned compare_text(const value_part *p, const char *operand) {
 static bool holds(const breakpoint *b, const qv_type *type, const void *value) {
     value_part p;
     double number;
-    if (!value || !qv__find_part(type, value, b->path, &p) || qv__is_sequence(&p.field)) return false;
+    if (!value || !qv__find_part(type, value, b->path, &p) || qv__is_sequence(&p.field))
+        return false;
     if (is_text(&p.field)) return b->orders & compare_text(&p, b->operand);
     if (!qv_read_float(&p.field, p.at, &number)) return false;
     double operand = b->number;
-    return b->orders & (number < operand ? LESS : number > operand ? MORE : number == operand ? SAME : UNORDERED);
+    return b->orders & (number < operand    ? LESS
+                        : number > operand  ? MORE
+                        : number == operand ? SAME
+                                            : UNORDERED);
 }
 
 static bool has_changed(const breakpoint *b, const sighting *seen) {
@@ -63,10 +72,12 @@ static bool is_met(const breakpoint *b, const sighting *seen) {
     switch (b->kind) {
     case SAW_SIGNAL: return b->signal == seen->signal;
     case SAW_MOVE:
-        return strcmp(b->name, seen->name) == 0 && (!b->orders || b->orders & (strcmp(seen->after, b->operand) ? UNORDERED : SAME));
+        return strcmp(b->name, seen->name) == 0 &&
+               (!b->orders || b->orders & (strcmp(seen->after, b->operand) ? UNORDERED : SAME));
     case SAW_WRITE:
         if (!seen->type || strcmp(b->name, seen->type->name) != 0) return false;
-        return b->orders ? holds(b, seen->type, seen->after) && !holds(b, seen->type, seen->before) : has_changed(b, seen);
+        return b->orders ? holds(b, seen->type, seen->after) && !holds(b, seen->type, seen->before)
+                         : has_changed(b, seen);
     default: return true;
     }
 }
@@ -93,12 +104,19 @@ static qv_status check_write(qv_world *w, breakpoint *b, qv_fault *fault) {
 }
 
 static qv_status read_breakpoint(qv_world *w, breakpoint *b, const json_t *json, qv_fault *fault) {
-    static const char *const kinds[] = {[SAW_WRITE] = "value", [SAW_SIGNAL] = "signal", [SAW_MOVE] = "machine",
-        [SAW_DEATH] = "death", [SAW_TROUBLE] = "loop", [SAW_ERROR] = "error"};
+    static const char *const kinds[] = {
+        [SAW_WRITE] = "value", [SAW_SIGNAL] = "signal", [SAW_MOVE] = "machine",
+        [SAW_DEATH] = "death", [SAW_TROUBLE] = "loop",  [SAW_ERROR] = "error"};
     static const struct {
         const char *sign;
         unsigned orders;
-    } tests[] = {{"", 0}, {"==", SAME}, {"!=", LESS | MORE | UNORDERED}, {"<", LESS}, {"<=", LESS | SAME}, {">", MORE}, {">=", MORE | SAME}};
+    } tests[] = {{"", 0},
+                 {"==", SAME},
+                 {"!=", LESS | MORE | UNORDERED},
+                 {"<", LESS},
+                 {"<=", LESS | SAME},
+                 {">", MORE},
+                 {">=", MORE | SAME}};
     size_t kind = SAW_WRITE, test = 0;
     while (kind < COUNT_OF(kinds) && strcmp(kinds[kind], text_in(json, "on")) != 0) kind++;
     while (test < COUNT_OF(tests) && strcmp(tests[test].sign, text_in(json, "test")) != 0) test++;
@@ -123,9 +141,11 @@ static const breakpoint *find_same(const breakpoint_list *l, const json_t *json)
 }
 
 qv_status qv__set_breakpoints(breakpoint_list *l, qv_world *w, json_t *given, qv_fault *fault) {
-    breakpoint_list made = {.json = json_is_array(given) ? given : NULL, .count = json_array_size(given)};
+    breakpoint_list made = {.json = json_is_array(given) ? given : NULL,
+                            .count = json_array_size(given)};
     if (made.count > MOST_BREAKPOINTS)
-        return qv__set_fault(fault, QV_FULL, "there can be at most %d breakpoints", MOST_BREAKPOINTS);
+        return qv__set_fault(fault, QV_FULL, "there can be at most %d breakpoints",
+                             MOST_BREAKPOINTS);
     for (size_t i = 0; i < made.count; i++) {
         const json_t *json = json_array_get(given, i);
         qv_status status = read_breakpoint(w, &made.all[i], json, fault);

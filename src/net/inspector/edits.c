@@ -8,7 +8,8 @@
 static bool find_inner_part(value_part *p, const json_t *key) {
     const qv_field *f = &p->field;
     if (json_is_string(key)) {
-        const qv_field *inner = f->type && !qv__is_sequence(f) ? qv_find_field(f->type, json_string_value(key)) : NULL;
+        const qv_field *inner =
+            f->type && !qv__is_sequence(f) ? qv_find_field(f->type, json_string_value(key)) : NULL;
         if (inner) *p = (value_part){*inner, p->at ? p->at + inner->offset : NULL};
         return inner;
     }
@@ -33,13 +34,16 @@ static qv_status read_entity(qv_world *w, const json_t *given, qv_entity *e, qv_
     const char *text = json_is_string(given) ? json_string_value(given) : "";
     const char *digits = text + (*text == '#');
     bool is_number = *digits && !digits[strspn(digits, "0123456789")];
-    *e = is_number ? strtoull(digits, NULL, 10) : *text ? qv_find(w, text) : (qv_entity)json_integer_value(given);
+    *e = is_number ? strtoull(digits, NULL, 10)
+         : *text   ? qv_find(w, text)
+                   : (qv_entity)json_integer_value(given);
     if (!*e && strcmp(text, "world") == 0) *e = QV_WORLD;
     if (!json_is_string(given) && !json_is_integer(given))
         return qv__set_fault(fault, QV_INVALID, "an entity is given by its id or its name");
     if (!*e && *text && !is_number && strcmp(text, "none") != 0)
         return qv__set_fault(fault, QV_GONE, "no entity is called \"%.80s\"", text);
-    if (*e && !qv_alive(w, *e)) return qv__set_fault(fault, QV_GONE, "there is no entity #%" PRIu64, *e);
+    if (*e && !qv_alive(w, *e))
+        return qv__set_fault(fault, QV_GONE, "there is no entity #%" PRIu64, *e);
     return QV_OK;
 }
 
@@ -78,13 +82,15 @@ static qv_status store(qv_world *w, qv_entity e, qv_value old, const json_t *jso
     return status;
 }
 
-static qv_status set_field(qv_world *w, qv_entity e, qv_value old, const json_t *path, json_t *value, qv_fault *fault) {
+static qv_status set_field(qv_world *w, qv_entity e, qv_value old, const json_t *path,
+                           json_t *value, qv_fault *fault) {
     json_t *whole = qv_to_json(w, old, .fault = fault);
     if (!whole) return QV_INVALID;
     json_t *holder = json_pack("[o]", whole);
     if (!holder) return qv__set_fault(fault, QV_NO_MEMORY, "out of memory");
-    qv_status status = replace(holder, path, value) ? store(w, e, old, json_array_get(holder, 0), fault)
-                                                    : qv__set_fault(fault, QV_INVALID, "it has no such field");
+    qv_status status = replace(holder, path, value)
+                           ? store(w, e, old, json_array_get(holder, 0), fault)
+                           : qv__set_fault(fault, QV_INVALID, "it has no such field");
     json_decref(holder);
     return status;
 }
@@ -93,11 +99,14 @@ static qv_status change_state(qv_world *w, const json_t *edit, qv_fault *fault) 
     qv_crowd *crowd = qv_find_crowd(w, text_in(edit, "machine"));
     qv_member member = qv_crowd_member_of(crowd, id_in(edit, "entity"));
     const char *state = text_in(edit, "state");
-    if (!member.id) return qv__set_fault(fault, QV_ABSENT, "the entity has no machine of that name");
+    if (!member.id)
+        return qv__set_fault(fault, QV_ABSENT, "the entity has no machine of that name");
     if (qv_chart_find(qv_crowd_chart(crowd), state) == QV_NO_STATE)
         return qv__set_fault(fault, QV_INVALID, "it has no such state");
     qv_status status = qv_machine_change(qv_crowd_machine(crowd, member), state);
-    return status ? qv__set_fault(fault, status, "it cannot be changed: %s", qv_status_message(status)) : QV_OK;
+    return status
+               ? qv__set_fault(fault, status, "it cannot be changed: %s", qv_status_message(status))
+               : QV_OK;
 }
 
 qv_status qv__inspect_edit(qv_world *w, const json_t *edit, qv_fault *fault) {
@@ -111,12 +120,14 @@ qv_status qv__inspect_edit(qv_world *w, const json_t *edit, qv_fault *fault) {
     if (qv_is_derived(w, type))
         return qv__set_fault(fault, QV_MISUSE, "it is derived; edit what it is worked out from");
     if (qv__is_computed_state(w, type))
-        return qv__set_fault(fault, QV_MISUSE, "it is computed; change the states that it comes from");
+        return qv__set_fault(fault, QV_MISUSE,
+                             "it is computed; change the states that it comes from");
 
     const json_t *path = json_object_get(edit, "path");
     json_t *value = json_object_get(edit, "value");
     value_part part;
-    if (!qv__find_part(type, old.data, path, &part) || part.field.kind != QV_KIND_ENTITY || qv__is_sequence(&part.field))
+    if (!qv__find_part(type, old.data, path, &part) || part.field.kind != QV_KIND_ENTITY ||
+        qv__is_sequence(&part.field))
         return set_field(w, e, old, path, value, fault);
     qv_entity meant;
     qv_status status = read_entity(w, value, &meant, fault);

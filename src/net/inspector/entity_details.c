@@ -53,10 +53,11 @@ static json_t *describe_component(name_collector *collector, qv_entity e, const 
         json_decref(value);
         value = NULL;
     }
-    return json_pack("{s:o,s:b,s:b,s:b,s:o,s:o,s:o}", "type", qv__inspect_text(type->name), "isState",
-                     type->role == QV_ROLE_STATE, "isDerived",
-                     qv_is_derived(collector->world, type), "isComputed", qv__is_computed_state(collector->world, type), "shape", shape_of(&whole), "value",
-                     value ? value : json_null(), "fault", qv__inspect_text(fault.text));
+    return json_pack("{s:o,s:b,s:b,s:b,s:o,s:o,s:o}", "type", qv__inspect_text(type->name),
+                     "isState", type->role == QV_ROLE_STATE, "isDerived",
+                     qv_is_derived(collector->world, type), "isComputed",
+                     qv__is_computed_state(collector->world, type), "shape", shape_of(&whole),
+                     "value", value ? value : json_null(), "fault", qv__inspect_text(fault.text));
 }
 
 /* A value that is too large, or that JSON cannot hold, is left out. */
@@ -110,8 +111,9 @@ static bool find_name(qv_entity e, const char *name, void *user) {
 static json_t *describe_dead(qv_world *w, qv_entity entity) {
     dead_entity dead = {.id = entity};
     qv__each_death(w, find_name, &dead);
-    return json_pack("{s:o,s:o,s:b,s:[],s:{},s:[],s:[]}", "id", json_id(entity), "name", dead.name ? dead.name : json_string(""),
-                     "isDead", true, "components", "names", "machines", "links");
+    return json_pack("{s:o,s:o,s:b,s:[],s:{},s:[],s:[]}", "id", json_id(entity), "name",
+                     dead.name ? dead.name : json_string(""), "isDead", true, "components", "names",
+                     "machines", "links");
 }
 
 json_t *qv__inspect_entity(qv_world *w, qv_entity entity) {

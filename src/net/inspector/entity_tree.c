@@ -77,7 +77,9 @@ static void add_children(tree_builder *b, qv_entity parent, int depth) {
 static bool add_if_sought(qv_entity e, const char *name, void *user) {
     tree_builder *b = user;
     if (!is_called(b, e, name)) return *name || b->sought_id;
-    b->rows = qv__with_element(b->rows, json_pack("{s:o,s:o,s:i,s:b}", "id", json_id(e), "name", qv__inspect_text(name), "depth", 0, "isDead", true));
+    b->rows =
+        qv__with_element(b->rows, json_pack("{s:o,s:o,s:i,s:b}", "id", json_id(e), "name",
+                                            qv__inspect_text(name), "depth", 0, "isDead", true));
     return ++b->dead_count < MOST_DEAD;
 }
 

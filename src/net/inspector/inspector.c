@@ -157,7 +157,9 @@ static qv_status start(qv_world *w, const qv_inspector_desc *desc, qv_inspector 
     if (status) return status;
     ASSUME(in);
     in->read_only = desc->read_only;
-    status = qv__join_outer_loop(&in->loop, qv_loop_uv(w), serve, in) ? qv__attach_inspector(in, w, desc->owner, &life) : QV_NO_MEMORY;
+    status = qv__join_outer_loop(&in->loop, qv_loop_uv(w), serve, in)
+                 ? qv__attach_inspector(in, w, desc->owner, &life)
+                 : QV_NO_MEMORY;
     if (status) {
         qv__release_inspector(in);
         return qv__set_fault(fault, status, "%s", qv_status_message(status));

@@ -21,12 +21,12 @@ typedef enum run_mode { RUNNING, PAUSING, TO_NEXT_TREE, TO_NEXT_TICK, PAUSED } r
 /* recording.c. An earlier step is reached by replaying from the start, in a new world. */
 typedef struct recording {
     bool is_open;
-    uint64_t step;         /* how many have been played */
-    uint64_t furthest;     /* in any replay */
-    uint64_t target;       /* if it `is_seeking` */
-    uint64_t replays;      /* that have begun */
-    uint64_t served_at;    /* in nanoseconds */
-    uint8_t *is_rest;      /* by step; those inside a batch are not */
+    uint64_t step;      /* how many have been played */
+    uint64_t furthest;  /* in any replay */
+    uint64_t target;    /* if it `is_seeking` */
+    uint64_t replays;   /* that have begun */
+    uint64_t served_at; /* in nanoseconds */
+    uint8_t *is_rest;   /* by step; those inside a batch are not */
     uint32_t rest_capacity;
     bool is_seeking, is_in_step, is_at_end, has_known_end, must_restart;
 } recording;
@@ -65,7 +65,8 @@ void qv__inspector_url(const inspector *in, char *url, size_t size);
 /* Frees it if its world has gone and nothing is using it. */
 void qv__release_inspector(inspector *in);
 
-/* questions.c. Gives false if there is no such question. `*answer` is NULL if there is no memory. */
+/* questions.c. Gives false if there is no such question. `*answer` is NULL if there is no memory.
+ */
 bool qv__answer(inspector *in, open_page *p, const json_t *question, json_t **answer);
 void qv__make_held_edits(inspector *in);
 

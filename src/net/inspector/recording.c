@@ -35,7 +35,9 @@ static void note_rest(recording *r, uint64_t step) {
     r->step = step;
     r->is_in_step = false;
     if (r->furthest < step) r->furthest = step;
-    if (step >= UINT32_MAX || !RESERVE(LIBC_ALLOCATOR, r->is_rest, r->rest_capacity, (size_t)step + 1)) return;
+    if (step >= UINT32_MAX ||
+        !RESERVE(LIBC_ALLOCATOR, r->is_rest, r->rest_capacity, (size_t)step + 1))
+        return;
     memset(r->is_rest + known, 0, r->rest_capacity - known);
     r->is_rest[step] = true;
 }
@@ -74,7 +76,8 @@ void qv__close_recording(inspector *in) {
     qv__release_inspector(in);
 }
 
-/* A step inside a batch stands for that batch's start on the way back, and for its end otherwise. */
+/* A step inside a batch stands for that batch's start on the way back, and for its end otherwise.
+ */
 void qv__go_to_step(inspector *in, uint64_t step) {
     recording *r = &in->recording;
     bool is_earlier = step < r->step || (step == r->step && r->is_in_step);
@@ -89,7 +92,7 @@ void qv__go_to_step(inspector *in, uint64_t step) {
 
 json_t *qv__describe_recording(const recording *r) {
     if (!r->is_open) return json_null();
-    return json_pack("{s:o,s:o,s:o,s:b,s:b,s:b}", "step", json_id(r->step), "steps", json_id(r->furthest),
-                     "replays", json_id(r->replays), "isSeeking", r->is_seeking, "isInStep", r->is_in_step,
-                     "isAtEnd", r->is_at_end);
+    return json_pack("{s:o,s:o,s:o,s:b,s:b,s:b}", "step", json_id(r->step), "steps",
+                     json_id(r->furthest), "replays", json_id(r->replays), "isSeeking",
+                     r->is_seeking, "isInStep", r->is_in_step, "isAtEnd", r->is_at_end);
 }

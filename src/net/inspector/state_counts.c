@@ -15,13 +15,18 @@ static bool add_chart(const chart_view *view, void *charts) {
     const qv_chart *chart = view->chart;
     json_t *states = json_array(), *edges = json_array();
     for (int i = 0; i < qv_chart_state_count(chart); i++) {
-        states = qv__with_element(states, describe_state(qv_chart_state_name(chart, i), qv_chart_parent(chart, i), view->counts[i], view->is_parallel[i]));
+        states = qv__with_element(states, describe_state(qv_chart_state_name(chart, i),
+                                                         qv_chart_parent(chart, i), view->counts[i],
+                                                         view->is_parallel[i]));
     }
     for (const chart_edge *e = view->edges; e < view->edges + view->edge_count; e++)
-        edges = qv__with_element(edges, json_pack("{s:i,s:i,s:s}", "from", e->from, "to", e->to, "when", e->when));
-    return json_array_append_new(charts, json_pack("{s:o,s:s,s:o,s:o,s:o,s:o}", "name", qv__inspect_text(view->name),
-        "kind", view->is_crowd ? "machine" : "single machine", "source", qv__inspect_text(view->source),
-        "count", json_id(view->members), "states", states, "edges", edges)) == 0;
+        edges = qv__with_element(
+            edges, json_pack("{s:i,s:i,s:s}", "from", e->from, "to", e->to, "when", e->when));
+    return json_array_append_new(
+               charts, json_pack("{s:o,s:s,s:o,s:o,s:o,s:o}", "name", qv__inspect_text(view->name),
+                                 "kind", view->is_crowd ? "machine" : "single machine", "source",
+                                 qv__inspect_text(view->source), "count", json_id(view->members),
+                                 "states", states, "edges", edges)) == 0;
 }
 
 static bool add_chart_if_room(const chart_view *view, void *charts) {
@@ -50,8 +55,8 @@ static json_t *count_constants(qv_world *w, const qv_type *type, const qv_field 
     }
     json_t *states = json_array();
     for (size_t i = 0; i < size; i++) {
-        states =
-            qv__with_element(states, describe_state(constants[i].name, QV_NO_STATE, counts[i], false));
+        states = qv__with_element(states,
+                                  describe_state(constants[i].name, QV_NO_STATE, counts[i], false));
     }
     free(counts);
     return states;
@@ -62,10 +67,11 @@ static void add_enum(json_t **charts, qv_world *w, const qv_type *type, const qv
     if (!f->type || !f->type->constants || qv__is_sequence(f)) return;
     char name[200];
     snprintf(name, sizeof name, "%s%s%s", type->name, *field_name ? "." : "", field_name);
-    *charts = qv__with_element(*charts, json_pack("{s:o,s:s,s:s,s:[],s:o,s:o}", "name",
-                                                  qv__inspect_text(name), "kind", "state", "source", "", "edges", "count",
-                                                  json_id(qv_count_all_values(w, type)), "states",
-                                                  count_constants(w, type, f)));
+    *charts =
+        qv__with_element(*charts, json_pack("{s:o,s:s,s:s,s:[],s:o,s:o}", "name",
+                                            qv__inspect_text(name), "kind", "state", "source", "",
+                                            "edges", "count", json_id(qv_count_all_values(w, type)),
+                                            "states", count_constants(w, type, f)));
 }
 
 json_t *qv__inspect_states(qv_world *w, const json_t *look) {

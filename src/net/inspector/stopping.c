@@ -53,7 +53,8 @@ static void watch_signal(inspector *in, int number) {
 
 /* Watching any other would change what the signal does. */
 static void watch_if_program_does(uv_handle_t *handle, void *user) {
-    if (handle->type == UV_SIGNAL && uv_is_active(handle)) watch_signal(user, ((uv_signal_t *)handle)->signum);
+    if (handle->type == UV_SIGNAL && uv_is_active(handle))
+        watch_signal(user, ((uv_signal_t *)handle)->signum);
 }
 
 static void stop(inspector *in, bool is_mid_turn) {

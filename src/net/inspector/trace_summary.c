@@ -14,11 +14,12 @@ enum {
 };
 
 static json_t *describe_entry(const qv_trace_entry *e) {
-    return json_pack("{s:o,s:o,s:o,s:s,s:b,s:s,s:s,s:o,s:s,s:s,s:s,s:s,s:I,s:b}", "id", json_id(e->id),
-                     "cause", json_id(e->cause), "tree", json_id(e->tree), "kind", e->kind, "isRun",
-                     e->is_run, "name", e->name, "source", e->source, "entity", json_id(e->entity),
-                     "entityName", e->entity_name, "type", e->type, "before", e->before, "after",
-                     e->after, "duration", (json_int_t)qv__to_nanos(e->duration), "isDropped", e->is_dropped);
+    return json_pack("{s:o,s:o,s:o,s:s,s:b,s:s,s:s,s:o,s:s,s:s,s:s,s:s,s:I,s:b}", "id",
+                     json_id(e->id), "cause", json_id(e->cause), "tree", json_id(e->tree), "kind",
+                     e->kind, "isRun", e->is_run, "name", e->name, "source", e->source, "entity",
+                     json_id(e->entity), "entityName", e->entity_name, "type", e->type, "before",
+                     e->before, "after", e->after, "duration",
+                     (json_int_t)qv__to_nanos(e->duration), "isDropped", e->is_dropped);
 }
 
 /* The last `most`. It destroys the trace. */
@@ -32,8 +33,9 @@ static json_t *describe_entries(qv_trace *trace, size_t most) {
 }
 
 static json_t *describe_tree(tree_part t) {
-    return json_pack("{s:o,s:o,s:o}", "first", json_id(t.first), "size", json_id(t.first ? t.last - t.first + 1 : 0),
-                     "entries", t.first ? describe_entries(t.entries, SIZE_MAX) : json_array());
+    return json_pack("{s:o,s:o,s:o}", "first", json_id(t.first), "size",
+                     json_id(t.first ? t.last - t.first + 1 : 0), "entries",
+                     t.first ? describe_entries(t.entries, SIZE_MAX) : json_array());
 }
 
 json_t *qv__inspect_trees(qv_world *w, uint64_t after, qv_entity only) {
@@ -50,7 +52,8 @@ json_t *qv__inspect_trees(qv_world *w, uint64_t after, qv_entity only) {
 
 json_t *qv__inspect_tree_from(qv_world *w, uint64_t first, qv_entity only) {
     uint64_t end = qv__end_of_tree(w, first);
-    return describe_tree(end ? qv__take_tree(w, first - 1, end, only, MOST_IN_TREE) : (tree_part){0});
+    return describe_tree(end ? qv__take_tree(w, first - 1, end, only, MOST_IN_TREE)
+                             : (tree_part){0});
 }
 
 json_t *qv__inspect_why(qv_world *w, const json_t *question) {
@@ -63,7 +66,8 @@ json_t *qv__inspect_why(qv_world *w, const json_t *question) {
                       .target = id_in(question, "target")};
     qv_trace *causes = qv__take_why(w, &q);
     size_t size = qv_trace_count(causes);
-    return json_pack("{s:i,s:o,s:o}", "first", 0, "size", json_id(size), "entries", describe_entries(causes, MOST_CAUSES));
+    return json_pack("{s:i,s:o,s:o}", "first", 0, "size", json_id(size), "entries",
+                     describe_entries(causes, MOST_CAUSES));
 }
 
 /* Each has its latest entry, after that one's cause. */
@@ -72,14 +76,20 @@ static json_t *describe_tallies(qv_world *w, tally_kind kind) {
     const tally *all = qv__tallies(w, kind, &count);
     json_t *rows = json_array();
     for (size_t i = 0; rows && i < count; i++) {
-        rows = qv__with_element(rows, json_pack("{s:o,s:o,s:o}", "key", json_handle(all[i].key), "count", json_id(all[i].count),
-                      "entries", describe_entries(qv__take_entry(w, all[i].latest, 1), SIZE_MAX)));
+        rows = qv__with_element(
+            rows, json_pack("{s:o,s:o,s:o}", "key", json_handle(all[i].key), "count",
+                            json_id(all[i].count), "entries",
+                            describe_entries(qv__take_entry(w, all[i].latest, 1), SIZE_MAX)));
     }
     return rows;
 }
 
-json_t *qv__inspect_problems(qv_world *w, const json_t *look) { return describe_tallies(w, TALLY_OF_PROBLEMS); }
-json_t *qv__inspect_trials(qv_world *w, const json_t *look) { return describe_tallies(w, TALLY_OF_TRIALS); }
+json_t *qv__inspect_problems(qv_world *w, const json_t *look) {
+    return describe_tallies(w, TALLY_OF_PROBLEMS);
+}
+json_t *qv__inspect_trials(qv_world *w, const json_t *look) {
+    return describe_tallies(w, TALLY_OF_TRIALS);
+}
 
 uint64_t qv__count_problems(const qv_world *w) {
     size_t count;
@@ -92,9 +102,12 @@ uint64_t qv__count_problems(const qv_world *w) {
 static bool add_callback(const callback_row *c, void *user) {
     json_t *rows = user;
     return json_array_size(rows) == MOST_CALLBACKS ||
-           json_array_append_new(rows, json_pack("{s:s,s:o,s:o,s:o,s:o,s:o,s:f,s:f}", "kind", c->kind,
-               "name", qv__inspect_text(c->name), "source", qv__inspect_text(c->source), "hears", qv__inspect_text(c->hears),
-               "alive", json_id(c->alive), "runs", json_id(c->runs), "total", c->total * 1e9, "longest", c->longest * 1e9)) == 0;
+           json_array_append_new(
+               rows, json_pack("{s:s,s:o,s:o,s:o,s:o,s:o,s:f,s:f}", "kind", c->kind, "name",
+                               qv__inspect_text(c->name), "source", qv__inspect_text(c->source),
+                               "hears", qv__inspect_text(c->hears), "alive", json_id(c->alive),
+                               "runs", json_id(c->runs), "total", c->total * 1e9, "longest",
+                               c->longest * 1e9)) == 0;
 }
 
 json_t *qv__inspect_callbacks(qv_world *w, const json_t *look) {

@@ -55,11 +55,13 @@ static void on_heartbeat(uv_timer_t *heartbeat) {
 
 void qv__http_keep_alive(http_server *s) {
     uint64_t now = uv_hrtime() / 1000000;
-    if (!s || s->closed || !s->desc.on_quiet || now - s->kept_alive_at < s->desc.heartbeat_ms) return;
+    if (!s || s->closed || !s->desc.on_quiet || now - s->kept_alive_at < s->desc.heartbeat_ms)
+        return;
     s->kept_alive_at = now;
     EACH_IN_LIST(link, &s->sockets) {
         websocket *peer = CONTAINER_OF(link, websocket, link);
-        if (peer->owner && !peer->close_code && !qv__socket_backed_up(peer)) s->desc.on_quiet(s->desc.user, peer);
+        if (peer->owner && !peer->close_code && !qv__socket_backed_up(peer))
+            s->desc.on_quiet(s->desc.user, peer);
     }
 }
 

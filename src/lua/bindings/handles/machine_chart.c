@@ -82,8 +82,9 @@ static void changed(qv_machine *m, void *data, const char *from, const char *to,
 
 /* A table has no line of its own, so a transition has that of its guard or its action. */
 static const char *site_of(void *user, qv_callback_ which) {
-    static const slot slots[] = {[QV_ENTER_] = ENTER, [QV_UPDATE_] = UPDATE, [QV_EXIT_] = EXIT,
-        [QV_BODY_] = BODY, [QV_ACTION_] = ACTION, [QV_MOVE_] = GUARD, [QV_CHANGED_] = CHANGED};
+    static const slot slots[] = {
+        [QV_ENTER_] = ENTER,   [QV_UPDATE_] = UPDATE, [QV_EXIT_] = EXIT,      [QV_BODY_] = BODY,
+        [QV_ACTION_] = ACTION, [QV_MOVE_] = GUARD,    [QV_CHANGED_] = CHANGED};
     const char *const *sites = ((const chart_functions *)user)->sites;
     return which == QV_MOVE_ && !sites[GUARD] ? sites[ACTION] : sites[slots[which]];
 }
@@ -311,7 +312,8 @@ const state_outline *qv__read_chart(lua_State *L, int index, int anchors, machin
         lua_rawgeti(L, index, (lua_Integer)i + 1);
         read_state(&r, top + 1, &states[i]);
     }
-    m->chart = (qv_chart_desc){m->name, states, count, .on_error = report_fault, .site_of_ = site_of};
+    m->chart =
+        (qv_chart_desc){m->name, states, count, .on_error = report_fault, .site_of_ = site_of};
     m->chart.user = new_functions(&r);
     if (read_function(&r, index, "changed", m->chart.user, CHANGED)) m->chart.changed = changed;
     if (qv__option(L, index, "transitions")) read_transitions(&r, top + 1, &m->chart);

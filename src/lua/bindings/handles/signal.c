@@ -133,15 +133,21 @@ static void describe(message *m, const void *value) {
     case LUA_TBOOLEAN: qv__message_add(m, v.bits ? "true" : "false"); break;
     case LUA_TNUMBER: qv__message_add(m, "%lld", (long long)v.bits); break;
     case LUA_NUMTYPES: qv__message_add(m, "%.14g", real); break;
-    case LUA_TSTRING: qv__message_add(m, "\"%.80s%s\"", v.text, strlen(v.text) > 80 ? "..." : ""); break;
-    default: qv__message_add(m, v.kind == LUA_TTABLE ? "a table" : v.kind == LUA_TFUNCTION ? "a function" : "an object");
+    case LUA_TSTRING:
+        qv__message_add(m, "\"%.80s%s\"", v.text, strlen(v.text) > 80 ? "..." : "");
+        break;
+    default:
+        qv__message_add(m, v.kind == LUA_TTABLE      ? "a table"
+                           : v.kind == LUA_TFUNCTION ? "a function"
+                                                     : "an object");
     }
 }
 
 static qv_status start_signal(qv_world *w, handle *h) {
     const signal_handle *n = (signal_handle *)h;
     if (!qv__release_with_owner(w, h)) return qv_last_status(w);
-    qv_signal_desc desc = {{qv_type_of(lua_value), &n->initial}, h->owner, .name = n->name, .site = n->site};
+    qv_signal_desc desc = {
+        {qv_type_of(lua_value), &n->initial}, h->owner, .name = n->name, .site = n->site};
     qv__describe_type_with(w, qv_type_of(lua_value), describe);
     return qv__started_as(w, h, qv_signal_create_using(w, &desc).id);
 }
@@ -210,8 +216,13 @@ static void compute(qv_world *w, void *user) {
 }
 
 static qv_status start_computed(qv_world *w, handle *h) {
-    qv_computed_desc desc = {qv_type_of(lua_value), compute,  h,
-                             qv__release_handle,    h->owner, .name = ((signal_handle *)h)->name, .site = ((signal_handle *)h)->site};
+    qv_computed_desc desc = {qv_type_of(lua_value),
+                             compute,
+                             h,
+                             qv__release_handle,
+                             h->owner,
+                             .name = ((signal_handle *)h)->name,
+                             .site = ((signal_handle *)h)->site};
     qv__describe_type_with(w, qv_type_of(lua_value), describe);
     return qv__started_as(w, h, qv_computed_create_using(w, &desc).id);
 }
@@ -242,8 +253,12 @@ static void open_effect(lua_State *L, handle *h) {
 
 static qv_status start_effect(qv_world *w, handle *h) {
     h->by.makes_again = true;
-    qv_effect_desc desc = {run_effect, h, qv__release_handle, h->owner,
-                           .name = ((signal_handle *)h)->name, .site = ((signal_handle *)h)->site};
+    qv_effect_desc desc = {run_effect,
+                           h,
+                           qv__release_handle,
+                           h->owner,
+                           .name = ((signal_handle *)h)->name,
+                           .site = ((signal_handle *)h)->site};
     return qv__started_as(w, h, qv_effect_create_using(w, &desc).id);
 }
 

@@ -1,6 +1,6 @@
-/* The parts of internal_debug.h that need to know of signals, machines or the loop. */
-#ifndef QV_DEBUG_DEBUG_H
-#define QV_DEBUG_DEBUG_H
+/* The answers to why that need to know of signals or machines. */
+#ifndef QV_DEBUG_WHY_H
+#define QV_DEBUG_WHY_H
 
 #include "trace/recorder.h"
 
