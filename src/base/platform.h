@@ -8,7 +8,7 @@
 #include "base/file.h"
 
 /* Not uv_hrtime, as a program that only observes should not need libuv. */
-uint64_t qv__read_nanoseconds(void);
+QV_API uint64_t qv__read_nanoseconds(void);
 
 /* What this thread has used, in nanoseconds. A debugger's pause, or a busy machine, adds nothing.
  */

@@ -1,1 +1,1 @@
-suites += {'base': [files('containers.c'), []]}
+suites += {'base': [files('../json/folder.c', 'containers.c', 'system.c'), []]}

@@ -1,4 +1,4 @@
-/* What the tests use of cmocka 1.1, of which there is no package for Windows. It prints TAP. */
+/* What the tests use of cmocka 1.1, which Debian does not build for Windows. It prints TAP. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdbool.h>
