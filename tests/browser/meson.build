@@ -18,6 +18,7 @@ browser_tests = {
 }
 if has_lua
   browser_tests += {'arena_kills': [files('arena_kills.mjs'), example_programs['arena']]}
+  browser_tests += {'inspector_debugging': [files('inspector_debugging.mjs'), cli]}
 endif
 if has_lua and has_sqlite
   browser_tests += {'zone': [files('zone.mjs'), cli]}

@@ -35,6 +35,7 @@ int lws_write(Peer *peer, unsigned char *bytes, size_t length, enum lws_write_pr
 
 void qv__connection_watch(Peer *wsi) {}
 void qv__request_pass(http_server *s) {}
+void qv__http_keep_alive(http_server *s) {}
 void qv__http_request_pulse(http_server *s) {}
 int lws_rx_flow_control(Peer *peer, int enable) { return 0; }
 

@@ -1,5 +1,6 @@
 #include "net/inspector/inner_loop.h"
 
+#include <poll.h>
 #include <stdlib.h>
 
 /* They outlast the inner loop, until the outer one has closed them. */
@@ -46,6 +47,16 @@ void qv__leave_outer_loop(inner_loop *l) {
     uv_close((uv_handle_t *)&l->outer->when_ready, on_closed);
     uv_close((uv_handle_t *)&l->outer->when_due, on_closed);
     l->outer = NULL;
+}
+
+/* A request takes several runs, and a busy outer loop may not come round again for a long time. */
+void qv__run_inner_work(inner_loop *l) {
+    enum { MOST_RUNS = 16 };
+    struct pollfd ready = {.fd = uv_backend_fd(&l->uv), .events = POLLIN};
+    int runs = 0;
+    do uv_run(&l->uv, UV_RUN_NOWAIT);
+    while (++runs < MOST_RUNS && uv_loop_alive(&l->uv) &&
+           (uv_backend_timeout(&l->uv) == 0 || poll(&ready, 1, 0) > 0));
 }
 
 /* A timer that is restarted with no delay would starve the outer loop. */

@@ -16,6 +16,9 @@ typedef struct inner_loop {
 bool qv__join_outer_loop(inner_loop *l, uv_loop_t *outer, void (*serve)(void *user), void *user);
 void qv__leave_outer_loop(inner_loop *l);
 
+/* Does the work that is ready, and what that leads to at once. */
+void qv__run_inner_work(inner_loop *l);
+
 /* After a run: has `serve` called for the next timer, or else as soon as may be. */
 void qv__await_inner_work(inner_loop *l, bool at_once);
 

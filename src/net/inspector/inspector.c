@@ -73,7 +73,7 @@ static void serve(void *user) {
     inspector *in = user;
     if (in->is_serving || in->is_stopping) return;
     if (in->held_edits) qv__make_held_edits(in);
-    qv__serve_pages(in, UV_RUN_NOWAIT);
+    qv__serve_pages(in);
     if (!qv__stop_if_asked(in, false)) qv__await_inner_work(&in->loop, false);
     qv__release_inspector(in);
 }

@@ -21,12 +21,11 @@ typedef enum run_mode { RUNNING, PAUSING, TO_NEXT_TREE, TO_NEXT_TICK, PAUSED } r
 /* recording.c. An earlier step is reached by replaying from the start, in a new world. */
 typedef struct recording {
     bool is_open;
-    uint64_t step;      /* how many have been played */
-    uint64_t furthest;  /* in any replay */
-    uint64_t target;    /* if it `is_seeking` */
-    uint64_t replays;   /* that have begun */
-    uint64_t served_at; /* in nanoseconds */
-    uint8_t *is_rest;   /* by step; those inside a batch are not */
+    uint64_t step;     /* how many have been played */
+    uint64_t furthest; /* in any replay */
+    uint64_t target;   /* if it `is_seeking` */
+    uint64_t replays;  /* that have begun */
+    uint8_t *is_rest;  /* by step; those inside a batch are not */
     uint32_t rest_capacity;
     bool is_seeking, is_in_step, is_at_end, has_known_end, must_restart;
 } recording;
@@ -46,7 +45,8 @@ typedef struct inspector {
     run_mode mode;
     bool has_stepped, is_mid_turn, is_interrupted;
     uint64_t stops;
-    uint64_t hit; /* the entry that has met a breakpoint, or 0 */
+    uint64_t served_at; /* in nanoseconds */
+    uint64_t hit;       /* the entry that has met a breakpoint, or 0 */
     int hit_index;
     bool hit_is_report; /* so it stands, even in a trial that is dropped */
     breakpoint_list breakpoints;
@@ -74,8 +74,9 @@ void qv__make_held_edits(inspector *in);
 void qv__init_stopping(inspector *in);
 void qv__close_stopping(inspector *in);
 
-/* Answers what has been asked. */
-void qv__serve_pages(inspector *in, uv_run_mode how);
+/* Answers what has been asked. The second does nothing unless the pages have waited a while. */
+void qv__serve_pages(inspector *in);
+void qv__serve_pages_if_due(inspector *in, bool is_mid_turn);
 
 /* At rest: returns when it is told to go on, or at once if there is no reason to stop. */
 bool qv__stop_if_asked(inspector *in, bool is_mid_turn);

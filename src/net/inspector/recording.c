@@ -2,10 +2,7 @@
 #include <quiver/inspector.h>
 
 #include "base/memory.h"
-#include "base/time.h"
 #include "net/inspector/inspector.h"
-
-enum { LONGEST_UNSERVED = 30 * NANOS_PER_MS };
 
 #define THE_END UINT64_MAX
 
@@ -47,10 +44,7 @@ bool qv__inspect_between_steps(uint64_t steps, void *user) {
     recording *r = &in->recording;
     if (r->must_restart || in->is_interrupted) return false;
     note_rest(r, steps);
-    if (uv_hrtime() - r->served_at > LONGEST_UNSERVED) {
-        qv__serve_pages(in, UV_RUN_NOWAIT);
-        r->served_at = uv_hrtime();
-    }
+    qv__serve_pages_if_due(in, false);
     if (r->is_seeking && !r->must_restart && steps >= r->target) in->mode = PAUSING;
     if (!r->must_restart) qv__stop_if_asked(in, false);
     r->is_in_step = true;

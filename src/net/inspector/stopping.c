@@ -8,6 +8,8 @@
 /* A page that is reloaded is back within the second of these. */
 enum { PULSE_MS = 100, LONGEST_UNWATCHED_MS = 3000 };
 
+enum { LONGEST_UNSERVED = 100 * NANOS_PER_MS };
+
 static const int ending_signals[ENDING_SIGNALS] = {SIGINT, SIGTERM, SIGHUP};
 
 static inspector *inspector_of(trace_follower *f) { return CONTAINER_OF(f, inspector, follower); }
@@ -19,10 +21,19 @@ static bool is_watched(const inspector *in) {
     return false;
 }
 
-void qv__serve_pages(inspector *in, uv_run_mode how) {
+void qv__serve_pages(inspector *in) {
     in->is_serving = true;
-    uv_run(&in->loop.uv, how);
+    qv__run_inner_work(&in->loop);
     in->is_serving = false;
+    in->served_at = uv_hrtime();
+}
+
+void qv__serve_pages_if_due(inspector *in, bool is_mid_turn) {
+    if (in->is_serving || in->is_stopping || uv_hrtime() - in->served_at < LONGEST_UNSERVED) return;
+    in->is_mid_turn = is_mid_turn;
+    qv__serve_pages(in);
+    in->is_mid_turn = false;
+    qv__await_inner_work(&in->loop, in->held_edits);
 }
 
 /* While it is stopped */
@@ -72,7 +83,10 @@ static void stop(inspector *in, bool is_mid_turn) {
     uv_timer_start(&in->while_stopped, on_pulse, 0, PULSE_MS);
     fflush(stdout);
 
-    while (in->world && in->mode == PAUSED) qv__serve_pages(in, UV_RUN_ONCE);
+    in->is_serving = true;
+    while (in->world && in->mode == PAUSED) uv_run(&in->loop.uv, UV_RUN_ONCE);
+    in->is_serving = false;
+    in->served_at = uv_hrtime();
 
     uv_timer_stop(&in->while_stopped);
     for (size_t i = 0; i < ENDING_SIGNALS; i++) uv_signal_stop(&in->signals[i]);
@@ -114,9 +128,12 @@ static void drops(trace_follower *self, uint64_t first) {
 static bool rests(trace_follower *self, bool is_after_tick) {
     inspector *in = inspector_of(self);
     if (is_after_tick && in->mode == TO_NEXT_TICK) in->mode = PAUSING;
-    if (!qv__stop_if_asked(in, true)) return false;
+
+    /* A world that is behind runs several ticks in one turn. */
+    if (is_after_tick && !in->recording.is_open) qv__serve_pages_if_due(in, true);
+    bool is_changed = qv__stop_if_asked(in, true) || !in->world;
     qv__release_inspector(in);
-    return true;
+    return is_changed;
 }
 
 void qv__init_stopping(inspector *in) {

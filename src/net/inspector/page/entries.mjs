@@ -58,7 +58,7 @@ function valuesOf({ before, after }) {
 export function describe(entry, select) {
     const { kind, isRun, type, entity, entityName } = entry;
     const isUndo = kind === "trial" && /^(un|re)do$/.test(entry.name);
-    const name = isUndo ? "" : isRun ? nameAndSource(entry)[0] : entry.name || type;
+    const name = isUndo ? "" : isRun ? nameAndSource(entry).find(Boolean) ?? "" : entry.name || type;
     const parts = [
         make("span", `kind ${isRun ? "run" : kind}`, isUndo ? entry.name : kind === "dropped" ? "veto" : kind),
         make("span", "name", name),
@@ -73,5 +73,8 @@ export function describe(entry, select) {
     return parts;
 }
 
-/** @param {Entry} entry */
-export const sourceOf = (entry) => entry.isRun ? nameAndSource(entry)[1] : entry.source;
+/**
+ * Empty if it stands in for the name.
+ * @param {Entry} entry
+ */
+export const sourceOf = (entry) => (!entry.isRun || nameAndSource(entry)[0] ? entry.source : "");

@@ -162,7 +162,6 @@ function summarise(tree) {
     if (problem) words.append(make("span", "lap", problemName(problem)));
     const notice = tree.entries.find(({ isRun, entity }) => !isRun && (!only() || entity === only()));
     words.append(...describe(first));
-    if (first.isRun && !words.querySelector(".name")?.textContent) words.append(make("span", "dim", sourceOf(first)));
     if (notice && notice !== first) words.append(make("span", "dim", "›"), ...describe(notice));
     summary.append(make("span", "number dim", String(first.tree || "")), words,
                    make("span", "dim end", counted(tree.size, "entry", "entries")));
