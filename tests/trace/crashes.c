@@ -1,12 +1,14 @@
 /* QUIVER_TRACE in a program that crashes, and QUIVER_TRACE_SIZE. */
+#include "trace/trace_text.h"
+
+/* Windows has no signals for faults. */
+#ifndef _WIN32
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include "trace/trace_text.h"
 
 #define assert_has(text, part) assert_contains(text, part, __FILE__, __LINE__)
 
@@ -68,3 +70,4 @@ TEST(the_handlers_are_put_back_with_the_last_world) {
     sigaction(SIGBUS, NULL, &after);
     assert_true(before.sa_handler == after.sa_handler);
 }
+#endif
