@@ -77,6 +77,10 @@ static void put_handlers_back(void) {
     }
 }
 
+static NOINLINE void run_until_second_crash(const char *name) {
+    if (sigsetjmp(watch.give_up, 1) == 0) watch.run(name);
+}
+
 /* A fault comes again when the handler returns, with all its details. Anything else is raised. */
 static void on_signal(int number, siginfo_t *info, void *context) {
     int error = errno, phase = WAITING;
@@ -84,7 +88,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     while (i + 1 < COUNT_OF(signals) && signals[i].number != number) i++;
     if (atomic_compare_exchange_strong(&watch.phase, &phase, RUNNING)) {
         watch.thread = pthread_self();
-        if (sigsetjmp(watch.give_up, 1) == 0) watch.run(signals[i].name);
+        run_until_second_crash(signals[i].name);
         watch.phase = OVER;
     } else if (phase == RUNNING && pthread_equal(watch.thread, pthread_self())) {
         siglongjmp(watch.give_up, 1);

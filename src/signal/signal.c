@@ -33,10 +33,17 @@ const qv_type *qv_signal_type(qv_world *w, qv_signal handle) {
     return n ? n->type : NULL;
 }
 
+/* A signal that has a name needs no line. */
+static void add_signal(message *m, const node *n) {
+    label l = qv__node_label(n);
+    if (l.name && !(n->flags & NODE_COMPUTED)) l.site = NULL;
+    qv__add_source(m, l);
+}
+
 static COLD qv_status wrong_type(qv_world *w, const node *n, const qv_type *type, const char *call,
                                  const char *site) {
     message name = {0};
-    qv__add_source(&name, qv__node_label(n));
+    add_signal(&name, n);
     return qv__report_at(w, site, QV_MISUSE, "%s: signal %s holds %s, not %s", call, name.text,
                          qv__node_record(w, n)->name, type ? type->name : "NULL");
 }
@@ -45,7 +52,7 @@ static COLD qv_status not_writable(qv_world *w, const node *n) {
     if (n->flags & NODE_ROW)
         return qv__mistake(w, "qv_signal_set: that is a list's row; use qv_list_update");
     message name = {0};
-    qv__add_source(&name, qv__node_label(n));
+    add_signal(&name, n);
     return qv__mistake(w, "qv_signal_set: %s is derived; set its sources instead", name.text);
 }
 

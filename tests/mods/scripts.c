@@ -63,7 +63,7 @@ TEST(errors_traces_and_limits_carry_the_name) {
     qv_broadcast(w, Ping);
     assert_error("ann/rules.lua:2: stopped after");
     qv_trace *trace = qv_trace_take(w, 0);
-    assert_string_equal(qv_trace_at(trace, qv_trace_count(trace) - 1)->name, "ann/rules.lua:1");
+    assert_string_equal(qv_trace_at(trace, qv_trace_count(trace) - 2)->name, "ann/rules.lua:1");
     qv_trace_destroy(trace);
     close_world(w);
 }

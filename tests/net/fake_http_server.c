@@ -91,7 +91,7 @@ void servers_turn(void) {
         bool ends = s->closed;
         EACH_IN_LIST(link, &s->sockets) take_turn(CONTAINER_OF(link, websocket, link)->wsi);
         if (!ends) continue;
-        s->desc.on_ended(s->desc.user);
+        if (s->desc.on_ended) s->desc.on_ended(s->desc.user);
         s->port = 0;
     }
 }

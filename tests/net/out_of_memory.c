@@ -110,14 +110,15 @@ TEST(a_client_is_told_of_a_refusal_or_else_is_dropped) {
 static const char *question;
 static json_t *whole_answer;
 
-/* Times differ from run to run. */
-static void strip_times(json_t *json) {
+/* Times differ from run to run, and a trace with no memory for a run's name goes without it. */
+static void strip_what_varies(json_t *json) {
     json_object_del(json, "duration");
     json_object_del(json, "costs");
+    if (json_is_true(json_object_get(json, "isRun"))) json_object_del(json, "name");
     const char *key;
     json_t *member;
-    json_object_foreach(json, key, member) strip_times(member);
-    for (size_t i = 0; i < json_array_size(json); i++) strip_times(json_array_get(json, i));
+    json_object_foreach(json, key, member) strip_what_varies(member);
+    for (size_t i = 0; i < json_array_size(json); i++) strip_what_varies(json_array_get(json, i));
 }
 
 /* NULL if the page was turned away, or was told that there is no memory. */
@@ -133,7 +134,7 @@ static json_t *ask(void (*before_asking)(void)) {
     json_t *answer = json_deep_copy(clients_last_heard(4));
     const char *fault = json_string_value(json_object_get(answer, "fault"));
     if (fault) assert_contains(fault, "memory", __FILE__, __LINE__);
-    strip_times(answer);
+    strip_what_varies(answer);
     finish();
     if (!fault && !json_object_get(answer, "readOnly")) return answer;
     json_decref(answer);
@@ -157,7 +158,7 @@ static void fail_in_question(const char *script) {
 }
 
 TEST(an_inspector_that_is_short_of_memory_shows_all_or_nothing) {
-    fail_in_question("s4{`type`:`look`,`selected`:4,`states`:true,`open`:{`2`:1}}");
+    fail_in_question("s4{`type`:`look`,`selected`:4,`panels`:{`charts`:true},`open`:{`2`:1}}");
 }
 
 TEST(an_inspector_that_is_short_of_memory_explains_all_or_nothing) {

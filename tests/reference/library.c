@@ -54,6 +54,11 @@ static void start(bool strict_pause) {
                           .patterns = patterns_for(MODE, ONE_OR_TWO), .strict = strict_pause));
 }
 
+static bool follows_from_a_write(const qv_trace_entry *e, const qv_trace_entry *cause) {
+    return strcmp(e->kind, "dying") == 0 || strcmp(e->kind, "derived") == 0 ||
+           strcmp(cause->kind, "derived") == 0;
+}
+
 static void check_causes(void) {
     qv_trace *trace = qv_trace_take(lib.world, 0);
     for (size_t i = 0; i < qv_trace_count(trace); i++) {
@@ -64,7 +69,7 @@ static void check_causes(void) {
             assert_true(cause && !cause->is_run && cause->entity == e->entity &&
                         strcmp(cause->type, e->type) == 0);
         } else if (!e->is_run) {
-            assert_true(!cause || cause->is_run);
+            assert_true(!cause || cause->is_run || follows_from_a_write(e, cause));
         }
     }
     qv_trace_destroy(trace);

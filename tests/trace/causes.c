@@ -78,7 +78,8 @@ TEST(a_loop_is_marked_where_it_was_stopped) {
                     "          change Health on orc: {n: 2} -> {n: 3}\n"
                     "            observer heal\n"
                     "              change Health on orc: {n: 3} -> {n: 4}\n"
-                    "              trouble: loop: heal(Health, orc) -> heal(Health, orc); heal\n");
+                    "              trouble: loop: heal(Health, orc) -> heal(Health, orc); heal; "
+                    "heal is muted there after 3 runs\n");
     close_world(w);
 }
 

@@ -106,8 +106,10 @@ static const char *traced_by_environment(bool destroys_world) {
 }
 
 TEST(the_environment_turns_it_on_whether_or_not_the_world_is_destroyed) {
-    assert_string_equal(traced_by_environment(true), "tree 1\n  add Mana on world: {n: 3}\n");
-    assert_string_equal(traced_by_environment(false), "tree 1\n  add Mana on world: {n: 3}\n");
+    for (int destroys_world = 0; destroys_world < 2; destroys_world++) {
+        const char *text = traced_by_environment(destroys_world);
+        assert_contains(text, "tree 1\n  add Mana on world: {n: 3} at ", __FILE__, __LINE__);
+    }
 }
 
 TEST(a_file_that_cannot_be_written_is_named) {

@@ -102,7 +102,7 @@ static void wound(qv_world *w, void *user) { qv_set(w, orc, Health, {5}); }
 TEST(an_undo_a_redo_and_a_load_say_so) {
     begin(64);
     qv_undo_stack stack = qv_undo_stack_create(w);
-    qv_image *image = qv_image_capture(w, QV_NONE, NULL);
+    qv_image *image = qv_image_capture(w, QV_WORLD, NULL);
     assert_ok(qv_undo_step(w, stack, .run = wound));
     assert_ok(qv_undo(w, stack));
     fill_ring();

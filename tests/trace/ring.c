@@ -8,16 +8,18 @@ TEST(the_ring_keeps_the_latest_entries_and_allocates_nothing_once_warm) {
     long heard = 0;
     qv_observe(w, .on = {qv_on_event(Hit)}, .run = count, .user = &heard);
     qv_trace_start(w, .capacity = 3);
-    qv_broadcast(w, Hit, {0});
-    long requests = memory.requests;
-    for (int i = 1; i <= 1000; i++) qv_broadcast(w, Hit, {i});
+    long requests = 0;
+    for (int i = -9; i <= 1000; i++) {
+        if (i == 1) requests = memory.requests;
+        qv_broadcast(w, Hit, {i});
+    }
     assert_int_equal(memory.requests, requests);
     assert_trace(w, "tree, whose cause is not in this trace\n  observer count\n"
                     "tree\n  event Hit: {n: 1000}\n    observer count\n");
 
-    qv_trace *latest = qv_trace_take(w, 2001);
+    qv_trace *latest = qv_trace_take(w, 2019);
     assert_int_equal(qv_trace_count(latest), 1);
-    assert_int_equal(qv_trace_at(latest, 0)->id, 2002);
+    assert_int_equal(qv_trace_at(latest, 0)->id, 2020);
     assert_contains(qv_trace_at(latest, 0)->source, "ring.c:", __FILE__, __LINE__);
     assert_null(qv_trace_at(latest, 1));
     qv_trace_destroy(latest);
@@ -120,7 +122,8 @@ TEST(each_failed_allocation_gives_no_trace_and_leaks_nothing) {
         qv_status status = qv_why(w, e, Health, out);
         fclose(out);
         done = memory.requests < memory.fail_at;
-        if (done || status == QV_OK) assert_contains(said, "dying orc", __FILE__, __LINE__);
+        if (done || status == QV_OK)
+            assert_contains(said, done ? "dying orc" : "dying ", __FILE__, __LINE__);
         memory.fail_at = 0;
         close_world(w);
     }

@@ -18,7 +18,8 @@ const char *trace_text(qv_trace *trace) {
     char *to = text;
     for (const char *from = written(trace, QV_TRACE_TEXT); *from;) {
         if (strncmp(from, " at ", 4) == 0) {
-            from += strcspn(from, "\n");
+            from += 4 + strcspn(from + 4, ":\n");
+            if (*from == ':') from += 1 + strspn(from + 1, "0123456789");
         } else if (strncmp(from, "tree ", 5) == 0) {
             to = (char *)memmove(to, from, 4) + 4;
             from += 5 + strspn(from + 5, "0123456789");

@@ -5,7 +5,9 @@
 
 #include "internal.h"
 #include "machine/crowd/logged_members.h"
-#include "machine/tracing.h"
+
+/* A site with no place makes the timer the library's own, which a save leaves out. */
+#define LIBRARY_SITE ": .run = that steps a machine"
 
 static qv_clock clock_of(const qv_crowd *c) {
     return qv_clock_alive(c->runner.env.world, c->stepper.clock) ? c->stepper.clock : QV_MAIN_CLOCK;
@@ -73,7 +75,7 @@ qv_status qv__crowd_start_stepping(qv_crowd *c) {
                                .run = step_on_time,
                                .user = c,
                                .clock = clock_of(c),
-                               .site = qv__machine_site(&c->runner)};
+                               .site = LIBRARY_SITE};
 
         /* The member that first needs steps is no cause of what the others then do. */
         uint64_t reason = qv__reason(w);
