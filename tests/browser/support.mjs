@@ -5,7 +5,7 @@ import net from "node:net";
 import {createInterface} from "node:readline";
 import {setTimeout as sleep} from "node:timers/promises";
 
-const PATIENCE_MS = Number(process.env.P);
+const PATIENCE_MS = 60000;
 
 const cleanups = [];
 let count = 0;
