@@ -31,6 +31,7 @@ static void count(census *k, unsigned kind, label l, observer *o) {
         k->has_failed = true;
         return;
     }
+    ASSUME(k->found);
     memset(k->found + known, 0, (k->capacity - known) * sizeof *k->found);
     if (k->found[at].count++ == 0) k->found[at].first = o;
 }

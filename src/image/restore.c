@@ -156,7 +156,7 @@ static qv_status replace_values(const restore_plan *p) {
     qv__release_switches(w, switches);
     qv__touch_arrivals(w, &p->difference);
     for (size_t i = 0; i < COUNT_OF(ordered); i++) {
-        if (hash_order(w, ordered[i], read[i]) != orders[i]) qv__touch(w, read[i], 0);
+        if (read[i] && hash_order(w, ordered[i], read[i]) != orders[i]) qv__touch(w, read[i], 0);
     }
     return status;
 }

@@ -23,13 +23,13 @@ struct qv_journal {
     bool started, replaying;
 
     /* journal_replay.c */
-    between_steps_fn *between; /* may be NULL */
-    void *between_user;
     bool has_snapshot;
     int version;
-    bool is_version_1; /* the records that come next are, */
-    uint32_t revision; /* and are of this */
-    bool differs;      /* from records that are old in either way */
+    bool is_version_1;         /* the records that come next are, */
+    uint32_t revision;         /* and are of this */
+    bool differs;              /* from records that are old in either way */
+    between_steps_fn *between; /* may be NULL */
+    void *between_user;
     stream_reader reader;
     error_state read_error;
     decoder header; /* holds the next */

@@ -111,6 +111,7 @@ qv_status qv_chart_add_state(qv_chart_builder *b, const qv_state_desc *s) {
 
     if (!RESERVE(&chart->env.memory, chart->states, b->state_capacity, index + 1))
         return qv__builder_lacks_memory(b);
+    ASSUME(chart->states);
     chart_state *n = &chart->states[chart->state_count++];
     *n = (chart_state){.index = (uint8_t)index,
                        .history = (uint8_t)s->history,

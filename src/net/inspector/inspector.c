@@ -149,8 +149,8 @@ void qv__inspector_url(const inspector *in, char *url, size_t size) {
 
 static qv_status start(qv_world *w, const qv_inspector_desc *desc, qv_inspector *started,
                        qv_fault *fault) {
-    inspector *in;
-    qv_observer life;
+    inspector *in = NULL;
+    qv_observer life = {0};
     if (qv__can_be_taken_back(w))
         return qv__set_fault(fault, QV_MISUSE, "it cannot be started in a trial or a block");
     qv_status status = qv__open_inspector(desc->port, &in, fault);
