@@ -9,6 +9,7 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,6 +21,7 @@ char *realpath(const char *path, char *room);
 char *mkdtemp(char *path);
 int mkstemps(char *path, int ending);
 FILE *fmemopen(void *bytes, size_t size, const char *mode);
+static inline char *stpcpy(char *to, const char *text) { return strcpy(to, text) + strlen(text); }
 #define malloc_usable_size(block) ((block) ? _msize(block) : 0)
 
 /* Microsoft's own take no UTF-8, change line ends, or replace no file. */
@@ -40,6 +42,9 @@ int posix_rename(const char *from, const char *to);
 int posix_truncate(const char *path, long long size);
 int remove_all(const char *folder); /* which is all that tests walk a folder for */
 
+/* Tests want a pipe only as something that is not a regular file. */
+#define mkfifo(path, mode) posix_mkdir(path)
+
 /* Tests use this name, which <io.h> takes. */
 #define tell tell_in_test
 
@@ -51,7 +56,6 @@ int lacks(const char *call, ...);
 #define waitpid(process, status, options) lacks("waitpid", process, status)
 #define WIFSIGNALED(status) lacks("waitpid", status)
 #define WTERMSIG(status) lacks("waitpid", status)
-#define mkfifo(path, mode) lacks("mkfifo", path)
 #define symlink(to, path) lacks("symlink", to, path)
 #define getrlimit(which, limit) lacks("getrlimit", limit)
 #define setrlimit(which, limit) lacks("setrlimit", limit)
