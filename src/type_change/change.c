@@ -3,6 +3,7 @@
 #include "signal/derived/derived.h"
 #include "state/entity_states.h"
 #include "store/links.h"
+#include "trace/recorder.h"
 #include "type_change/type_change.h"
 
 type_change *qv__type_change_begin(qv_world *w) {
