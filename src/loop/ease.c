@@ -9,6 +9,22 @@
 typedef enum family { QUAD, CUBIC, QUART, QUINT, SINE, EXPO, CIRC, BACK, ELASTIC, BOUNCE } family;
 typedef enum direction { EASES_IN, EASES_OUT, EASES_BOTH, DIRECTIONS } direction;
 
+/* The C library's cos and exp2 differ in the last bit between processors, and then a journal would
+ * not replay. These sum Taylor's series, by operations that round the same everywhere. */
+static double cos_of_turns(double turns) {
+    double angle = 2 * PI * fabs(turns - floor(turns + 0.5)), sum = 1;
+    bool is_obtuse = angle > PI / 2;
+    if (is_obtuse) angle = PI - angle;
+    for (int n = 22; n > 0; n -= 2) sum = 1 - sum * angle * angle / (n * (n - 1));
+    return is_obtuse ? -sum : sum;
+}
+
+static double power_of_two(double exponent) {
+    double whole = floor(exponent), x = (exponent - whole) * 0.6931471805599453, sum = 1;
+    for (int n = 17; n > 0; n--) sum = 1 + sum * x / n;
+    return ldexp(sum, (int)whole);
+}
+
 /* A ball that is dropped, and bounces three times to a quarter of the last height. */
 static double fall(double t) {
     double x = 2.75 * t;
@@ -24,11 +40,11 @@ static double ease_in(family f, double t) {
     case CUBIC: return t * t * t;
     case QUART: return t * t * t * t;
     case QUINT: return t * t * t * t * t;
-    case SINE: return 1 - cos(t * PI / 2);
-    case EXPO: return exp2(10 * t - 10);
+    case SINE: return 1 - cos_of_turns(t / 4);
+    case EXPO: return power_of_two(10 * t - 10);
     case CIRC: return 1 - sqrt(1 - t * t);
     case BACK: return t * t * ((overshoot + 1) * t - overshoot);
-    case ELASTIC: return exp2(10 * t - 10) * cos((1 - t) * 20 * PI / 3);
+    case ELASTIC: return power_of_two(10 * t - 10) * cos_of_turns((1 - t) * 10 / 3);
     default: return 1 - fall(1 - t);
     }
 }

@@ -50,8 +50,8 @@ static int remove_entry(const char *path, const struct stat *about, int kind, st
 }
 
 static void close_folder(qv_world *w) {
+    close_world(w); /* first, as Windows keeps a folder that is being watched */
     assert_int_equal(nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
-    close_world(w);
 }
 
 /* Gives whether there was a load. */
