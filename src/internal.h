@@ -338,6 +338,10 @@ QV_API void qv__fail_run(qv_world *w);
 /* The most entities that a changed query can visit, in constant time. */
 QV_API size_t qv__most_changes(qv_world *w, const qv_query_desc *desc);
 
+/* For a changed query whose caller has not dealt with these after all. It needs no memory. */
+QV_API void qv__put_back_changes(qv_world *w, qv_changes changes, const qv_entity *unvisited,
+                                 size_t count);
+
 /* Gives a new set the entities of an old one, if they follow one type. It needs no memory. */
 QV_API void qv__changes_take_over(qv_world *w, qv_changes changes, qv_changes old);
 

@@ -71,8 +71,7 @@ static qv_status write_dot(const qv_trace *t, FILE *out) {
                             : e->is_run                ? ", style=rounded"
                             : e->is_dropped            ? ", style=dashed"
                                                        : "";
-        fprintf(out, "%s%s];\n", style,
-                strcmp(e->kind, "trouble") == 0 ? ", color=red" : "");
+        fprintf(out, "%s%s];\n", style, strcmp(e->kind, "trouble") == 0 ? ", color=red" : "");
         if (qv__trace_cause(t, i) != NO_ENTRY)
             fprintf(out, "  n%" PRIu64 " -> n%" PRIu64 ";\n", e->cause, e->id);
     }

@@ -50,7 +50,8 @@ qv_status qv__write_costs(const qv_trace *t, FILE *out) {
     for (uint32_t i = 0; i < t->count; i++) {
         const qv_trace_entry *e = &t->entries[i];
         double microseconds = e->duration * 1e6;
-        if (e->is_run) costs[count++] = (callback_cost){e, 1, e->is_dropped, microseconds, microseconds};
+        if (e->is_run)
+            costs[count++] = (callback_cost){e, 1, e->is_dropped, microseconds, microseconds};
     }
     count = merge(costs, count);
     qsort(costs, count, sizeof *costs, by_total);

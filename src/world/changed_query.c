@@ -103,6 +103,18 @@ void qv__changes_take_over(qv_world *w, qv_changes handle, qv_changes old_handle
     EACH_IN_BIT_SET(slot, &old->marks.waiting) qv__bit_set_add(&set->marks.slots, slot);
 }
 
+void qv__put_back_changes(qv_world *w, qv_changes handle, const qv_entity *unvisited,
+                          size_t count) {
+    change_set *set = qv__refusal(w) == QV_RESTORING ? NULL : find(w, handle);
+    for (size_t i = 0; set && i < count; i++) {
+        uint32_t slot = qv__slot(unvisited[i]);
+        if (!qv__entity_alive(qv__entities(w), unvisited[i]) || !qv__stored(w, set->record, slot))
+            continue;
+        if (qv__is_logging(w) && !qv__log_mark(qv__store(w), &set->marks, slot)) return;
+        qv__bit_set_add(&set->marks.slots, slot);
+    }
+}
+
 /* Selecting */
 
 static void take_back_disabled(change_set *set) {

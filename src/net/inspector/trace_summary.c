@@ -9,11 +9,12 @@ enum { MOST_TREES = 20, MOST_TROUBLED_TREES = 5, MOST_ENTRIES = 500, MOST_TROUBL
 static bool is_trouble(const qv_trace_entry *e) { return strcmp(e->kind, "trouble") == 0; }
 
 static json_t *describe_entry(const qv_trace_entry *e) {
-    return json_pack("{s:o,s:o,s:o,s:s,s:b,s:s,s:s,s:o,s:s,s:s,s:s,s:s,s:I,s:b}", "id", json_id(e->id),
-                     "cause", json_id(e->cause), "tree", json_id(e->tree), "kind", e->kind, "isRun",
-                     e->is_run, "name", e->name, "source", e->source, "entity", json_id(e->entity),
-                     "entityName", e->entity_name, "type", e->type, "before", e->before, "after",
-                     e->after, "duration", qv__to_nanos(e->duration), "isDropped", e->is_dropped);
+    return json_pack("{s:o,s:o,s:o,s:s,s:b,s:s,s:s,s:o,s:s,s:s,s:s,s:s,s:I,s:b}", "id",
+                     json_id(e->id), "cause", json_id(e->cause), "tree", json_id(e->tree), "kind",
+                     e->kind, "isRun", e->is_run, "name", e->name, "source", e->source, "entity",
+                     json_id(e->entity), "entityName", e->entity_name, "type", e->type, "before",
+                     e->before, "after", e->after, "duration", qv__to_nanos(e->duration),
+                     "isDropped", e->is_dropped);
 }
 
 /* The first entries, and then any troubles and the last. */

@@ -186,6 +186,21 @@ case("each_visits_what_has_changed", function()
     fails("ended", visit)
 end)
 
+case("a_loop_that_is_left_early_puts_back_the_changes_that_it_has_not_reached", function()
+    local changes = qv.changes(Base)
+    local function visit_one()
+        for _, base in qv.each(Base, { changed = changes }) do
+            if base then return note(base) end
+        end
+    end
+    for i = 1, 4 do qv.spawn(Base(i)) end
+    visit_one()
+    pcall(function() for _ in qv.each(Base, { changed = changes }) do error "no" end end)
+    qv.atomic(function() visit_one(); qv.veto() end)
+    for _, base in qv.each(Base, { changed = changes }) do note(base) end
+    expect "1 3 3 4"
+end)
+
 case("a_reload_keeps_a_rules_changes_and_starts_a_mirrors_afresh", function()
     local text = [[
         local Base = qv.types.Base

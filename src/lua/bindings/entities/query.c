@@ -6,6 +6,7 @@ typedef struct query_cursor {
     const qv_type *columns[QV_MAX_TERMS];
     int column_count;
     unsigned derived; /* a bit for each such column */
+    qv_changes changed;
     size_t count, capacity, next;
     qv_entity entities[];
 } query_cursor;
@@ -25,7 +26,7 @@ static query_cursor *push_cursor(lua_State *L, qv_query_desc *desc) {
     }
     qv__charge(L, capacity);
     query_cursor *c = lua_newuserdatauv(L, sizeof *c + capacity * sizeof(qv_entity), 0);
-    *c = (query_cursor){.capacity = capacity};
+    *c = (query_cursor){.changed = desc->changed, .capacity = capacity};
     desc->run = list_rows;
     desc->user = c;
     qv__check(L, qv_query_using(w, desc));
@@ -87,10 +88,26 @@ static int next_row(lua_State *L) {
     return 0;
 }
 
+static int put_back_the_rest(lua_State *L) {
+    query_cursor *c = lua_touserdata(L, 1);
+    const qv_script *s = qv__find_script(L);
+    if (s && s->world)
+        qv__put_back_changes(s->world, c->changed, c->entities + c->next, c->count - c->next);
+    c->next = c->count;
+    return 0;
+}
+
+/* A `for` closes its fourth value, however the loop is left. */
 static int each(lua_State *L) {
-    push_query(L, OPTIONS("without", "include_disabled", "changed"));
+    bool is_changed = push_query(L, OPTIONS("without", "include_disabled", "changed"))->changed.id;
+    int cursor = lua_gettop(L);
+    if (is_changed) qv__set_metamethod(L, "__close", put_back_the_rest);
+    lua_pushvalue(L, cursor);
     lua_pushcclosure(L, next_row, 1);
-    return 1;
+    if (!is_changed) return 1;
+    lua_settop(L, cursor + 3);
+    lua_pushvalue(L, cursor);
+    return 4;
 }
 
 static int count(lua_State *L) {
