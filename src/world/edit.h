@@ -31,8 +31,13 @@ static inline bool qv__edits_need_tasks(const type_record *r, bool quiet) {
 /* executor_ops.end_edits */
 void qv__end_open_edits(qv_world *w, task **from);
 
+/* Only the adds that observers catch up on can be behind one. */
 static inline task *qv__open_edit(const qv_world *w, const type_record *r, uint32_t slot) {
-    task *newest = qv__has_open_edits(w) ? qv__newest_in(w, qv__component_queue(r, slot)) : NULL;
+    if (!qv__has_open_edits(w)) return NULL;
+    uint64_t queue = qv__component_queue(r, slot);
+    task *newest = qv__newest_in(w, queue);
+    while (newest && UNLIKELY(newest->notice.kind == QV_ADD) && newest != qv__oldest_in(w, queue))
+        newest = CONTAINER_OF(newest->in_queue.prev, task, in_queue);
     return newest && newest->flags & TASK_OPEN_EDIT ? newest : NULL;
 }
 

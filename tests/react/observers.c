@@ -220,6 +220,19 @@ TEST(catching_up_tells_only_the_new_observer_and_keeps_history_in_order) {
     close_world(w);
 }
 
+TEST(catching_up_between_two_edits_leaves_each_its_own_change) {
+    qv_world *w = open_world();
+    qv_entity e = qv_spawn_with(w, qv_value_of(Health, {2}));
+    observe_writes(w, Health, .run = show, .user = "old");
+    qv_batch_begin(w);
+    qv_edit(w, e, Health)->n = 3;
+    observe_writes(w, Health, .run = show, .catch_up = true);
+    qv_edit(w, e, Health)->n = 4;
+    qv_batch_end(w);
+    assert_log("old:change(2>3) add(3) old:change(3>4) change(3>4)");
+    close_world(w);
+}
+
 TEST(a_run_by_hand_is_queued_like_a_notice) {
     qv_world *w = open_world();
     qv_entity e = spawn_named(w, "orc");
