@@ -16,7 +16,7 @@
 #define CALLGRIND_TOGGLE_COLLECT
 #endif
 
-enum { MOST_JOBS = 64, MOST_ARRAYS = 16 };
+enum { MOST_JOBS = 256, MOST_ARRAYS = 16 };
 
 uint64_t bench_calls, bench_checksum;
 

@@ -25,13 +25,17 @@ static qv_clock any_clock(play *p) {
     return roll(p, 2) ? QV_MAIN_CLOCK : p->clocks[roll(p, CLOCKS)];
 }
 
+static QV_MATCHER(any_phase, QV_IS_ONE_OF(Phase, DAY, NIGHT));
+
 static qv_owner any_owner(play *p) {
     qv_entity e = anyone(p);
     switch (roll(p, 4)) {
     case 0: return qv_owned_by(e);
     case 1: return qv_owned_by_component(e, Haste);
     case 2: return qv_owned_by_link(e, qv_target(p->world, e, Trust), Trust);
-    default: return qv_has(p->world, e, Phase) ? qv_owned_by_state(e, Phase) : qv_owned_by(e);
+    default:
+        if (!qv_has(p->world, e, Phase)) return qv_owned_by(e);
+        return (qv_owner){QV_OWNER_SCOPE, e, qv_type_of(Phase), .patterns = any_phase};
     }
 }
 
