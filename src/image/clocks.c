@@ -52,7 +52,8 @@ qv_status qv__describe_other_clocks(const subset *v) {
         if (!status && owner && qv__subset_covers(v, qv__id_of_slot(v->world, owner)) &&
             !qv__map_find(&owners.by_clock, qv__key(c, 0)))
             status = qv__visit_ties_of(v, owner, note_owner, &owners);
-        const map_value *index = qv__map_find(&owners.by_clock, qv__key(c, 0));
+        const map_value *index =
+            owners.items ? qv__map_find(&owners.by_clock, qv__key(c, 0)) : NULL;
         if (!status && !c->ended && (qv__subset_is_whole(v) || (index && !c->name)))
             status = describe_other(v, c, index ? owners.items[index->number] : (qv_owner){0});
     }

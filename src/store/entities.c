@@ -40,7 +40,8 @@ static bool is_used_up(const entities *es, uint32_t slot) {
 }
 
 qv_entity qv__id_after(const entities *es, uint32_t slot) {
-    return is_used_up(es, slot) ? QV_NONE : (qv_entity)qv__next_generation(es, slot) << 32 | slot;
+    return is_used_up(es, slot) ? QV_NONE
+                                : qv__next_generation(es, slot) * (UINT64_C(1) << 32) + slot;
 }
 
 void qv__entity_recycle(entities *es, const allocator *a, uint32_t slot) {

@@ -82,6 +82,7 @@ static void undo_value(qv_world *w, void *entry) {
     logged_value *v = entry;
     pool *p = v->pool;
     uint32_t slot = qv__slot(v->entity);
+    ASSUME(v->before);
     v->was_undone = v->is_unhooked;
     if (UNLIKELY(p->owns_memory) && !qv__is_real_change(v)) return;
     void *stored = qv__store_value(s, p, slot);

@@ -237,7 +237,7 @@ qv_status qv__finish_step(qv_world *w, open_attempt *a, const trial_call *call, 
     undo_stack *s = find(w, call->stack);
     if (made && s) {
         list unwanted = {&unwanted, &unwanted};
-        if (call->desc.merge && latest(s, TO_UNDO) && !s->counts[TO_REDO]) {
+        if (call->desc.merge && s->counts[TO_UNDO] && !s->counts[TO_REDO]) {
             qv__merge_steps(w, latest(s, TO_UNDO), made);
         } else {
             push(s, TO_UNDO, made);

@@ -37,7 +37,12 @@ static void look_further(qv_world *w, void *unused) {
     qv_despawn(w, room_numbered(w, 2));
 }
 
-static bool was_vetoed(qv_status status) { return status == QV_VETOED || works(status); }
+/* A script that lacks memory reports that as its error, which vetoes the trial. */
+static qv_status cause_of(qv_status status) {
+    return status == QV_MISUSE && lacked_memory() ? QV_NO_MEMORY : status;
+}
+
+static bool was_vetoed(qv_status status) { return status == QV_VETOED || works(cause_of(status)); }
 
 ACTION(drop_a_trial, 8) {
     static summary before;
@@ -54,7 +59,7 @@ ACTION(drop_a_trial, 8) {
     return was_vetoed(status);
 }
 
-ACTION(keep_a_trial, 4) { return attempt(qv_try(g->world, .run = cause_trouble)); }
+ACTION(keep_a_trial, 4) { return attempt(cause_of(qv_try(g->world, .run = cause_trouble))); }
 
 /* A later change of a purse would be overwritten, so nothing comes between these. */
 ACTION(step_undo_and_redo, 5) {
@@ -78,7 +83,7 @@ static void change_a_grudge(qv_world *w, void *unused) {
 }
 
 ACTION(step_of_grudges, 3) {
-    return attempt(qv_undo_step(g->world, grudges, .run = change_a_grudge));
+    return attempt(cause_of(qv_undo_step(g->world, grudges, .run = change_a_grudge)));
 }
 
 /* Anything may have happened since the step. */

@@ -8,7 +8,8 @@
 enum { MOVES = 60, DEEPEST = 2 };
 
 static uint64_t from_environment(const char *name, uint64_t otherwise) {
-    return getenv(name) ? strtoull(getenv(name), NULL, 10) : otherwise;
+    const char *text = getenv(name);
+    return text ? strtoull(text, NULL, 10) : otherwise;
 }
 
 #define EACH_SEED(seed, count)                                                                     \
