@@ -56,7 +56,7 @@ TEST(a_lock_keeps_out_writers_alone_and_lasts_through_renaming_and_duplicating) 
     int rival = qv__open_file(target, OPEN_TO_WRITE);
     assert_false(qv__lock_file(rival));
     assert_string_equal(text_in(target), "new");
-    file_facts held, named;
+    file_facts held = {0}, named = {0};
     assert_true(qv__describe_file(copy, &held) && qv__describe_path(target, &named));
     assert_true(held.number == named.number && named.size == 3 && named.is_regular);
     qv__close_file(copy);

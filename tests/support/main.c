@@ -27,7 +27,8 @@ static int finish_test(void **state) {
 static bool is_left_out(const char *name) {
     char word[256];
     snprintf(word, sizeof word, " %s ", name);
-    return getenv("LEFT_OUT") && strstr(getenv("LEFT_OUT"), word);
+    const char *names = getenv("LEFT_OUT");
+    return names && strstr(names, word);
 }
 
 void register_test(const char *name, CMUnitTestFunction run) {
