@@ -135,6 +135,7 @@ static qv_status feed(event_loop *l, const qv_input *in, nanos until) {
     qv_world *w = l->world;
     if (in->batched && !l->feeds_batch) qv_batch_begin(w);
     l->feeds_batch = in->batched;
+    l->drop_fed_trials = qv__drop_fed_trials;
     bool is_in_batch = qv__depth(w) > 0;
     uint64_t origin = qv_set_origin(w, in->origin);
     qv__set_feeding(w, in->kind != QV_INPUT_SCRIPT);
@@ -142,7 +143,7 @@ static qv_status feed(event_loop *l, const qv_input *in, nanos until) {
     qv__set_feeding(w, false);
     if (qv__is_closing(w) && l->feeds_batch) {
         l->feeds_batch = false;
-        qv__finish_fed_trials(w);
+        qv__drop_fed_trials(w);
         qv_batch_end(w);
     }
     l->fed_depth = l->feeds_batch ? qv__depth(w) : 0;

@@ -32,6 +32,7 @@ qv_status qv_input_resume(qv_world *w, qv_input_fn *listen, void *user) {
     if (status) return status;
     if (l->feeds_batch) {
         l->feeds_batch = false;
+        l->drop_fed_trials(w);
         if (qv_batch_end(w) == QV_CLOSED) return QV_CLOSED;
     }
     listen_with(l, listen, user);

@@ -85,8 +85,9 @@ typedef struct event_loop {
     qv_input_fn *listener;
     qv_input_fn *waiting_listener; /* until a script has loaded */
     void *listener_user;
-    bool feeds_batch;   /* input that was fed has begun a batch */
-    uint32_t fed_depth; /* of the calls that it has left open */
+    bool feeds_batch;                     /* input that was fed has begun a batch */
+    void (*drop_fed_trials)(qv_world *w); /* that are open in that batch */
+    uint32_t fed_depth;                   /* of the calls that it has left open */
     uint64_t jobs_started, jobs_uncounted;
     map held_jobs; /* by number */
 

@@ -64,6 +64,10 @@ void qv__finish_fed_trials(qv_world *w) {
     while (qv__attempt(w)) finish(w, qv__attempt(w)->kind == AS_BLOCK);
 }
 
+void qv__drop_fed_trials(qv_world *w) {
+    while (qv__attempt(w)) finish(w, true);
+}
+
 qv_status qv__feed_undo(qv_world *w, const qv_input *in) {
     qv_undo_stack stack = qv__stack_of_input(w, in->work);
     if (qv__attempt(w) || !qv__is_at_rest(w)) return QV_INVALID;

@@ -18,4 +18,7 @@ qv_status qv__feed_undo(qv_world *w, const qv_input *in);
 /* Before the batch ends: runs the trial that is open. What else is open is cancelled. */
 void qv__finish_fed_trials(qv_world *w);
 
+/* For input that stops short of its verdict. */
+void qv__drop_fed_trials(qv_world *w);
+
 #endif

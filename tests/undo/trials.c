@@ -227,3 +227,17 @@ TEST(a_trace_shows_a_dropped_trial_and_why_never_cites_it) {
     qv_trace_destroy(why);
     close_world(w);
 }
+
+TEST(input_that_stops_inside_a_trial_drops_it) {
+    qv_world *w = open_arena();
+    qv_entity orc = spawn_unit(w, "orc", 10);
+    assert_ok(qv_input_hold(w));
+    assert_ok(qv_input_feed(w, &(qv_input){QV_INPUT_TRIAL, .batched = true, .call = "try"}));
+    assert_ok(qv_input_feed(w, &(qv_input){QV_INPUT_SET, .batched = true, .entity = orc,
+                                           .component = qv_value_of(Hp, {1})}));
+    assert_ok(qv_input_resume(w, NULL, NULL));
+    assert_false(qv_in_trial(w));
+    hit_for_3(w, &orc);
+    assert_int_equal(hp_of(w, orc), 7);
+    close_world(w);
+}
