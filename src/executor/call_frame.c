@@ -12,10 +12,11 @@ qv_status qv__refuse(qv_world *w) {
            "make the change from an observer");
 }
 
-/* A call that the library makes within the program's keeps that one's place. */
+/* A call that the library makes within the program's keeps that one's place. An error handler's
+ * call, which is refused, may be in no tree. */
 void qv__note_place(qv_world *w, const char *site) {
     executor *x = qv__executor(w);
-    if (!qv__needs_place(w)) return;
+    if (!qv__needs_place(w) || !qv__depth(w) || qv__refusal(w) == QV_MISUSE) return;
     if (qv__site_has_place(site)) {
         x->reason = x->tracer->place(w, site);
     } else if (!site && qv__depth_without_batches(w) <= 1) {

@@ -277,7 +277,7 @@ static NOINLINE void *edit_unusual(qv_world *w, qv_entity e, type_record *r, uns
 /* If the edit turns out not to be plain, its value is logged twice, which does no harm. */
 static NOINLINE void *edit_checked(qv_world *w, qv_entity e, type_record *r, unsigned flags,
                                    const char *site) {
-    if (qv__needs_place(w) && qv__depth(w)) qv__note_place(w, site);
+    if (qv__needs_place(w)) qv__note_place(w, site);
     if (qv__refusal(w) || (qv__is_gated(w) && qv__meets_gate(w)) ||
         !qv__entity_writable(qv__entities(w), e) || r->traits & TRAITS_OF_UNWRITABLE ||
         (qv__is_logging(w) && !qv__log_value(qv__store(w), &r->pool, qv__slot(e))))
