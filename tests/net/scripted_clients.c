@@ -183,17 +183,21 @@ void clients_play(const char *script, size_t size) {
     forget_image();
 }
 
-static void catch_up(void) {
-    for (int i = 0; i < 2; i++) act('t', 0, NULL);
-}
-
 static bool is_playing(const ScriptedClient *g) { return g->peer.http && g->peer.socket.owner; }
+
+/* The backlog limit is small, so a view comes in parts. */
+static void catch_up(const ScriptedClient *g) {
+    for (int i = 0; i < 2 || (is_playing(g) && json_object_get(g->last_heard, "more")); i++) {
+        assert_true(i < 100);
+        act('t', 0, NULL);
+    }
+}
 
 int clients_check_mirrors(void) {
     int count = 0;
     for (ScriptedClient *g = clients; g < clients + PLAYERS; g++) g->peer.stalled = false;
     for (ScriptedClient *g = clients; g < clients + PLAYERS; g++) {
-        catch_up();
+        catch_up(g);
         if (!is_playing(g)) continue;
         json_t *pieced = g->mirror;
         g->mirror = NULL;
@@ -202,7 +206,7 @@ int clients_check_mirrors(void) {
         peer_drop(&g->peer);
         send_text(g, OP_TEXT | FINAL, hello);
         assert_true(json_is_true(json_object_get(g->last_heard, "resumed")));
-        catch_up();
+        catch_up(g);
         if (!json_equal(pieced, g->mirror)) {
             fail_msg("the mirror %s is not the view %s", json_dumps(pieced, JSON_SORT_KEYS),
                      json_dumps(g->mirror, JSON_SORT_KEYS));
