@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "internal.h"
 #include "net/inspector/answers.h"
+#include "json/parse.h"
 
 enum { LESS = 1, SAME = 2, MORE = 4, UNORDERED = 8 };
 
@@ -17,8 +18,9 @@ static bool read_operand(const qv_field *f, const char *text, double *number) {
         *number = strcmp(text, "true") == 0;
         return *number > 0 || strcmp(text, "false") == 0;
     }
-    json_t *json =
-        json_loads(text + (*text == '#'), JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, NULL);
+    text += *text == '#';
+    parse_error error;
+    json_t *json = qv__parse_json(text, strlen(text), 1, &error);
     bool is_number = json_is_number(json);
     *number = json_number_value(json);
     json_decref(json);
