@@ -3,7 +3,7 @@
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-checks=0
+checks=0 failed_checks=0
 
 # check NAME COMMAND... passes if the command does, and shows its output if not.
 check() {
@@ -13,6 +13,7 @@ check() {
     if output=$("$@" 2>&1); then
         echo "ok $checks - $name"
     else
+        failed_checks=$((failed_checks + 1))
         echo "not ok $checks - $name"
         echo "# ${output//$'\n'/$'\n'# }"
         echo "$name: $output" >&2
@@ -30,4 +31,5 @@ prints() {
 # Comes last, so that a suite that dies early has no plan and fails.
 finish() {
     echo "1..$checks"
+    ((failed_checks == 0))
 }
