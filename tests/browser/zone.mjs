@@ -152,6 +152,7 @@ await test("all that matters fits a small screen, either way up", async () => {
         await page.screenshot(`zone-${width}`);
     }
     await page.click("#no");
+    await page.until(() => document.getElementById("question").hidden);
     await page.resize(1100, 620);
 });
 
