@@ -19,6 +19,28 @@ const FLAGS = [
 // With no GPU, drawing is most of a test's time.
 const SCALE = process.env.SCREENSHOTS ? 1 : 0.5;
 
+/** Runs in each document. A *place* is a selector, or else the element at `inner` of the first
+ * `outer` that starts with `text`. */
+function installHelpers() {
+    window.elementAt = place => {
+        if (typeof place === "string") return document.querySelector(place);
+        const found = [...document.querySelectorAll(place.outer)].find(e => e.textContent.startsWith(place.text));
+        const wanted = place.inner ? found.querySelector(place.inner) : found;
+        wanted.scrollIntoView({block: "nearest"});
+        return wanted;
+    };
+
+    // A live page may move an element after it has been aimed at. It never hears such a click.
+    for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+        addEventListener(type, event => {
+            if (type === "pointerdown") window.hasMissed = !window.aimedAt?.contains(event.target);
+            if (!window.hasMissed) return;
+            event.stopImmediatePropagation();
+            event.preventDefault();
+        }, true);
+    }
+}
+
 class Page {
     /** Uncaught exceptions. */
     errors = [];
@@ -40,22 +62,24 @@ class Page {
 
     /** The page may be between documents meanwhile. */
     until(code, ...values) {
-        return until(() => this.run(code, ...values).catch(() => false), `${code} of ${values}`);
+        return until(() => this.run(code, ...values).catch(() => false), `${code} of ${JSON.stringify(values)}`);
     }
 
     texts(selector) {
         return this.run(s => [...document.querySelectorAll(s)].map(e => e.textContent), selector);
     }
 
-    async click(selector) {
-        const at = await this.until(s => {
-            const element = document.querySelector(s);
-            const {x, y, width, height} = element.getBoundingClientRect();
-            return width > 0 && !element.disabled && {x: x + width / 2, y: y + height / 2};
-        }, selector);
-        for (const type of ["mousePressed", "mouseReleased"]) {
-            await this.send("Input.dispatchMouseEvent", {type, ...at, button: "left", clickCount: 1});
-        }
+    click(place) {
+        return until(async () => {
+            const at = await this.until(p => {
+                const element = window.aimedAt = window.elementAt(p);
+                const {x, y, width, height} = element.getBoundingClientRect();
+                return width > 0 && !element.disabled && {x: x + width / 2, y: y + height / 2};
+            }, place);
+            await Promise.all(["mousePressed", "mouseReleased"].map(
+                type => this.send("Input.dispatchMouseEvent", {type, ...at, button: "left", clickCount: 1})));
+            return this.run(() => !window.hasMissed).catch(() => true); // the click may lead to another page
+        }, `a click on ${JSON.stringify(place)}`);
     }
 
     async type(selector, text) {
@@ -130,6 +154,8 @@ export async function startChromium() {
         const page = new Page((method, params) => send(method, params, sessionId));
         pages.set(sessionId, page);
         await page.send("Runtime.enable");
+        await page.send("Page.enable");
+        await page.send("Page.addScriptToEvaluateOnNewDocument", {source: `(${installHelpers})()`});
         await page.send("Emulation.setFocusEmulationEnabled", {enabled: true});
         await page.resize(width, height);
         await page.send("Page.navigate", {url});

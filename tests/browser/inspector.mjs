@@ -15,7 +15,7 @@ await page.send("Emulation.setEmulatedMedia", {features: [{name: "prefers-color-
 
 await test("the entity tree opens, and values and trees arrive by themselves", async () => {
     for (const [name, child] of [["hall", "hero"], ["hero", "amulet"], ["crypt", "orc"]]) {
-        await page.click(await page.find(".row", name, ".twist"));
+        await page.clickIn(".row", name, ".twist");
         await page.shows(".row", child);
     }
     await page.choose("orc");
@@ -36,7 +36,7 @@ await test("links are shown at both ends, and lead to each other", async () => {
 });
 
 await test("why gives the chain of causes", async () => {
-    await page.click(await page.find(".card", "Health", ".why"));
+    await page.clickIn(".card", "Health", ".why");
     await page.shows("#caption", "Why Health of orc");
     assert.match((await page.tree()).join("\n"),
                  /timer spring_trap\n +event Damage {amount: 13}\n +observer take_damage\n +change Health/);
@@ -76,7 +76,7 @@ await test("the active states are lit, and follow the world", async () => {
     await page.click("[aria-controls=states]");
     await page.shows("#states .state.lit", "DOWN1");
     await page.screenshot("inspector-states");
-    await page.click(await page.find(".card", "Shape", ".chip"));
+    await page.clickIn(".card", "Shape", ".chip");
     await until(async () => `${await page.lit("#components")}` === "HALE");
 });
 
@@ -92,7 +92,7 @@ await test("observers are listed with their counts and times", async () => {
 
 await test("a loop is marked, and folded", async () => {
     await page.choose("amulet");
-    await page.click(await page.find(".card", "Curse", "input"));
+    await page.clickIn(".card", "Curse", "input");
     await page.shows("#tree .alarm", "feed_curse(Curse, amulet) -> feed_curse(Curse, amulet)");
     assert.deepEqual(await page.texts("#tree .lap"), ["↻ lap 2", "↻"]);
     await page.shows("#feed .lap", "loop");
@@ -128,13 +128,13 @@ await test("the program ends cleanly, and the page says so", async () => {
 if (quiver) await test("quiver run --inspect shows a script's world", async () => {
     const running = await runInspected(quiver, scriptAt("inspected.lua"));
     page = drive(await open(addressOf(running)));
-    await page.click(await page.find(".row", "#", ".pick"));
+    await page.clickIn(".row", "#", ".pick");
     await page.shows(".card", "0 items");
-    await page.click(await page.find(".card", "Bag", ".chips button"));
+    await page.clickIn(".card", "Bag", ".chips button");
     await page.shows(".card", "1 item");
     await page.edit("Bag", "coins[0]", "7");
     await page.shows("#tree .line", "coins: [7]");
-    await page.click(await page.find(".card", "Bag", ".chips button:last-child"));
+    await page.clickIn(".card", "Bag", ".chips button:last-child");
     await page.shows(".card", "0 items");
     await page.edit("Health", "hp", "0");
     await page.shows("#tree .line", "inspected.lua:4");

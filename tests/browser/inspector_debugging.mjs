@@ -146,7 +146,7 @@ await test("an observer that has never run is listed, and the timings can be sor
 
 await test("typing keeps line breaks, outlasts Tab and a refusal, and takes entities by # or name", async () => {
     assert.equal(await page.valueOf("Note", "text"), "one\ntwo");
-    await page.click(await page.find(".card", "Note", "textarea"));
+    await page.clickIn(".card", "Note", "textarea");
     await page.run(() => document.activeElement.setSelectionRange(7, 7));
     await page.send("Input.insertText", {text: "!"});
     await page.send("Input.dispatchKeyEvent", {type: "rawKeyDown", key: "Tab", windowsVirtualKeyCode: 9});

@@ -15,32 +15,20 @@ export function drive(page) {
         async () => (await page.texts(selector).catch(() => [])).some(found => found.includes(text)),
         `${selector} shows ${text}`);
 
-    /** Marks the element at `inner` of the first `outer` that starts with the text. */
-    async function find(outer, text, inner) {
-        await page.until((outer, text, inner) => {
-            document.querySelector("[data-found]")?.removeAttribute("data-found");
-            const found = [...document.querySelectorAll(outer)].find(e => e.textContent.startsWith(text));
-            const wanted = inner ? found.querySelector(inner) : found;
-            wanted.scrollIntoView({block: "nearest"});
-            return wanted.toggleAttribute("data-found");
-        }, outer, text, inner);
-        return "[data-found]";
-    }
-
-    const click = async (outer, text, inner) => page.click(await find(outer, text, inner));
+    const click = (outer, text, inner) => page.click({outer, text, inner});
     const press = key => page.send("Input.dispatchKeyEvent", {type: "rawKeyDown", key});
 
-    async function retype(selector, text) {
-        await page.click(selector);
+    async function retype(place, text) {
+        await page.click(place);
         await page.run(() => document.activeElement.select());
         await page.send("Input.insertText", {text});
     }
 
-    const valueOf = async (component, field = "value") => page.run(
-        s => document.querySelector(s).value, await find(".card", component, `[aria-label="${field}"]`));
+    const valueOf = async (text, field = "value") => (await page.until(
+        place => [window.elementAt(place).value], {outer: ".card", text, inner: `[aria-label="${field}"]`}))[0];
 
     return Object.assign(page, {
-        shows, find, press, retype, valueOf,
+        shows, press, retype, valueOf,
         clickIn: click,
         holds: (component, field, text) =>
             until(async () => await valueOf(component, field) === text, `${component}.${field} holds ${text}`),
@@ -53,7 +41,8 @@ export function drive(page) {
         },
 
         async edit(component, field, text) {
-            await retype(await find(".card", component, `[aria-label="${field}"]:is(input, textarea), [aria-label="${field}"] input`), text);
+            const inner = `[aria-label="${field}"]:is(input, textarea), [aria-label="${field}"] input`;
+            await retype({outer: ".card", text: component, inner}, text);
             await press("Enter");
         },
 
