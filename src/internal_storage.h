@@ -48,6 +48,8 @@ typedef struct world_storage {
     bool (*needs_turn)(struct world_storage *self);
     void (*give_up_deltas)(struct world_storage *self);
     void (*world_ends)(struct world_storage *self, bool is_at_rest);
+
+    bool has_loaded; /* so the world's qv_subtrees is of what this storage holds */
 } world_storage;
 
 /* NULL if it has none. */

@@ -117,6 +117,13 @@ QV_API qv_database_request qv_database_put_away_using(const qv_database_request_
  * death can leave it out. */
 QV_API QV_EXTERN_TAG(qv_put_away);
 
+/* The database keeps this on QV_WORLD: a checksum of all that is put away. No save holds those
+ * subtrees, so a load that would change it is refused with QV_INVALID. */
+typedef struct qv_subtrees {
+    uint64_t sum;
+} qv_subtrees;
+QV_API QV_EXTERN(qv_subtrees);
+
 /* qv_database_fetch(db, "ann", .parent = town, .done = welcome) spawns that subtree and frees the
  * key, in the same transaction. It has new ids, its timers have the time that they had left, and
  * its references and links to other entities are gone. The answer is QV_ABSENT if the key is free.

@@ -117,6 +117,9 @@ qv_status qv__describe_run(const subset *v);
 bool qv__is_of_this_run(const qv_image *image);
 void qv__begin_run_from(const qv_image *image);
 
+/* storage.c: refuses a whole world that was saved while other subtrees were put away. */
+qv_status qv__check_subtrees(const qv_image *image, qv_fault *fault);
+
 /* pages.c */
 
 qv_status qv__describe_pages(const subset *v);

@@ -278,6 +278,7 @@ static qv_status restore(qv_image *image, const qv_type *const *keep, qv_fault *
         return qv__image_fault(image->world, fault,
                                "this is a subtree and not a whole world; spawn it instead");
     }
+    if ((status = qv__check_subtrees(image, fault))) return status;
     EACH_COLUMN(c, image) {
         if (qv__is_called_from_outside(image->world) &&
             qv__admit_type(image->world, c->record->type))

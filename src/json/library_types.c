@@ -32,7 +32,7 @@ qv_status qv__find_stored_type(qv_world *w, const char *name, const qv_type **fo
                                      QV_TYPES(qv_nats_connected, qv_nats_disconnected,
                                               qv_nats_passport, qv_nats_departing,
                                               qv_nats_delivered, qv_nats_arrived),
-                                     QV_TYPES(qv_watches, qv_sight, qv_put_away)};
+                                     QV_TYPES(qv_watches, qv_sight, qv_put_away, qv_subtrees)};
     *found = qv_find_type(w, name);
     for (size_t i = 0; name && !*found && i < COUNT_OF(lists); i++) {
         for (const qv_type *const *type = lists[i]; *type; type++) {

@@ -125,7 +125,7 @@ static qv_database *create(qv_world *w, const qv_database_desc *desc, error_stat
                      &db->steps,   &db->reads,    &db->writer.job.steps};
     for (size_t i = 0; i < COUNT_OF(lists); i++) qv__list_init(lists[i]);
     if (!copy_lists(db, desc) || !db->path || !db->keys ||
-        qv__register_library_types(w, QV_TYPES(qv_put_away)))
+        qv__register_library_types(w, QV_TYPES(qv_put_away, qv_subtrees)))
         qv__fail_for_memory(err);
     return db;
 }
@@ -157,6 +157,7 @@ static void load(qv_database *db, error_state *err) {
     }
     if (err->status) qv_image_destroy(image);
     if (!err->status && image) qv__restore_loaded(w, image, db->load.skip, err);
+    db->storage.has_loaded = true;
 }
 
 static const char *find_mistake(qv_world *w, const qv_database_desc *desc) {

@@ -11,6 +11,7 @@ typedef struct request {
     qv_database *database; /* NULL once it has been answered or has ended */
     request_kind kind;
     qv_database_request_desc desc;
+    uint64_t run; /* in which the ids of `desc` were given */
     qv_timer timer;
     stored_waiter waiter;
     subtree_step *read;
@@ -106,6 +107,7 @@ qv_timer qv__add_request(world_storage *storage, request_kind kind,
                                     .owner = desc->owner, .user = r, .release = release);
     if (!timer.id) return timer;
     r->timer = timer;
+    r->run = qv__run_name(w);
     r->database = db;
     db->request_count++;
     qv__list_insert_before(&db->requests, &r->in_database);
@@ -139,9 +141,14 @@ qv_status qv_database_cancel(qv_database *db, qv_database_request handle) {
     return db ? qv_timer_cancel(db->world, (qv_timer){handle.id}) : QV_STALE;
 }
 
+static bool check_id(const request *r, qv_entity e, error_state *err) {
+    return e <= QV_WORLD || r->run == qv__run_name(r->database->world) ||
+           qv__fail(err, QV_GONE, NULL, "another run has been loaded since it was asked for");
+}
+
 static void put_away(qv_database *db, request *r) {
     error_state err = {0};
-    qv__put_subtree_away(db, r->key, r->desc.entity, &err);
+    if (check_id(r, r->desc.entity, &err)) qv__put_subtree_away(db, r->key, r->desc.entity, &err);
     if (!db->world || !r->database) return;
     if (err.status || !r->desc.done) {
         answer(db->world, r, &err, QV_NONE);
@@ -159,15 +166,15 @@ static void start_fetch(qv_database *db, request *r) {
 
 static void finish_fetch(qv_database *db, subtree_step *read) {
     request *r = read->request;
-    bool is_outdated = qv__is_outdated(db, read);
+    error_state err = {0};
     read->request = NULL;
     if (r) r->read = NULL;
-    if (!r || is_outdated) {
+    if (!r || !check_id(r, r->desc.parent, &err) || qv__is_outdated(db, read)) {
         qv__free_step(db, read);
-        if (r) start_fetch(db, r);
+        if (r && err.status) answer(db->world, r, &err, QV_NONE);
+        if (r && !err.status) start_fetch(db, r);
         return;
     }
-    error_state err = {0};
     r->references++;
     qv_entity top = qv__spawn_subtree(db, read, r->desc.parent, &err);
     if (db->world) answer(db->world, r, &err, top);

@@ -44,9 +44,9 @@ def page_declaring(name: str, pages: Pages) -> str:
 
 def is_documented(symbol: str, module: str, pages: Pages) -> bool:
     """libquiver-json also defines the types that servers and bridges save, some of them private.
-    The core defines the database's tag, which scripts name too."""
+    The core defines the database's types, which scripts and loads need too."""
     page = page_declaring(symbol, pages)
-    if symbol == "qv_type_of_qv_put_away":
+    if symbol in ("qv_type_of_qv_put_away", "qv_type_of_qv_subtrees"):
         return bool(page)
     if module == "quiver-json" and symbol.startswith("qv_type_of_"):
         private = read(INCLUDE.parent.parent / "src/json/library_types.h")

@@ -1,4 +1,5 @@
 /* Putting subtrees away and fetching them. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "sqlite/fixture.h"
@@ -62,6 +63,81 @@ TEST(a_subtree_is_never_doubled_or_written_over) {
     assert_log("QV_ABSENT key QV_FULL key QV_OK key ann QV_ABSENT key");
     assert_true(qv_alive(w, bob) && qv_count(w, Purse) == 2);
     close_world(w);
+}
+
+static void put_away_now(qv_world *w, qv_database *db, const char *name) {
+    qv_database_put_away(db, name, qv_find(w, name));
+    assert_ok(qv_database_sync(db, NULL));
+}
+
+static void fetch_now(qv_database *db, const char *name) {
+    qv_database_fetch(db, name);
+    assert_ok(qv_database_sync(db, NULL));
+}
+
+static void assert_load_is_refused(qv_world *w, const char *text) {
+    assert_int_equal(qv_load(w, NULL, .text = text), QV_INVALID);
+    assert_error("has other entities put away");
+}
+
+TEST(a_load_that_would_double_or_lose_a_subtree_is_refused) {
+    const char *path = fresh_path();
+    qv_world *w = open_game();
+    qv_database *db = open_database(w, path);
+    spawn_player(w, "ann");
+    char *while_present = qv_save_text(w, QV_WORLD);
+    qv_image *image = qv_image_capture(w, QV_WORLD, NULL);
+    put_away_now(w, db, "ann");
+    char *while_away = qv_save_text(w, QV_WORLD);
+    assert_load_is_refused(w, while_present);
+    qv_fault fault;
+    assert_int_equal(qv_image_restore(image, NULL, &fault), QV_INVALID);
+    qv_image_destroy(image);
+    assert_ok(qv_load(w, NULL, .text = while_away));
+    close_world(w);
+
+    w = open_game();
+    db = open_database(w, path);
+    assert_load_is_refused(w, while_present);
+    assert_ok(qv_load(w, NULL, .text = while_away));
+    fetch_now(db, "ann");
+    assert_load_is_refused(w, while_away);
+    assert_ok(qv_load(w, NULL, .text = while_present));
+    assert_true(qv_count(w, Purse) == 1 && !qv_database_has(db, "ann"));
+
+    qv_set(w, qv_find(w, "ann"), Purse, {1000});
+    put_away_now(w, db, "ann");
+    assert_load_is_refused(w, while_away);
+    close_world(w);
+
+    w = open_game();
+    assert_ok(qv_load(w, NULL, .text = while_away));
+    close_world(w);
+    w = open_game();
+    open_database(w, fresh_path());
+    assert_load_is_refused(w, while_away);
+    close_world(w);
+    free(while_present);
+    free(while_away);
+}
+
+TEST(a_request_never_takes_the_entity_of_another_run_that_has_its_id) {
+    qv_world *w = open_game();
+    qv_entity bob = spawn_player(w, "bob");
+    char *other_run = qv_save_text(w, QV_WORLD);
+    close_world(w);
+
+    w = open_game();
+    qv_database *db = open_database(w, fresh_path());
+    qv_entity ann = spawn_player(w, "ann");
+    assert_true(ann == bob);
+    qv_database_put_away(db, "ann", ann, .done = note_answer);
+    assert_ok(qv_load(w, NULL, .text = other_run));
+    assert_ok(qv_database_sync(db, NULL));
+    assert_log("QV_GONE ann");
+    assert_true(qv_alive(w, bob) && !qv_database_has(db, "ann"));
+    close_world(w);
+    free(other_run);
 }
 
 static void never(qv_world *w, const qv_timer_call *call, void *user) {}
