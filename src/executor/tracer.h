@@ -55,6 +55,9 @@ typedef struct tracer {
     uint64_t (*add_notice)(qv_world *w, const task *t);
     void (*run_listener)(qv_world *w, const task *t, const listener *l);
     void (*end_run)(qv_world *w, uint64_t run);
+
+    /* A quiet query has one event for each column. This makes that the cause of one row's value. */
+    void (*add_row)(qv_world *w, const trace_event *row, uint64_t of_column);
     void (*drop)(qv_world *w, uint64_t first); /* all from that id on has been taken back */
 
     /* For work that is done later: keeps the present reason under a key, and gives it back. */

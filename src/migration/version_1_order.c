@@ -190,7 +190,7 @@ static qv_status visit_run(query *q, walk *k, uint32_t *length) {
                 break;
         }
         q->rows.count = piece;
-        q->desc->run(q->world, &q->rows, q->desc->user);
+        qv__run_body(q);
     }
     qv__scope_end(q->world, outer);
     return status;

@@ -1,6 +1,8 @@
 /* Keeping the records that are still wanted when the ring comes round. A *sweep* comes after each
  * half of the ring, and judges the half before that one, so most records have been replaced by then
  * and are never copied. A record's *reach* is how much of its chain is wanted, itself included. */
+#include <stdlib.h>
+
 #include "executor/attempt.h"
 #include "trace/recorder.h"
 
@@ -8,18 +10,16 @@
  */
 enum { MOST_OF_RUNNING_TREE = 1 << 20 };
 
+static int compare_with_record(const void *id, const void *record) {
+    uint64_t a = *(const uint64_t *)id, b = ((const archived_record *)record)->id;
+    return (a > b) - (a < b);
+}
+
+/* A record's cause is most often the one before it. */
 static archived_record *search(const archive *a, uint32_t end, uint64_t id) {
-    if (end && a->records[end - 1].id == id) return &a->records[end - 1];
-    uint32_t low = 0;
-    for (uint32_t high = end; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (a->records[middle].id < id) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low < end && a->records[low].id == id ? &a->records[low] : NULL;
+    if (!end) return NULL;
+    if (a->records[end - 1].id == id) return &a->records[end - 1];
+    return bsearch(&id, a->records, end, sizeof *a->records, compare_with_record);
 }
 
 static bool is_large(const trace_record *e, int which) {
@@ -63,6 +63,7 @@ static void want_roots(qv_world *w, recorder *r) {
     for (archived_record *it = a->records; it < a->records + a->count; it++)
         it->reach = qv__is_still_latest(w, it) || it->id >= running ? LONGEST_KEPT_CHAIN : 0;
     for (uint64_t id = a->end; id < r->next; id++) want(a, qv__record(r, id)->cause);
+    for (subject s = {0}; qv__next_quiet_subject(w, &s);) want(a, qv__latest_of(r, s));
     for (uint32_t i = 0; i < r->reasons.count; i++) want(a, qv__map_at(&r->reasons, i)->number);
     for (uint32_t i = 0; qv__attempt(w) && i < l->replaced_count; i++) want(a, l->replaced[i].was);
     for (uint32_t i = 0; i < l->death_capacity; i++) {

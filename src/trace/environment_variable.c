@@ -78,7 +78,7 @@ static void save_at_crash(const char *signal_name) {
     const allocator memory = qv__crash_allocator();
     qv_trace *t = qv__take_everything(r->world, &memory);
     uint64_t cause = qv__reason(r->world);
-    qv_trace_add(t, &(qv_trace_entry){.id = r->next,
+    qv_trace_add(t, &(qv_trace_entry){.id = r->next + qv_trace_count(t), /* past any quiet rows */
                                       .cause = qv__is_event(cause) ? cause : 0,
                                       .tree = qv__depth(r->world) ? qv__tree(r->world) : 0,
                                       .kind = "error",

@@ -11,19 +11,20 @@ void qv__follow_trace(qv_world *w, trace_follower *f) {
     qv__chain_push(&qv__recorder(w)->followers, &f->link);
 }
 
-static sighting_kind kind_seen(unsigned kind) {
-    switch (kind) {
+static sighting_kind kind_seen(const trace_event *s) {
+    switch (s->kind) {
+    case TRACED_QUIET: return s->after ? SAW_WRITE : SAW_OTHER;
     case TRACED_SIGNAL: return SAW_SIGNAL;
     case TRACED_MACHINE: return SAW_MOVE;
     case TRACED_TROUBLE: return SAW_TROUBLE;
     case TRACED_ERROR: return SAW_ERROR;
     case QV_DYING: return SAW_DEATH;
-    default: return KIND_BIT(kind) & (WRITE_KINDS | LINK_KINDS) ? SAW_WRITE : SAW_OTHER;
+    default: return KIND_BIT(s->kind) & (WRITE_KINDS | LINK_KINDS) ? SAW_WRITE : SAW_OTHER;
     }
 }
 
 void qv__tell_followers(qv_world *w, const trace_event *s, uint64_t id) {
-    sighting seen = {.kind = kind_seen(s->kind),
+    sighting seen = {.kind = kind_seen(s),
                      .id = id,
                      .signal = s->kind == TRACED_SIGNAL ? s->target : 0,
                      .entity = s->entity,

@@ -31,22 +31,45 @@ uint64_t qv__latest_of(const recorder *r, subject s) {
     return latest ? *latest : 0;
 }
 
-/* A write that could not be taken back leaves its subject with no cause, and not a wrong one. */
-void qv__note_write_slowly(qv_world *w, subject s, uint64_t id) {
+/* Gives the place for the id. A write that could not be taken back leaves its subject with no
+ * cause, and not a wrong one. */
+static uint64_t *prepare_write(qv_world *w, subject s, uint64_t id) {
     recorder *r = qv__recorder(w);
     latest_causes *l = &r->latest;
     uint64_t *latest = ensure(r, s);
-    if (!latest) return;
-    if (qv__attempt(w)) {
-        if (!RESERVE(&r->allocator, l->replaced, l->replaced_capacity,
-                     l->replaced_count + (size_t)1)) {
-            *latest = 0;
-            return;
-        }
-        l->replaced[l->replaced_count++] = (replaced_cause){s, id, *latest};
-        qv__hold_record(r, *latest);
+    if (!latest || !qv__attempt(w)) return latest;
+    if (!RESERVE(&r->allocator, l->replaced, l->replaced_capacity, l->replaced_count + (size_t)1)) {
+        *latest = 0;
+        return NULL;
     }
-    qv__replace_latest(r, latest, id);
+    l->replaced[l->replaced_count++] = (replaced_cause){s, id, *latest};
+    qv__hold_record(r, *latest);
+    return latest;
+}
+
+void qv__note_write_slowly(qv_world *w, subject s, uint64_t id) {
+    uint64_t *latest = prepare_write(w, s, id);
+    if (latest) qv__replace_latest(qv__recorder(w), latest, id);
+}
+
+/* One mark cannot count its subjects, so the record is held until a collection has looked. */
+void qv__note_shared_write(qv_world *w, subject s, uint64_t id) {
+    uint64_t *latest = prepare_write(w, s, id);
+    if (!latest) return;
+    qv__unmark_latest(qv__recorder(w), *latest);
+    qv__hold_record(qv__recorder(w), id);
+    *latest = id;
+}
+
+bool qv__next_quiet_subject(qv_world *w, subject *s) {
+    const recorder *r = qv__recorder(w);
+    for (; s->type < r->latest.type_count; *s = (subject){.type = s->type + 1}) {
+        if (!s->slot && (!s->type || !qv__latest_of(r, *s))) continue;
+        while (++s->slot < qv__entities(w)->count) {
+            if (qv__stored(w, qv__record_at(w, s->type), s->slot)) return true;
+        }
+    }
+    return false;
 }
 
 /* Deaths */
@@ -144,7 +167,7 @@ const tally *qv__tallies(const qv_world *w, tally_kind kind, size_t *count) {
 
 /* Records */
 
-/* Gives how many it has. Slot 0 stands for all the entities of a quiet query. */
+/* Gives how many it has. A quiet query has slot 0, beside the rows that it changes. */
 static size_t subjects_of(const trace_record *e, uint32_t type, subject *found) {
     uint32_t slot = qv__slot(e->entity);
     found[0] = (subject){.type = type, .slot = slot};

@@ -165,6 +165,14 @@ static void end_run(qv_world *w, uint64_t run) {
     end_any_run(r, run);
 }
 
+/* What the body has written in other ways is later than its column. */
+static void add_row(qv_world *w, const trace_event *row, uint64_t of_column) {
+    recorder *r = qv__recorder(w);
+    subject s = {row->record->index, qv__slot(row->entity), 0};
+    if (qv__latest_of(r, s) < of_column) qv__note_shared_write(w, s, of_column);
+    if (r->followers) qv__tell_followers(w, row, of_column);
+}
+
 static void drop(qv_world *w, uint64_t first) {
     recorder *r = qv__recorder(w);
     uint64_t oldest = qv__oldest_id(r) < r->archive.end ? qv__oldest_id(r) : r->archive.end;
@@ -210,9 +218,18 @@ static uint64_t place_of(qv_world *w, const char *site) {
     return PLACE_BIT | qv__callback_index(&qv__recorder(w)->callbacks, (label){.site = site});
 }
 
-static const tracer ring_tracer = {add,     add_notice, run_listener,
-                                   end_run, drop,       remember,
-                                   recall,  place_of,   qv__let_followers_rest};
+static const tracer ring_tracer = {
+    .add = add,
+    .add_notice = add_notice,
+    .run_listener = run_listener,
+    .end_run = end_run,
+    .add_row = add_row,
+    .drop = drop,
+    .remember = remember,
+    .recall = recall,
+    .place = place_of,
+    .rest = qv__let_followers_rest,
+};
 
 void qv__trace_root_calls_at(qv_world *w, const char *place) {
     if (!qv__is_traced(w)) return;

@@ -203,13 +203,21 @@ uint64_t qv__latest_of(const recorder *r, subject s);
 /* For the record that has just been added, whose `target` is set. */
 void qv__note_record(qv_world *w, const trace_record *e, uint64_t id, const char *text);
 void qv__note_write_slowly(qv_world *w, subject s, uint64_t id);
+void qv__note_shared_write(qv_world *w, subject s, uint64_t id); /* for a quiet query's row */
 void qv__note_trial_end(recorder *r, const trace_record *e, uint64_t id);
 
+static ALWAYS_INLINE void qv__unmark_latest(recorder *r, uint64_t id) {
+    if (id >= r->archive.end) r->marks[id & r->mask] &= (uint8_t)~IS_LATEST;
+}
+
 static ALWAYS_INLINE void qv__replace_latest(recorder *r, uint64_t *latest, uint64_t id) {
-    if (*latest >= r->archive.end) r->marks[*latest & r->mask] &= (uint8_t)~IS_LATEST;
+    qv__unmark_latest(r, *latest);
     r->marks[id & r->mask] = IS_LATEST;
     *latest = id;
 }
+
+/* Goes through the values of the types that quiet queries have edited. Start it zeroed. */
+bool qv__next_quiet_subject(qv_world *w, subject *s);
 
 /* Takes back what the records from that id on made latest. */
 void qv__drop_latest(recorder *r, uint64_t first);

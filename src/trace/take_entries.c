@@ -120,6 +120,35 @@ qv_trace *qv_trace_take(qv_world *w, uint64_t after) {
     return append_ring(w, t, after < qv__oldest_id(r) ? qv__oldest_id(r) : after + 1);
 }
 
+/* Only the recorder knows which rows a quiet query has changed, so each gets an entry beneath it.
+ */
+static qv_trace *append_quiet_rows(qv_world *w, qv_trace *t) {
+    const recorder *r = qv__recorder(w);
+    uint64_t next = r->next;
+    for (subject s = {0}; t && t->count < QV_MAX_TRACE_CAPACITY && qv__next_quiet_subject(w, &s);) {
+        const qv_trace_entry *column = qv__find_entry(t, t->count, qv__latest_of(r, s));
+        if (!column || column->entity) continue;
+        const type_record *of = qv__record_at(w, s.type);
+        message name, value;
+        qv_trace_entry row = {.id = next++,
+                              .cause = column->id,
+                              .tree = column->tree,
+                              .kind = column->kind,
+                              .entity = qv__entity_at(qv__entities(w), s.slot),
+                              .entity_name = name.text,
+                              .type = of->name,
+                              .after = value.text,
+                              .start = column->start};
+        qv__message_clear(&name);
+        qv__message_clear(&value);
+        qv__add_traced_entity(w, &name, row.entity);
+        if (!(of->traits & TRAIT_OWNS_MEMORY)) /* which a crash may have left half changed */
+            qv__add_value_text(w, &value, of, qv__stored(w, of, s.slot), NULL);
+        t = qv__trace_append(t, &row);
+    }
+    return t;
+}
+
 /* A file holds only so many, and the oldest give way. */
 qv_trace *qv__take_everything(qv_world *w, const allocator *a) {
     const recorder *r = qv__recorder(w);
@@ -131,7 +160,7 @@ qv_trace *qv__take_everything(qv_world *w, const allocator *a) {
     for (uint32_t i = kept->count > room ? kept->count - (uint32_t)room : 0;
          t && i < kept->count && kept->records[i].id < first; i++)
         t = append(w, t, kept->records[i].id, nanoseconds_per_tick);
-    return append_ring(w, t, first);
+    return append_quiet_rows(w, append_ring(w, t, first));
 }
 
 uint64_t qv__newest_entry(const qv_world *w) {

@@ -1,5 +1,7 @@
 #include "trace/trace.h"
 
+#include <stdlib.h>
+
 #include "base/reserve.h"
 #include "base/text.h"
 
@@ -77,18 +79,18 @@ const qv_trace_entry *qv_trace_at(const qv_trace *t, size_t index) {
     return index < qv_trace_count(t) ? &t->entries[index] : NULL;
 }
 
+static int compare_with_entry(const void *id, const void *entry) {
+    uint64_t a = *(const uint64_t *)id, b = ((const qv_trace_entry *)entry)->id;
+    return (a > b) - (a < b);
+}
+
+const qv_trace_entry *qv__find_entry(const qv_trace *t, uint32_t end, uint64_t id) {
+    return end ? bsearch(&id, t->entries, end, sizeof *t->entries, compare_with_entry) : NULL;
+}
+
 uint32_t qv__trace_cause(const qv_trace *t, uint32_t index) {
-    uint64_t cause = t->entries[index].cause;
-    uint32_t low = 0;
-    for (uint32_t high = index; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (t->entries[middle].id < cause) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low < index && t->entries[low].id == cause ? low : NO_ENTRY;
+    const qv_trace_entry *cause = qv__find_entry(t, index, t->entries[index].cause);
+    return cause ? (uint32_t)(cause - t->entries) : NO_ENTRY;
 }
 
 uint64_t qv_trace_biggest_tree(const qv_trace *t) {

@@ -22,6 +22,9 @@ qv_trace *qv__trace_create(const allocator *from);
 /* Copies the entry and its strings. With no memory it destroys the trace, and gives NULL. */
 qv_trace *qv__trace_append(qv_trace *t, const qv_trace_entry *entry);
 
+/* Among the entries before `end`, or NULL. */
+const qv_trace_entry *qv__find_entry(const qv_trace *t, uint32_t end, uint64_t id);
+
 /* The index of the entry's cause, or NO_ENTRY. */
 uint32_t qv__trace_cause(const qv_trace *t, uint32_t index);
 

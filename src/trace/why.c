@@ -2,32 +2,16 @@
 #include "trace/recorder.h"
 #include "trace/trace.h"
 
-static uint64_t latest_about(const recorder *r, subject s, qv_entity e) {
-    uint64_t id = qv__latest_of(r, s);
-    const trace_record *found = qv__find_record(r, id).record;
-    return found && found->entity == e && !found->is_dropped ? id : 0;
-}
-
-static bool has_written_value(qv_world *w, const type_record *of, qv_entity e, uint64_t id) {
-    found_record found = qv__find_record(qv__recorder(w), id);
-    const void *stored = qv__stored(w, of, qv__slot(e));
-    if (!stored || !found.record || !found.values[1]) return !stored;
-    message then, now;
-    qv__message_clear(&now);
-    qv__add_value_text(w, &now, of, stored, NULL);
-    return strcmp(qv__recorded_text(w, &then, &found, 1), now.text) == 0;
-}
-
-/* A quiet query does not say which rows it has changed, so it is the answer for any that differs
- * from what was last written. */
+/* A slot's record may be about an earlier entity, and a quiet query's names none. */
 uint64_t qv__latest_write(qv_world *w, const type_record *of, qv_entity e, qv_entity target) {
     const recorder *r = qv__recorder(w);
     if (!r) return 0;
     if (!qv__entity_alive(qv__entities(w), e)) return qv__death_of(r, e);
     if (!of || !of->type) return 0;
-    uint64_t id = latest_about(r, (subject){of->index, qv__slot(e), target}, e);
-    uint64_t quiet = of->relation ? 0 : latest_about(r, (subject){.type = of->index}, QV_NONE);
-    return quiet > id && !has_written_value(w, of, e, id) ? quiet : id;
+    uint64_t id = qv__latest_of(r, (subject){of->index, qv__slot(e), target});
+    const trace_record *found = qv__find_record(r, id).record;
+    if (!found || found->is_dropped) return 0;
+    return found->entity == e || (!found->entity && qv__stored(w, of, qv__slot(e))) ? id : 0;
 }
 
 qv_trace *qv__take_why_of_value(qv_world *w, const qv_type *type, qv_entity e, qv_entity target) {

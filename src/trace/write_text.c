@@ -83,8 +83,9 @@ qv_status qv__write_text(const qv_trace *t, FILE *out) {
     if (!links) return QV_NO_MEMORY;
     link_entries(t, links);
     for (uint32_t i = 0; i < t->count; i++) {
+        if (links[i].parent != NO_ENTRY) continue;
         if (i == 0 || t->entries[i].tree != t->entries[i - 1].tree) write_heading(t, i, out);
-        if (links[i].parent == NO_ENTRY) write_subtree(t, links, i, out);
+        write_subtree(t, links, i, out);
     }
     qv__free(&t->allocator, links);
     return QV_OK;

@@ -28,6 +28,7 @@ core_sources += files(
   'requests.c',
   'spawn.c',
   'teardown.c',
+  'traced_query.c',
   'unlink.c',
   'world.c',
   'write.c',

@@ -174,7 +174,7 @@ static ALWAYS_INLINE qv_status visit_runs(qv_world *w, query *q, bool is_changed
         qv_status status = q->edits || w->waiting ? qv__query_open(q, q->slots, run.length) : QV_OK;
         qv__follow_reads(w, outer.on_read); /* the body reads for its caller */
         if (is_changed && !status) qv__unmark_visited(w, q);
-        if (!status) q->desc->run(w, &q->rows, q->desc->user);
+        if (!status) qv__run_body(q);
         if (is_changed && UNLIKELY(q->copies_visited) && !status) qv__copy_visited(w, q);
         qv__outside_end(w, outside);
         qv__scope_end(w, outer);
@@ -190,15 +190,6 @@ static ALWAYS_INLINE qv_status visit_runs(qv_world *w, query *q, bool is_changed
 static NOINLINE qv_status visit_changed(qv_world *w, query *q) {
     qv_status status = qv__select_changed(w, q);
     return status ? status : visit_runs(w, q, true);
-}
-
-/* Quiet columns are traced whole, and not row by row. */
-static NOINLINE void trace_edits(const query *q) {
-    qv__note_place(q->world, q->desc->site);
-    for (uint32_t i = 0; i < q->selection.term_count; i++) {
-        if (q->desc->terms[i].access == QV_ACCESS_QUIET_EDIT)
-            qv__trace(q->world, (trace_event){.kind = TRACED_QUIET, .record = q->records[i]});
-    }
 }
 
 static bool includes_disabled(const query *q) {
@@ -218,7 +209,7 @@ qv_status qv_query_using(qv_world *w, const qv_query_desc *desc) {
     query q; /* too large to clear for each call */
     q.world = w;
     q.desc = desc;
-    q.edits = false;
+    q.edits = q.is_traced = false;
     q.read_run = 0;
     q.selection.term_count = 0;
     q.meets_gate = UNLIKELY(qv__is_gated(w)) && qv__meets_gate(w);
@@ -229,7 +220,7 @@ qv_status qv_query_using(qv_world *w, const qv_query_desc *desc) {
     qv_status status = compile(w, &q, desc);
     if (!status) {
         q.meets_gate = q.meets_gate && edits_recorded_type(&q);
-        if (q.edits && qv__is_traced(w)) trace_edits(&q);
+        if (q.edits && qv__is_traced(w)) qv__trace_query(&q);
         qv__selection_begin(qv__store(w), &q.selection, includes_disabled(&q));
         w->query_depth++;
         status = desc->changed.id ? visit_changed(w, &q)

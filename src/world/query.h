@@ -21,6 +21,8 @@ typedef struct query {
     bool meets_gate;     /* so each of its edits has to be admitted */
     bool copies_visited; /* see changed_query.h */
     uint64_t read_run;   /* not 0 if marks have been read during this run; see edit_marks.h */
+    bool is_traced;
+    uint64_t trace_ids[QV_MAX_TERMS]; /* of the quiet columns, if it is */
     selection selection;
 } query;
 
@@ -42,5 +44,17 @@ void qv__query_point_at(query *q, uint32_t row, uint32_t present);
 /* Inside a nested scope, with the columns pointing at the first of these entities. Opens the edits
  * of as many as can go to the body together, and leaves that number in `rows.count`. */
 qv_status qv__query_open(query *q, const uint32_t *slots, uint32_t count);
+
+/* traced_query.c */
+void qv__trace_query(query *q);
+void qv__run_traced_body(query *q);
+
+static ALWAYS_INLINE void qv__run_body(query *q) {
+    if (UNLIKELY(q->is_traced)) {
+        qv__run_traced_body(q);
+    } else {
+        q->desc->run(q->world, &q->rows, q->desc->user);
+    }
+}
 
 #endif

@@ -359,6 +359,33 @@ TEST(a_breakpoint_ignores_previews_and_an_edit_there_may_end_the_inspector_or_th
     }
 }
 
+static void count_rows_up(qv_world *w, const qv_rows *rows, void *user) {
+    qv_edit_column(rows, Bag)[0].serial++;
+}
+
+static void count_up_quietly(qv_world *w, const qv_timer_call *call, void *user) {
+    qv_query(w, .terms = {qv_quiet_edits(Bag)}, .run = count_rows_up);
+}
+
+TEST(a_breakpoint_sees_what_a_quiet_query_changes) {
+    qv_world *w = begin(false);
+    qv_set(w, QV_WORLD, Hour, DAY);
+    qv_set(w, QV_WORLD, Bag);
+    qv_observe(w, .on = {qv_on_change(Hour)}, .run = destroy_world);
+    ask(&page, "{`type`:`breakpoints`,`all`:[{`on`:`value`,`name`:`Bag`,`path`:[`serial`],"
+               "`test`:`>=`,`operand`:`3`}]}");
+    qv_timer_start(w, .every = 0.001, .run = count_up_quietly);
+    world = NULL;
+    uv_thread_t thread;
+    assert_int_equal(uv_thread_create(&thread, run_world, w), 0);
+    do ask(&page, "{`type`:`look`,`selected`:1}");
+    while (strcmp(text_at("run/mode"), "paused") != 0);
+    assert_int_equal(number_at("entity/components/1/value/serial"), 3);
+    edit(QV_WORLD, "Hour", "[]", "`NIGHT`");
+    uv_thread_join(&thread);
+    finish();
+}
+
 TEST(it_ends_with_its_owner_frees_its_port_and_leaves_a_trace_as_it_found_it) {
     qv_world *w = open_world();
     qv_entity owner = qv_spawn(w);

@@ -82,8 +82,12 @@ TEST(a_full_disk_is_reported) {
     qv_trace_destroy(trace);
 }
 
+static void drain(qv_world *w, const qv_rows *rows, void *user) {
+    qv_edit_column(rows, Mana)[0].n--;
+}
+
 static const char *traced_by_environment(bool destroys_world) {
-    static char text[200];
+    static char text[400];
     char path[] = "/tmp/quiver-trace-XXXXXX.txt";
     int file = mkstemps(path, 4);
     fflush(NULL);
@@ -94,6 +98,8 @@ static const char *traced_by_environment(bool destroys_world) {
         w = qv_world_create(NULL);
         qv_world_destroy(qv_world_create(NULL)); /* which the exit must not save again */
         qv_set(w, QV_WORLD, Mana, {3});
+        qv_query(w, .terms = {qv_quiet_edits(Mana)}, .run = drain);
+        qv_set(w, QV_WORLD, Shield);
         if (destroys_world) qv_world_destroy(w);
         exit(0);
     }
@@ -109,6 +115,9 @@ TEST(the_environment_turns_it_on_whether_or_not_the_world_is_destroyed) {
     for (int destroys_world = 0; destroys_world < 2; destroys_world++) {
         const char *text = traced_by_environment(destroys_world);
         assert_contains(text, "tree 1\n  add Mana on world: {n: 3} at ", __FILE__, __LINE__);
+        assert_contains(text, "\n    quiet edit Mana on world: {n: 2}\ntree 3\n", __FILE__,
+                        __LINE__);
+        assert_null(strstr(strstr(text, "tree 3"), "tree 2"));
     }
 }
 

@@ -222,6 +222,40 @@ TEST(a_quiet_query_is_why_only_for_what_it_changed) {
     close_world(w);
 }
 
+static void bump_one(qv_world *w, const qv_rows *rows, void *e) {
+    for (size_t i = 0; i < rows->count; i++)
+        qv_edit_column(rows, Health)[i].n += qv_row_entity(rows, i) == *(qv_entity *)e;
+}
+
+OBSERVER(poison) { qv_query(w, .terms = {qv_quiet_edits(Health)}, .run = bump_one, .user = user); }
+OBSERVER(regrow) { qv_query(w, .terms = {qv_quiet_edits(Health)}, .run = bump_one, .user = user); }
+
+static void send_ping(qv_world *w, void *user) { qv_broadcast(w, Ping); }
+
+TEST(each_row_has_the_quiet_query_that_changed_it_however_many_have_run_since) {
+    begin(64);
+    qv_entity elf = spawn_named(w, "elf"), bat = spawn_named(w, "bat"), victim = orc;
+    qv_set(w, elf, Health, {8});
+    qv_set(w, bat, Health, {2});
+    qv_observe(w, .on = {qv_on_event(Ping)}, .run = poison, .user = &victim);
+    qv_observe(w, .on = {qv_on_event(Hit)}, .run = regrow, .user = &elf);
+    qv_broadcast(w, Ping);
+    for (int i = 1; i <= 500; i++) qv_broadcast(w, Hit, {i});
+    victim = elf;
+    qv_preview(w, .run = send_ping, .look = look_at_nothing);
+    fill_ring();
+    assert_has(why_of(orc, Health), "observer poison");
+    assert_has(why_of(elf, Health), "event Hit: {n: 500}");
+    assert_has(why_of(bat, Health), "add Health");
+
+    qv_despawn(w, orc);
+    qv_entity heir = qv_spawn(w);
+    assert_int_equal((uint32_t)heir, (uint32_t)orc);
+    assert_int_equal(qv_why(w, heir, Health, listen()), QV_ABSENT);
+    fclose(out);
+    close_world(w);
+}
+
 static void again(qv_world *w, const qv_timer_call *call, void *user) {
     qv_edit(w, orc, Health)->n++;
     qv_timer_start(w, .after = 1, .run = again);
