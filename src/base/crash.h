@@ -1,6 +1,6 @@
 /* A crash is a fault or an abort that is about to end the process. This lets one function run
  * first. The program's own handlers then run, and its exit status is, as they would have without.
- * On Windows these do nothing. */
+ */
 #ifndef QV_BASE_CRASH_H
 #define QV_BASE_CRASH_H
 
@@ -8,8 +8,8 @@
 
 #include "base/memory.h"
 
-/* It runs once at most, in a signal handler, and is given up if it faults too. So it may take no
- * lock, and only the memory and the stream below. */
+/* It runs once at most, in a signal handler or on a thread of its own, and is given up if it faults
+ * too. So it may take no lock, and only the memory and the stream below. */
 typedef void crash_fn(const char *signal_name);
 
 /* The second puts back each handler that has not been replaced since. Callers take turns. */

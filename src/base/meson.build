@@ -1,7 +1,8 @@
 core_sources += files(
   'arena.c',
   'bit_set.c',
-  'crash.c',
+  'crash_posix.c',
+  'crash_windows.c',
   'fields.c',
   'file_posix.c',
   'file_windows.c',

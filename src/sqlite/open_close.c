@@ -109,7 +109,7 @@ static qv_database *create(qv_world *w, const qv_database_desc *desc, error_stat
     }
     *db = (qv_database){
         .storage = {add_waiter, qv__add_request, qv__database_needs_turn, give_up_deltas,
-                    world_ends},
+                    world_ends, .has_loaded = false},
         .world = w,
         .load = {.revision = desc->revision, .migrate = desc->migrate, .user = desc->user},
         .path = strdup(desc->path),

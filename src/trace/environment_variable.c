@@ -51,10 +51,8 @@ static qv_status write_file(const qv_trace *t, const char *path) {
     return fclose(out) ? QV_SYSTEM : status;
 }
 
-static void save(recorder *r) {
+static void write_everything(recorder *r, const char *path) {
     qv_world *w = r->world;
-    char *path = r->path;
-    r->path = NULL;
     qv__collect_archive(w);
     qv_trace *t = qv__take_everything(w, &r->allocator);
     qv_status status = t ? write_file(t, path) : QV_NO_MEMORY;
@@ -65,14 +63,21 @@ static void save(recorder *r) {
                                              : qv_status_message(status));
     }
     qv_trace_destroy(t);
-    qv__free(qv__allocator(w), path);
+}
+
+/* A program's own handler for a crash may call exit, which must not write over the crash. */
+static void save(recorder *r) {
+    char *path = r->path;
+    r->path = NULL;
+    if (r->next != r->next_at_crash) write_everything(r, path);
+    qv__free(qv__allocator(r->world), path);
 }
 
 /* It takes no lock, as the crash may have come while one was held. The world is the one that is in
  * a call, or else the oldest. */
 static void save_at_crash(const char *signal_name) {
-    const recorder *r = NULL;
-    for (const chain *link = unsaved; link && !(r && qv__depth(r->world)); link = link->next)
+    recorder *r = NULL;
+    for (chain *link = unsaved; link && !(r && qv__depth(r->world)); link = link->next)
         r = CONTAINER_OF(link, recorder, in_unsaved);
     if (!r || holds_something_else(r->path)) return;
     const allocator memory = qv__crash_allocator();
@@ -87,6 +92,7 @@ static void save_at_crash(const char *signal_name) {
     int fd = t ? qv__open_file(r->path, OPEN_TO_OVERWRITE) : -1;
     if (fd >= 0) qv_trace_write(t, format_for(r->path), qv__crash_stream(fd));
     if (fd >= 0) qv__close_file(fd);
+    if (fd >= 0) r->next_at_crash = r->next;
 }
 
 /* With the lock held. */

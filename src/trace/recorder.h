@@ -151,6 +151,7 @@ typedef struct recorder {
     char *path;
     qv_world *world;
     chain in_unsaved;
+    uint64_t next_at_crash;
 } recorder;
 
 static inline recorder *qv__recorder(const qv_world *w) {

@@ -16,7 +16,7 @@ static char text[1 << 14];
 
 OBSERVER(crash) { raise(*(const int *)user); }
 
-static void exit_with_42(int number) { _exit(42); }
+static void exit_with_42(int number) { exit(42); }
 
 /* Gives the child's status, and leaves its trace in `text`. */
 static int crash_with(int number, void (*handler)(int)) {

@@ -1,14 +1,6 @@
 #include "base/crash.h"
 
-#ifdef _WIN32
-
-void qv__watch_for_crash(crash_fn *run) {}
-void qv__stop_watching_for_crash(void) {}
-allocator qv__crash_allocator(void) { return *LIBC_ALLOCATOR; }
-FILE *qv__crash_stream(int fd) { return NULL; }
-
-#else
-
+#ifndef _WIN32
 #include <errno.h>
 #include <pthread.h>
 #include <setjmp.h>
