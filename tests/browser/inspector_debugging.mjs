@@ -252,6 +252,23 @@ await test("among 20,000 busy entities, old causes and every loop are kept", asy
     await running.stop();
 });
 
+await test("a runaway has failed, a wait is no loop, and a computed state takes no edit", async () => {
+    await visit(scriptAt("inspected_labels.lua"), "--instructions", "100000");
+    await page.choose("world");
+    await page.shows(".card", "It follows other values");
+    assert.ok(await page.run(place => window.elementAt(place).matches(":disabled"),
+                             {outer: ".card", text: "Light", inner: "input"}));
+    await page.edit("Cue", "value", "1");
+    await page.shows("#tree .lap", "failed");
+    await page.edit("Cue", "value", "2");
+    await until(async () => `${await page.lit("#components")}` === "night");
+    assert.match(await page.why(".card", "Hour"), /labels.lua:18[^]*labels.lua:18[^]*night/);
+    assert.deepEqual(await page.texts("#tree .lap"), []);
+    await page.tab("timings");
+    for (const name of ["Legs", "Arms"]) await page.shows("#costs tr", `${name}.b enter`);
+    await running.stop();
+});
+
 await test("a failed reload is a problem, and a server's client outlasts a pause", async () => {
     const script = join(folder, "served.lua");
     copyFileSync(scriptAt("inspected_server.lua"), script);

@@ -322,6 +322,55 @@ static char *answers_with(uint32_t capacity) {
     return text;
 }
 
+static size_t bytes_held;
+
+static void *count_bytes(void *block, size_t size, void *user) {
+    max_align_t *header = block ? (max_align_t *)block - 1 : NULL;
+    size_t held = 0;
+    if (header) memcpy(&held, header, sizeof held);
+    bytes_held += size - held;
+    if (!size) {
+        free(header);
+        return NULL;
+    }
+    header = realloc(header, sizeof *header + size);
+    assert_non_null(header);
+    return (max_align_t *)memcpy(header, &size, sizeof size) + 1;
+}
+
+static void bump_all(qv_world *w, const qv_rows *rows, void *user) {
+    for (size_t i = 0; i < rows->count; i++) qv_edit_column(rows, Health)[i].n++;
+}
+
+typedef enum writer { BY_RULE, BY_QUERY, BY_QUIET_QUERY } writer;
+enum { MEASURED = 20000 };
+
+static size_t most_bytes_with(writer by, bool is_traced) {
+    static qv_entity all[MEASURED];
+    size_t most = 0;
+    w = qv_world_create(&(qv_world_desc){.resize = count_bytes});
+    for (int i = 0; i < MEASURED; i++) all[i] = qv_spawn_with(w, qv_value_of(Health));
+    qv_observe(w, .on = {qv_on_event(Hit)}, .run = hurt);
+    if (is_traced) qv_trace_start(w, .capacity = 64);
+    for (int round = 0; round < 5; round++) {
+        for (int i = 0; by == BY_RULE && i < MEASURED; i++) qv_emit(w, all[i], Hit, {1});
+        if (by == BY_QUERY) qv_query(w, .terms = {qv_edits(Health)}, .run = bump_all);
+        if (by == BY_QUIET_QUERY) qv_query(w, .terms = {qv_quiet_edits(Health)}, .run = bump_all);
+        fill_ring();
+        if (bytes_held > most) most = bytes_held;
+    }
+    qv_world_destroy(w);
+    return most;
+}
+
+TEST(a_kept_cause_takes_the_memory_that_the_manual_says) {
+    static const size_t most[] = {[BY_RULE] = 1000, [BY_QUERY] = 1000, [BY_QUIET_QUERY] = 12};
+    for (writer by = BY_RULE; by <= BY_QUIET_QUERY; by++) {
+        size_t extra = most_bytes_with(by, true) - most_bytes_with(by, false);
+        assert_in_range(extra / MEASURED, 8, most[by]);
+    }
+}
+
 TEST(a_small_ring_answers_as_a_large_one_does) {
     char *small = answers_with(1), *large = answers_with(1 << 17);
     assert_true(strlen(large) > 100000);
