@@ -167,6 +167,10 @@ static inline void qv__trace_change(qv_world *w, const type_record *r, qv_entity
                                .target = target});
 }
 
+static inline void qv__trace_row(qv_world *w, const trace_event *row, uint64_t of_column) {
+    if (qv__is_traced(w)) qv__executor(w)->tracer->add_row(w, row, of_column);
+}
+
 static inline void qv__trace_drop(qv_world *w, trace_span begun) {
     if (begun.id && qv__is_traced(w)) qv__executor(w)->tracer->drop(w, begun.id);
 }

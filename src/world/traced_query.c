@@ -36,12 +36,12 @@ static void trace_rows(const query *q, uint32_t term, const char *copy) {
     qv_world *w = q->world;
     size_t size = q->records[term]->pool.size;
     trace_event row = {.kind = TRACED_QUIET, .record = q->records[term]};
-    for (size_t i = 0; i < q->rows.count && qv__is_traced(w); i++) {
+    for (size_t i = 0; i < q->rows.count; i++) {
         row.before = copy ? copy + i * size : NULL;
         row.after = (const char *)q->columns[term] + i * size;
         if (copy && memcmp(row.before, row.after, size) == 0) continue;
         row.entity = qv_row_entity(&q->rows, i);
-        qv__executor(w)->tracer->add_row(w, &row, q->trace_ids[term]);
+        qv__trace_row(w, &row, q->trace_ids[term]);
     }
 }
 
