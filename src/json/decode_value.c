@@ -291,6 +291,37 @@ bool qv__decode_element(decoder *d, const qv_field *f, const json_t *json, void 
     }
 }
 
+/* Adds the present name of each part of the path, which it cuts up. */
+static void rename_path(const decoder *d, char *path, message *to, bool *may_lose) {
+    const qv_type *within = d->type;
+    for (char *name = path, after = '.'; after; name += strlen(name) + 1) {
+        size_t length = strcspn(name, ".[");
+        bool is_index = after == '[';
+        after = name[length];
+        name[length] = '\0';
+        const qv_field *f = within && !is_index ? qv__field_for(d, within, name) : NULL;
+        if (!is_index) within = f && f->kind == QV_KIND_STRUCT ? f->type : NULL;
+        *may_lose |= !is_index && qv__may_lose(d, name);
+        qv__message_add(to, "%s%.1s", f ? f->name : is_index ? name : renamed(d, name), &after);
+    }
+}
+
+bool qv__rename_tween(decoder *d, const qv_type *type, qv_tween_path *tween, bool *may_lose) {
+    *may_lose = false;
+    if (qv__find_number(type, tween->field, &(qv_field){0})) return true;
+    const char *saved = tween->field ? tween->field : "value";
+    message *path = qv__decoder_block(d, sizeof *path);
+    char *parts = path ? qv__decoder_block(d, strlen(saved) + 1) : NULL;
+    if (!parts) return false;
+    d->type = type;
+    rename_path(d, memcpy(parts, saved, strlen(saved)), path, may_lose);
+    d->type = NULL;
+    bool is_whole = type->kind != QV_KIND_STRUCT && strcmp(path->text, "value") == 0;
+    if (!qv__find_number(type, is_whole ? NULL : path->text, &(qv_field){0})) return false;
+    tween->field = is_whole ? NULL : path->text;
+    return true;
+}
+
 void *qv__decoder_value(decoder *d, const qv_type *type, const void *base) {
     void *block = qv__decoder_block(d, (size_t)type->size + type->align);
     if (!block) return NULL;

@@ -3,6 +3,7 @@
 #define QV_JSON_DECODE_VALUE_H
 
 #include <jansson.h>
+#include <quiver/image.h>
 #include <quiver/json.h>
 
 #include "json/error.h"
@@ -42,6 +43,10 @@ const qv_field *qv__field_for(const decoder *d, const qv_type *within, const cha
 
 /* Whether the declaration of the type being decoded lets the values of this name be lost. */
 bool qv__may_lose(const decoder *d, const char *name);
+
+/* Gives a tween's path the names that its type has now, in text that lasts until the reset. Gives
+ * false if that number has no place; `*may_lose` then says whether the declaration allows that. */
+bool qv__rename_tween(decoder *d, const qv_type *type, qv_tween_path *tween, bool *may_lose);
 
 /* Tells `unknown` of data that has no place, or fails. */
 bool qv__decode_unknown(decoder *d, const value_path *at);

@@ -320,6 +320,10 @@ static void decode_values(const step_decoder *d, const json_t *event, const json
         in->component = decode_value(d, type, value, added, "type");
         s->is_dropped |= !in->component.type;
     }
+    bool may_lose;
+    if (in->kind == QV_INPUT_TIMER && in->action == QV_TIMER_TWEEN && in->component.type &&
+        !qv__rename_tween(d->decoder, in->component.type, &in->tween, &may_lose))
+        s->is_dropped |= may_lose;
     if (components) in->components = decode_components(d, components, added);
     if (in->kind == QV_INPUT_SET || in->kind == QV_INPUT_EDITED)
         s->added = decode_components(d, NULL, added);

@@ -485,10 +485,11 @@ static void load_timer(snapshot_loader *l, json_t *json, const value_path *at) {
         return;
     }
     if (!despawns) fact.value.type = find_renamed(l, json_string_value(name), fact.entity, true);
+    bool may_lose;
     if (fact.action == QV_TIMER_TWEEN && fact.value.type &&
-        !qv__find_number(fact.value.type, fact.tween.field, &(qv_field){0})) {
+        !qv__rename_tween(&l->decoder, fact.value.type, &fact.tween, &may_lose)) {
         const value_path *of = MEMBER(NULL, fact.value.type->name);
-        if (!migrates(l))
+        if (!migrates(l) && !may_lose)
             qv__decode_unknown(&l->decoder, fact.tween.field ? MEMBER(of, fact.tween.field) : of);
         return;
     }
