@@ -48,7 +48,9 @@ trace_span qv__trace_part(const runner *r, qv_entity e, const chart_part *p, qv_
 trace_span qv__trace_move(const qv_machine *m, const chart_state *from, const chart_state *to,
                           const chart_transition *by) {
     const runner *r = m->runner;
-    const char *site = by ? qv__callback_site(r, by->user, QV_MOVE_) : NULL;
+    bool has_callers_line = !by && !qv__is_event(qv__reason(r->env.world));
+    const char *site =
+        has_callers_line ? NULL : qv__callback_site(r, by ? by->user : NULL, QV_MOVE_);
     return qv__trace_begin(r->env.world,
                            (trace_event){.kind = TRACED_MACHINE,
                                          .label = {qv__traced_name(r), site},

@@ -54,7 +54,7 @@ static qv_status write_file(const qv_trace *t, const char *path) {
 static void write_everything(recorder *r, const char *path) {
     qv_world *w = r->world;
     qv__collect_archive(w);
-    qv_trace *t = qv__take_everything(w, &r->allocator);
+    qv_trace *t = qv__take_everything(w, &r->allocator, true);
     qv_status status = t ? write_file(t, path) : QV_NO_MEMORY;
     if (status) {
         qv__report_at(w, NULL, status, "QUIVER_TRACE: cannot write %s: %s", path,
@@ -81,7 +81,7 @@ static void save_at_crash(const char *signal_name) {
         r = CONTAINER_OF(link, recorder, in_unsaved);
     if (!r || holds_something_else(r->path)) return;
     const allocator memory = qv__crash_allocator();
-    qv_trace *t = qv__take_everything(r->world, &memory);
+    qv_trace *t = qv__take_everything(r->world, &memory, false);
     uint64_t cause = qv__reason(r->world);
     qv_trace_add(t, &(qv_trace_entry){.id = r->next + qv_trace_count(t), /* past any quiet rows */
                                       .cause = qv__is_event(cause) ? cause : 0,

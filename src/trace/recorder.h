@@ -252,7 +252,7 @@ void qv__pick_chain(id_picks *p, uint64_t id, uint32_t causes, bool in_its_tree)
 qv_trace *qv__take_picks(id_picks *p);
 
 /* The archive and the ring together. It takes no other memory than the allocator's. */
-qv_trace *qv__take_everything(qv_world *w, const allocator *a);
+qv_trace *qv__take_everything(qv_world *w, const allocator *a, bool is_at_rest);
 
 const char *qv__traced_kind_name(unsigned kind);
 

@@ -121,8 +121,8 @@ qv_trace *qv_trace_take(qv_world *w, uint64_t after) {
 }
 
 /* Only the recorder knows which rows a quiet query has changed, so each gets an entry beneath it.
- */
-static qv_trace *append_quiet_rows(qv_world *w, qv_trace *t) {
+ * In the middle of a call, a value may be another's work that is not yet recorded. */
+static qv_trace *append_quiet_rows(qv_world *w, qv_trace *t, bool is_at_rest) {
     const recorder *r = qv__recorder(w);
     uint64_t next = r->next;
     for (subject s = {0}; t && t->count < QV_MAX_TRACE_CAPACITY && qv__next_quiet_subject(w, &s);) {
@@ -142,15 +142,14 @@ static qv_trace *append_quiet_rows(qv_world *w, qv_trace *t) {
         qv__message_clear(&name);
         qv__message_clear(&value);
         qv__add_traced_entity(w, &name, row.entity);
-        if (!(of->traits & TRAIT_OWNS_MEMORY)) /* which a crash may have left half changed */
-            qv__add_value_text(w, &value, of, qv__stored(w, of, s.slot), NULL);
+        if (is_at_rest) qv__add_value_text(w, &value, of, qv__stored(w, of, s.slot), NULL);
         t = qv__trace_append(t, &row);
     }
     return t;
 }
 
 /* A file holds only so many, and the oldest give way. */
-qv_trace *qv__take_everything(qv_world *w, const allocator *a) {
+qv_trace *qv__take_everything(qv_world *w, const allocator *a, bool is_at_rest) {
     const recorder *r = qv__recorder(w);
     const archive *kept = &r->archive;
     uint64_t first = qv__oldest_id(r) < kept->end ? qv__oldest_id(r) : kept->end;
@@ -160,7 +159,7 @@ qv_trace *qv__take_everything(qv_world *w, const allocator *a) {
     for (uint32_t i = kept->count > room ? kept->count - (uint32_t)room : 0;
          t && i < kept->count && kept->records[i].id < first; i++)
         t = append(w, t, kept->records[i].id, nanoseconds_per_tick);
-    return append_quiet_rows(w, append_ring(w, t, first));
+    return append_quiet_rows(w, append_ring(w, t, first), is_at_rest);
 }
 
 uint64_t qv__newest_entry(const qv_world *w) {

@@ -16,6 +16,10 @@ static char text[1 << 14];
 
 OBSERVER(crash) { raise(*(const int *)user); }
 
+static void drain(qv_world *w, const qv_rows *rows, void *user) {
+    qv_edit_column(rows, Health)[0].n--;
+}
+
 static void exit_with_42(int number) { exit(42); }
 
 /* Gives the child's status, and leaves its trace in `text`. */
@@ -31,6 +35,8 @@ static int crash_with(int number, void (*handler)(int)) {
         setenv("QUIVER_TRACE_SIZE", "10", 1);
         qv_world *w = qv_world_create(NULL);
         qv_set(w, QV_WORLD, Mana, {3});
+        qv_set(w, QV_WORLD, Health, {9});
+        qv_query(w, .terms = {qv_quiet_edits(Health)}, .run = drain);
         for (int i = 0; i < 1000; i++) qv_set(w, QV_WORLD, Shield, {i});
         qv_observe(w, .on = {qv_on_event(Ping)}, .run = crash, .user = &number);
         qv_broadcast(w, Ping);
@@ -50,6 +56,7 @@ TEST(a_crash_writes_the_trace_and_ends_the_program_as_it_would_have) {
     assert_has(text, "add Mana on world: {n: 3}");
     assert_has(text, "    observer crash at tests/trace/crashes.c:");
     assert_has(text, "      error crash: SIGABRT\n");
+    assert_has(text, "    quiet edit Health on world\n"); /* the crash may have changed it since */
     assert_null(strstr(text, "{n: 500}"));
 
     status = crash_with(SIGSEGV, exit_with_42);
