@@ -153,6 +153,11 @@ QV_API bool qv__is_checkpoint(const qv_world *w);
 QV_API qv_status qv__start_from_checkpoint(qv_image *image, const qv_type *const *keep,
                                            qv_fault *fault);
 
+/* Gives an entity the member that is the image's first fact, with its details and with ids as they
+ * are. From outside, that is one QV_INPUT_MACHINE, with this `call`. */
+qv_status qv__add_saved_member(qv_image *image);
+#define MEMBER_IS_RESTORED "restore"
+
 /* Has an image that was read count as captured from its world. */
 void qv__mark_captured(qv_image *image);
 

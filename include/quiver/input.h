@@ -52,7 +52,7 @@ typedef enum qv_input_kind {
     QV_INPUT_CLOCK,
 
     /* A `call`, such as "step", on `crowd` or on `entity`'s member of it. It may have a `state`, an
-     * `event`, or a frame time in `after`. */
+     * `event`, or a frame time in `after`. "restore" has only an `image`, of a prefab's member. */
     QV_INPUT_MACHINE,
 
     /* What follows, up to its verdict, is the function of a `call`: "atomic", "try", or "step" or

@@ -32,16 +32,19 @@ static qv_status note_owner(const subset *v, const tie *t, const qv_owner *owner
 }
 
 /* How long the scale has lasted decides how its later times round. */
-static qv_status describe_other(const subset *v, const loop_clock *c, qv_owner owner) {
-    const event_loop *l = qv__loop_of(v->world);
-    return qv__tell(v, (qv_fact){QV_FACT_OTHER_CLOCK, .clock = {c->id}, .key = c->name,
-                                 .number = qv__living_clock(c->entry.clock)->id, .owner = owner,
-                                 .paused = c->entry.holds & HELD_BY_PAUSE, .rate = c->scale,
-                                 .exact_time = qv__clock_time_at(c, qv__present(l)) + c->offset,
-                                 .exact_every = qv__entry_time(l, &c->entry) - c->changed_at});
+qv_fact qv__fact_of_clock(const event_loop *l, const loop_clock *c, qv_owner owner) {
+    return (qv_fact){QV_FACT_OTHER_CLOCK,
+                     .clock = {c->id},
+                     .key = c->name,
+                     .number = qv__living_clock(c->entry.clock)->id,
+                     .owner = owner,
+                     .paused = c->entry.holds & HELD_BY_PAUSE,
+                     .rate = c->scale,
+                     .exact_time = qv__clock_time_at(c, qv__present(l)) + c->offset,
+                     .exact_every = qv__entry_time(l, &c->entry) - c->changed_at};
 }
 
-/* A subtree has those that it owns, unless they have names. */
+/* A subtree has those that it owns. */
 qv_status qv__describe_other_clocks(const subset *v) {
     event_loop *l = qv__loop_of(v->world);
     if (!l || qv__list_empty(&l->clocks)) return QV_OK;
@@ -54,8 +57,9 @@ qv_status qv__describe_other_clocks(const subset *v) {
             status = qv__visit_ties_of(v, owner, note_owner, &owners);
         const map_value *index =
             owners.items ? qv__map_find(&owners.by_clock, qv__key(c, 0)) : NULL;
-        if (!status && !c->ended && (qv__subset_is_whole(v) || (index && !c->name)))
-            status = describe_other(v, c, index ? owners.items[index->number] : (qv_owner){0});
+        if (!status && !c->ended && (qv__subset_is_whole(v) || index))
+            status = qv__tell(
+                v, qv__fact_of_clock(l, c, index ? owners.items[index->number] : (qv_owner){0}));
     }
     qv__free(qv__allocator(v->world), owners.items);
     qv__map_free(&owners.by_clock, qv__allocator(v->world));
@@ -96,7 +100,7 @@ static void resume_clock(event_loop *l, loop_clock *c, const qv_fact *f) {
     qv__reschedule_clock(l, c);
 }
 
-static qv_status restore_other(event_loop *l, const qv_fact *f) {
+qv_status qv__restore_other_clock(event_loop *l, const qv_fact *f) {
     if (!qv__find_clock(l, f->clock)) {
         qv_clock_desc desc = {{f->number}, f->key, f->owner, SITE_NAMED("a saved clock")};
         if (!qv__find_clock(l, desc.follows) ||
@@ -106,9 +110,7 @@ static qv_status restore_other(event_loop *l, const qv_fact *f) {
         if (status) return status;
         qv__find_clock(l, f->clock)->maker = BY_RULE;
     }
-    loop_clock *c = qv__find_clock(l, f->clock);
-    resume_clock(l, c, f);
-    c->is_restored = true;
+    resume_clock(l, qv__find_clock(l, f->clock), f);
     return QV_OK;
 }
 
@@ -122,8 +124,10 @@ qv_status qv__restore_clocks(const qv_image *image) {
 
     qv_status status = QV_OK;
     for (uint32_t i = 0; i < image->fact_count && !status; i++) {
-        if (image->facts[i].kind == QV_FACT_OTHER_CLOCK)
-            status = restore_other(l, &image->facts[i]);
+        const qv_fact *f = &image->facts[i];
+        if (f->kind != QV_FACT_OTHER_CLOCK) continue;
+        status = qv__restore_other_clock(l, f);
+        if (!status) qv__find_clock(l, f->clock)->is_restored = true;
     }
     EACH_CLOCK(c, l) {
         bool stays = c->is_restored || c->maker == BY_ROOT || c->maker == BY_START_UP;

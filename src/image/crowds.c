@@ -79,12 +79,11 @@ void qv__remove_members(const subset *v) {
     while (remove_one(v->world, qv__id_of_slot(v->world, slot))) continue;
 }
 
-qv_status qv__restore_member(const qv_image *image, const qv_fact *member, qv_remap_fn *remap,
-                             void *user) {
+qv_status qv__restore_member(const qv_image *image, const qv_fact *member) {
     qv_crowd *c = qv_find_crowd(image->world, member->crowd);
     if (!c && qv__needs_absent_crowd(image->world, member)) return QV_OK;
-    qv_entity e = remap ? remap(member->entity, user) : member->entity;
-    saved_details details = {member + 1, image->facts + image->fact_count, remap, user};
+    qv_entity e = member->entity;
+    saved_details details = {member + 1, image->facts + image->fact_count};
     const char *regions[QV_MAX_REGIONS + 1];
     qv__list_regions(qv_crowd_chart(c), &details, regions);
     qv_member_desc desc = {e, member->state,
@@ -93,6 +92,23 @@ qv_status qv__restore_member(const qv_image *image, const qv_fact *member, qv_re
     qv_status status = c ? qv__crowd_restore(c, &desc, qv__restore_details, &details) : QV_STALE;
     if (status || !member->jump) return status;
     return qv_machine_jump(qv_crowd_machine(c, qv_crowd_member_of(c, e)), member->jump);
+}
+
+qv_status qv__show_unsaved_states(const qv_image *image, const qv_fact *member, qv_entity e) {
+    qv_world *w = image->world;
+    qv_crowd *c = qv_find_crowd(w, member->crowd);
+    qv_member joined = c && c->binding.shown ? qv_crowd_member_of(c, e) : (qv_member){0};
+    if (!joined.id) return QV_OK;
+    qv_machine m = {.runner = &c->runner};
+    qv__crowd_load(c, &m, qv__members_find(&c->table, joined.id));
+    EACH_SHOWN(s, c) {
+        int64_t value = qv__value_to_show(&m, s);
+        if (value < 0 || qv__first_saved_value(image, s->type) || qv__value_shown(w, &m, s) >= 0)
+            continue;
+        qv_status status = qv_set_value(w, e, s->type, &(uint64_t){qv__bytes_to_show(s, value)});
+        if (status) return status;
+    }
+    return QV_OK;
 }
 
 /* A body starts afresh, so it may need a step that the saved world did not. */

@@ -114,6 +114,14 @@ static inline bool qv__next_row(column_cursor *r) {
     for (const link_column *c = (image)->link_columns;                                             \
          c && c < (image)->link_columns + (image)->link_column_count; c++)
 
+/* NULL if the image has no value of the type. */
+static inline const void *qv__first_saved_value(const qv_image *image, const qv_type *type) {
+    const type_record *r = qv__known(image->world, type);
+    const map_value *number = r ? qv__map_find(&image->column_by_record, qv__key(r, 0)) : NULL;
+    column_cursor row = {.column = number ? &image->columns[number->number - 1] : NULL};
+    return number && qv__next_row(&row) ? row.value : NULL;
+}
+
 /* NULL if the image has no links of the relation. */
 static inline link_column *qv__find_link_column(const qv_image *image, const type_record *r) {
     const map_value *number = qv__map_find(&image->column_by_record, qv__key(r, 0));

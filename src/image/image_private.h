@@ -56,14 +56,23 @@ void qv__remove_members(const subset *v);
 /* Once the clocks are restored. */
 qv_status qv__resume_crowds(qv_world *w);
 
-/* Of one of the image's facts, with its details. `remap` may be NULL. */
-qv_status qv__restore_member(const qv_image *image, const qv_fact *member, qv_remap_fn *remap,
-                             void *user);
+/* Of one of the image's facts, with its details. */
+qv_status qv__restore_member(const qv_image *image, const qv_fact *member);
+
+/* For the entity that has been given that member. Its machine may have come to show its states
+ * since the image was made. */
+qv_status qv__show_unsaved_states(const qv_image *image, const qv_fact *member, qv_entity e);
 
 /* clocks.c */
 
 qv_status qv__describe_clock(const subset *v);
 qv_status qv__describe_other_clocks(const subset *v);
+
+/* The fact borrows the clock's name. The second makes the clock if the world lacks it. */
+struct event_loop;
+struct loop_clock;
+qv_fact qv__fact_of_clock(const struct event_loop *l, const struct loop_clock *c, qv_owner owner);
+qv_status qv__restore_other_clock(struct event_loop *l, const qv_fact *f);
 
 /* All but the main clock's pause. */
 qv_status qv__restore_clocks(const qv_image *image);

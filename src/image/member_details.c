@@ -148,17 +148,14 @@ bool qv__has_unlisted_data(const qv_crowd *c, const char **state) {
     return false;
 }
 
-static void restore_data(qv_machine *m, const qv_fact *f, const saved_details *saved) {
+static void restore_data(qv_machine *m, const qv_fact *f) {
     void *data = f->state ? m->storage + part_of(m->runner->options.chart, f)->data_at : m->data;
     memcpy(data, f->value.data, f->value.type->size);
-    if (saved->remap) qv__remap_value(f->value.type, data, saved->remap, saved->user);
 }
 
-static void restore_deferred(qv_machine *m, const qv_fact *f, const saved_details *saved) {
+static void restore_deferred(qv_machine *m, const qv_fact *f) {
     if (!m->enabled || !qv__chart_of(m)->defers) return;
-    deferred_event *d =
-        qv__defer_event(&m->runner->env, qv__deferred_of(m), f->value.type, f->value.data);
-    if (d && saved->remap) qv__remap_value(d->type, d->payload, saved->remap, saved->user);
+    qv__defer_event(&m->runner->env, qv__deferred_of(m), f->value.type, f->value.data);
 }
 
 /* An entry begins with the leaf of its first lane. */
@@ -233,8 +230,8 @@ void qv__restore_details(qv_machine *m, void *details) {
     start_regions_afresh(m);
     EACH_DETAIL(f, saved) {
         const chart_state *n = qv__chart_state(qv__chart_of(m), f->state);
-        if (has_key(f, "data")) restore_data(m, f, saved);
-        if (has_key(f, "deferred")) restore_deferred(m, f, saved);
+        if (has_key(f, "data")) restore_data(m, f);
+        if (has_key(f, "deferred")) restore_deferred(m, f);
         if (has_key(f, "finished") && m->enabled) qv__machine_end_bodies(m);
         if (n && has_key(f, "jump")) restore_jump(m, f, n);
         if (n && qv__is_active(m, n)) restore_progress(m, f, n);

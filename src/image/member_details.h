@@ -16,11 +16,9 @@ bool qv__detail_fits(const qv_crowd *c, const qv_fact *detail);
 /* Whether its members have data that no fact holds. `*state` is whose, or NULL for their own. */
 bool qv__has_unlisted_data(const qv_crowd *c, const char **state);
 
-/* The facts that follow a member's. `remap` may be NULL. */
+/* The facts that follow a member's. */
 typedef struct saved_details {
     const qv_fact *first, *end;
-    qv_remap_fn *remap;
-    void *user;
 } saved_details;
 
 /* The first lists the member's other regions, for its descriptor, and the second does the rest. */

@@ -1,4 +1,5 @@
 core_sources += files(
+  'add_member.c',
   'change_sets.c',
   'checkpoint.c',
   'checksum.c',
@@ -32,6 +33,7 @@ core_sources += files(
   'states.c',
   'storage.c',
   'subset.c',
+  'subtree.c',
   'timers.c',
   'trace_restore.c',
   'validate.c',

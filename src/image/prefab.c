@@ -44,8 +44,31 @@ static void *translated(const instance *in, qv_value value) {
     return qv__remapped(in->desc->image->world, value, remap, (void *)in);
 }
 
-static qv_status restore_member(const instance *in, const qv_fact *f) {
-    return qv__restore_member(in->desc->image, f, remap, (void *)in);
+static qv_status add_translated(const instance *in, qv_image *to, qv_fact f) {
+    f.entity = translate(in, f.entity);
+    void *value = f.value.data ? translated(in, f.value) : NULL;
+    if (f.value.data && !value) return QV_NO_MEMORY;
+    f.value.data = value;
+    qv_status status = qv__add_captured_fact(&f, to);
+    qv__free_aligned(qv__allocator(to->world), value);
+    return status;
+}
+
+/* No call gives a member its details, so those go in an image of their own, which a journal can
+ * record. */
+static qv_status restore_member(const instance *in, const qv_fact *member) {
+    const qv_image *from = in->desc->image;
+    qv_entity e = translate(in, member->entity);
+    qv_image *one = qv_image_create(from->world);
+    qv_status status =
+        one ? qv__add_captured_fact(&(qv_fact){QV_FACT_ENTITY, .entity = e}, one) : QV_NO_MEMORY;
+    for (const qv_fact *f = member; !status && f < from->facts + from->fact_count &&
+                                    (f == member || f->kind == QV_FACT_DETAIL);
+         f++)
+        status = add_translated(in, one, *f);
+    if (!status) status = qv__add_saved_member(one);
+    qv_image_destroy(one);
+    return status ? status : qv__show_unsaved_states(from, member, e);
 }
 
 static qv_status set_column(const instance *in, const image_column *c) {
@@ -86,10 +109,13 @@ static qv_clock translate_clock(const instance *in, uint64_t id) {
     return qv_clock_alive(in->desc->image->world, clock) ? clock : QV_MAIN_CLOCK;
 }
 
+/* A name is one clock's, so the copy shares any that has it already. */
 static qv_status copy_clock(instance *in, const qv_fact *f, qv_owner owner) {
     qv_world *w = in->desc->image->world;
+    if (f->key && qv_clock_alive(w, f->clock)) return QV_OK;
     if (!qv__map_reserve(&in->clocks, qv__allocator(w), 1)) return QV_NO_MEMORY;
-    qv_clock copy = qv_clock_create(w, .follows = translate_clock(in, f->number), .owner = owner);
+    qv_clock copy = qv_clock_create(w, .follows = translate_clock(in, f->number), .name = f->key,
+                                    .owner = owner);
     if (!copy.id) return qv_last_status(w);
     qv__map_ensure(&in->clocks, qv__allocator(w), (map_key){1, f->clock.id})->number = copy.id;
     qv_status status = qv_clock_set_scale(w, copy, f->rate);

@@ -67,7 +67,7 @@ static qv_status copy_member(qv_image *image, const qv_fact *f, qv_crowd *c, qv_
     const qv_chart *chart = qv_crowd_chart(c);
     qv_machine was;
     if (!load_member(old, &was, f->entity) || !has_all_leaves(chart, &was)) return QV_OK;
-    qv_status status = qv__restore_member(image, f, NULL, NULL);
+    qv_status status = qv__restore_member(image, f);
     if (status || !(chart->has_bodies || qv_crowd_chart(old)->defers)) return status;
     uint32_t row = qv__members_find(&c->table, qv_crowd_member_of(c, f->entity).id);
     qv_machine *m = qv__crowd_select(c, row);

@@ -212,7 +212,16 @@ static qv_status restore_ties_and_members(const qv_image *image) {
         const qv_fact *f = &image->facts[i];
         if (f->kind == QV_FACT_TIE)
             status = qv__give_owner(image->world, f->entity, &f->owner, true);
-        if (f->kind == QV_FACT_MEMBER) status = qv__restore_member(image, f, NULL, NULL);
+        if (f->kind == QV_FACT_MEMBER) status = qv__restore_member(image, f);
+    }
+    return status;
+}
+
+static qv_status show_unsaved_states(const qv_image *image) {
+    qv_status status = QV_OK;
+    for (uint32_t i = 0; i < image->fact_count && !status; i++) {
+        const qv_fact *f = &image->facts[i];
+        if (f->kind == QV_FACT_MEMBER) status = qv__show_unsaved_states(image, f, f->entity);
     }
     return status;
 }
@@ -237,7 +246,7 @@ static qv_status carry_out(restore_plan *p) {
     if (!status) qv__tell_mirrors_of_arrivals(w, &p->difference);
     qv__finish_restoring_derived(w);
     qv__restore_change_sets(p->image, &p->all);
-    return status;
+    return status ? status : show_unsaved_states(p->image);
 }
 
 /* `given` is the caller's image, which a journal records once the restore is sure to happen. */

@@ -47,7 +47,7 @@ static bool is_current(const subset *v, const qv_fact *f) {
 }
 
 qv_status qv__describe_set_aside(const subset *v, bool extras) {
-    const qv_image *image = qv__subset_is_whole(v) ? qv__set_aside(v->world) : NULL;
+    const qv_image *image = qv__set_aside(v->world);
     qv_status status = QV_OK;
     for (uint32_t i = 0; image && i < image->fact_count && !status; i++) {
         const qv_fact *f = &image->facts[i];

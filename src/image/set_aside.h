@@ -30,6 +30,9 @@ qv_status qv__set_aside_members(struct qv_crowd *c);
 void qv__cut_set_aside(qv_world *w, uint32_t first);
 void qv__remove_set_aside_members(qv_world *w, uint32_t first);
 
+/* Copies the facts of a member that has come with a prefab. */
+qv_status qv__add_to_set_aside(const qv_image *member);
+
 /* For a restore. The first copies what the image has to set aside, and may give NULL for none. The
  * second puts that in place of what the world had, and needs no memory. */
 qv_status qv__copy_to_set_aside(const qv_image *image, qv_image **copy);

@@ -1,10 +1,16 @@
 /* Setting facts aside, and taking them back. */
 #include <stdio.h>
 
+#include "executor/attempt.h"
 #include "executor/call_frame.h"
 #include "image/image_private.h"
 #include "image/member_details.h"
 #include "image/set_aside.h"
+
+typedef struct logged_count {
+    log_entry entry;
+    uint32_t count;
+} logged_count;
 
 static void destroy_with_world(qv_world *w, void *user) {
     qv_image_destroy(qv__set_aside(w));
@@ -67,7 +73,7 @@ static qv_status take_back(const qv_image *image, const qv_fact *member, qv_crow
     bool has_joined = qv__link_of(c, member->entity);
     if (has_joined && !fits) return QV_OK;
     if (has_joined) qv_crowd_leave(c, qv_crowd_member_of(c, member->entity));
-    if (fits) return qv__restore_member(image, member, NULL, NULL);
+    if (fits) return qv__restore_member(image, member);
     return qv_crowd_attach(c, member->entity, NULL).id ? QV_OK : qv_last_status(w);
 }
 
@@ -86,24 +92,54 @@ static uint32_t restore_members(qv_crowd *c, qv_status *status) {
     return done;
 }
 
-static void forget_members(qv_crowd *c, uint32_t end) {
-    qv_world *w = c->runner.env.world;
+/* An undo may bring back an entity whose slot is held. */
+static bool is_of_ended_entity(qv_world *w, const qv_fact *f) {
+    return f->kind != QV_FACT_EXTRA && !qv__attempt(w) && !qv_alive(w, f->entity) &&
+           !qv__slot_is_held(qv__entities(w), qv__slot(f->entity));
+}
+
+/* Forgets the crowd's facts before `end`; or with NULL, those that will never be wanted. */
+static void forget_members(qv_world *w, const char *crowd, uint32_t end) {
     qv_image *image = qv__set_aside(w);
     uint32_t kept = 0;
     if (!image) return;
     for (uint32_t i = 0; i < image->fact_count; i++) {
-        if (i < end && is_of_crowd(&image->facts[i], qv_crowd_name(c))) {
-            qv__free_fact(w, &image->facts[i]);
+        const qv_fact *f = &image->facts[i];
+        if ((i < end && is_of_crowd(f, crowd)) || (!crowd && is_of_ended_entity(w, f))) {
+            qv__free_fact(w, f);
         } else {
-            image->facts[kept++] = image->facts[i];
+            image->facts[kept++] = *f;
         }
     }
     image->fact_count = kept;
 }
 
+static void cut_back(qv_world *w, void *entry) {
+    qv__cut_set_aside(w, ((const logged_count *)entry)->count);
+}
+
+qv_status qv__add_to_set_aside(const qv_image *member) {
+    static const log_kind kind = {.undo = cut_back};
+    qv_world *w = member->world;
+    if (!ensure_image(w)) return QV_NO_MEMORY;
+    forget_members(w, NULL, 0);
+    uint32_t first = qv__set_aside_count(w);
+    if (qv__is_logging(w)) {
+        logged_count *logged = LOG_ENTRY(w, logged_count, &kind);
+        if (!logged) return QV_NO_MEMORY;
+        logged->count = first;
+    }
+    qv_status status = QV_OK;
+    for (uint32_t i = 0; i < member->fact_count && !status; i++)
+        status = qv__add_captured_fact(&member->facts[i], qv__set_aside(w));
+    if (status) qv__cut_set_aside(w, first);
+    qv__note_extras_changed(w);
+    return status;
+}
+
 qv_status qv__crowd_take_back_members(qv_crowd *c) {
     qv_status status = QV_OK;
-    forget_members(c, restore_members(c, &status));
+    forget_members(c->runner.env.world, qv_crowd_name(c), restore_members(c, &status));
     return status;
 }
 
@@ -113,7 +149,9 @@ qv_status qv__crowd_borrow_members(qv_crowd *c) {
     return status;
 }
 
-void qv__crowd_keep_members(qv_crowd *c) { forget_members(c, UINT32_MAX); }
+void qv__crowd_keep_members(qv_crowd *c) {
+    forget_members(c->runner.env.world, qv_crowd_name(c), UINT32_MAX);
+}
 
 /* An extra's timer stands still while its mod is off, so it becomes an extra with the time left. */
 static qv_status add_time_left(qv_image *copy, const qv_image *image, const qv_fact *timer) {

@@ -25,9 +25,7 @@ qv_status qv__check_subtrees(const qv_image *image, qv_fault *fault) {
     const world_storage *s = qv__storage_of(w);
     const type_record *r = qv__known(w, qv_type_of(qv_subtrees));
     if (!r || qv__is_checkpoint(w) || !(image->captured || (s && s->has_loaded))) return QV_OK;
-    const map_value *column = qv__map_find(&image->column_by_record, qv__key(r, 0));
-    column_cursor row = {.column = column ? &image->columns[column->number - 1] : NULL};
-    const qv_subtrees *saved = column && qv__next_row(&row) ? row.value : NULL;
+    const qv_subtrees *saved = qv__first_saved_value(image, r->type);
     if (sum_in(saved) == sum_in(qv__stored(w, r, QV_WORLD))) return QV_OK;
     return qv__image_fault(
         w, fault,

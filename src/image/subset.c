@@ -4,24 +4,7 @@
 
 #include "base/fields.h"
 #include "state/entity_states.h"
-#include "store/hierarchy.h"
 #include "world/links.h"
-
-qv_status qv__list_subtree(subset *v) {
-    qv_world *w = v->world;
-    const allocator *a = qv__allocator(w);
-    uint32_t top = qv__slot(v->top);
-    bool alone = !qv__hierarchy_node(qv__store(w), top);
-    for (uint32_t slot = top; slot;
-         slot = alone ? 0 : qv__next_in_subtree(qv__store(w), slot, top)) {
-        if (!RESERVE(a, v->slots, v->capacity, (size_t)v->count + 1) ||
-            !qv__map_ensure(&v->members, a, (map_key){1, slot})) {
-            return QV_NO_MEMORY;
-        }
-        v->slots[v->count++] = slot;
-    }
-    return QV_OK;
-}
 
 bool qv__subset_covers(const subset *v, qv_entity e) {
     const entities *es = qv__entities(v->world);
@@ -66,11 +49,6 @@ static bool remap_part(const qv_field *f, char *at, void *user) {
     return true;
 }
 
-void qv__remap_value(const qv_type *type, void *value, qv_remap_fn *remap, void *user) {
-    ASSERT(!qv__has_lists(type));
-    qv__walk_value(type, value, remap_part, &(remapping){remap, user, NULL});
-}
-
 void *qv__remapped(qv_world *w, qv_value value, qv_remap_fn *remap, void *user) {
     const qv_type *type = value.type;
     size_t start = qv__round_up(type->size, _Alignof(max_align_t)), size = start;
@@ -94,7 +72,7 @@ static qv_status visit_chain(const subset *v, const chain *ties, const qv_owner 
     }
 }
 
-static qv_status visit_scopes(const subset *v, qv_entity e, tie_fn *visit, void *user) {
+qv_status qv__visit_scopes(const subset *v, qv_entity e, tie_fn *visit, void *user) {
     const entity_states *b = qv__entity_states(v->world, e);
     for (uint32_t i = 0; b && i < b->count; i++) {
         const state *st = b->states[i];
@@ -140,7 +118,7 @@ qv_status qv__visit_ties_of(const subset *v, uint32_t slot, tie_fn *visit, void 
         status = visit_chain(v, *ties, &owner, visit, user);
     }
     if (!status) status = visit_links(v, slot, visit, user);
-    return status || !qv__subset_is_whole(v) ? status : visit_scopes(v, e, visit, user);
+    return status || !qv__subset_is_whole(v) ? status : qv__visit_scopes(v, e, visit, user);
 }
 
 qv_status qv__visit_ties(const subset *v, tie_fn *visit, void *user) {

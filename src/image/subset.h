@@ -58,15 +58,16 @@ static inline qv_entity qv__id_of_slot(qv_world *w, uint32_t slot) {
     return qv__entity_at(qv__entities(w), slot);
 }
 
-/* Gives each entity field of the value the id that `remap` gives for it. The first is for a type
- * with no lists. The second does it to a copy of the bytes and the lists, which is enough to hand
- * to a call that copies; free it as aligned. */
-void qv__remap_value(const qv_type *type, void *value, qv_remap_fn *remap, void *user);
+/* Copies the value's bytes and lists, which is enough to hand to a call that copies, and gives each
+ * entity field the id that `remap` gives for it. Free it as aligned. */
 void *qv__remapped(qv_world *w, qv_value value, qv_remap_fn *remap, void *user);
 
 /* Visits the ties of each owner, oldest first. The owner is good for as long as its ties are. */
 typedef qv_status tie_fn(const subset *v, const tie *t, const qv_owner *owner, void *user);
 qv_status qv__visit_ties(const subset *v, tie_fn *visit, void *user);
 qv_status qv__visit_ties_of(const subset *v, uint32_t slot, tie_fn *visit, void *user);
+
+/* Those of the scopes of its states, which the others pass over in a subtree. */
+qv_status qv__visit_scopes(const subset *v, qv_entity e, tie_fn *visit, void *user);
 
 #endif

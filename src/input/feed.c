@@ -109,7 +109,8 @@ static qv_status apply(event_loop *l, const qv_input *in, nanos until) {
     case QV_INPUT_PAUSE: return qv_clock_set_paused(w, in->clock, true);
     case QV_INPUT_RESUME: return qv_clock_set_paused(w, in->clock, false);
     case QV_INPUT_CLOCK: return change_clock(w, in);
-    case QV_INPUT_MACHINE: return qv__feed_crowd(w, in);
+    case QV_INPUT_MACHINE:
+        return in->image ? qv__add_saved_member(in->image) : qv__feed_crowd(w, in);
     case QV_INPUT_RESTORE: return restore(in);
     case QV_INPUT_SCRIPT: return load_script(w, in);
     case QV_INPUT_TRIAL: return qv__feed_trial(w, in);

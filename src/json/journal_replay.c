@@ -209,7 +209,9 @@ static bool feed_restore(replayer *p, qv_input *in) {
 static bool feed_step(replayer *p, step_record *s) {
     qv_input *in = &s->input;
     p->in_batch = in->batched;
-    if (in->kind == QV_INPUT_RESTORE) return feed_restore(p, in);
+    bool has_member =
+        in->kind == QV_INPUT_MACHINE && in->call && strcmp(in->call, MEMBER_IS_RESTORED) == 0;
+    if (in->kind == QV_INPUT_RESTORE || has_member) return feed_restore(p, in);
 
     /* Despawning no entity stands in for what is dropped, and so still begins its batch. */
     qv_input set = {QV_INPUT_DESPAWN,           in->now,

@@ -2,6 +2,7 @@
  * an owner, and has it taken back with a cancelled block or a dropped trial. */
 #include <stdlib.h>
 
+#include "internal_debug.h"
 #include "sqlite/database.h"
 
 enum { MOST_REQUESTS = 65536 };
@@ -148,7 +149,9 @@ static bool check_id(const request *r, qv_entity e, error_state *err) {
 
 static void put_away(qv_database *db, request *r) {
     error_state err = {0};
+    qv__trace_root_calls_at(db->world, r->desc.site);
     if (check_id(r, r->desc.entity, &err)) qv__put_subtree_away(db, r->key, r->desc.entity, &err);
+    if (db->world) qv__trace_root_calls_at(db->world, NULL);
     if (!db->world || !r->database) return;
     if (err.status || !r->desc.done) {
         answer(db->world, r, &err, QV_NONE);
@@ -176,7 +179,9 @@ static void finish_fetch(qv_database *db, subtree_step *read) {
         return;
     }
     r->references++;
+    qv__trace_root_calls_at(db->world, r->desc.site);
     qv_entity top = qv__spawn_subtree(db, read, r->desc.parent, &err);
+    if (db->world) qv__trace_root_calls_at(db->world, NULL);
     if (db->world) answer(db->world, r, &err, top);
     let_go(r);
 }

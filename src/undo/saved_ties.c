@@ -1,8 +1,10 @@
-/* The items for what ended with an owner and is data: timers with no callback, and ties of
- * entities. Each starts again if its owner is back. */
+/* The items for what ended with an owner and is data: clocks, timers with no callback, and
+ * ties of entities. Each starts again if its owner is back. */
 #include "undo/step.h"
 
 #include "executor/value_callbacks.h"
+#include "image/image_private.h"
+#include "loop/other_clocks.h"
 #include "loop/tween.h"
 #include "state/entity_states.h"
 #include "store/matcher.h"
@@ -22,6 +24,12 @@ typedef struct timer_item {
     nanos length;
     char field[];
 } timer_item;
+
+typedef struct clock_item {
+    tie_item tie;
+    qv_fact fact;
+    char name[];
+} clock_item;
 
 static qv_status unless_owner_is_gone(qv_status status) {
     return status == QV_GONE || status == QV_ABSENT || status == QV_STALE ? QV_OK : status;
@@ -64,6 +72,30 @@ static qv_status save_tie_to_owner(qv_world *w, step_draft *draft, const tie *to
     if (owner.kind == QV_OWNER_SCOPE)
         owner.patterns = CONTAINER_OF(owners_ties, scope, ties)->patterns;
     return save_tie(w, draft, to_owner, owner);
+}
+
+/* Clocks */
+
+/* Its name may have been taken since. */
+static qv_status start_clock(qv_world *w, const step_item *item) {
+    const clock_item *c = (const clock_item *)item;
+    qv_fact fact = c->fact;
+    fact.owner = c->tie.owner;
+    if (qv__find_clock(qv__loop_of(w), fact.clock)) return QV_OK;
+    return unless_owner_is_gone(qv__restore_other_clock(qv__loop_of(w), &fact));
+}
+
+static qv_status save_clock(qv_world *w, step_draft *draft, const loop_clock *c,
+                            const qv_owner *owner) {
+    static const item_ops ops = {{[START_CLOCK] = start_clock}, destroy_tie};
+    if (c->ended || c->entry.order > draft->began) return QV_OK;
+    size_t size = c->name ? strlen(c->name) + 1 : 0;
+    clock_item *item = qv__add_item(w, draft, &ops, sizeof *item + size, owner->id);
+    if (!item) return QV_NO_MEMORY;
+    qv__now(qv__loop_of(w));
+    item->fact = qv__fact_of_clock(qv__loop_of(w), c, (qv_owner){0});
+    if (c->name) item->fact.key = memcpy(item->name, c->name, size);
+    return keep_owner(w, &item->tie, owner);
 }
 
 /* Timers */
@@ -136,11 +168,14 @@ qv_status qv__save_ties(qv_world *w, const logged_owner *ended, step_draft *draf
     bool is_covered = qv__step_covers(w, draft, owner->id, qv__known(w, owner->type));
     EACH_IN_CHAIN_OLDEST_FIRST(link, ended->ties) {
         const tie *t = CONTAINER_OF(link, tie, link);
+        const timer *timed = qv__tied_timer(t);
+        const loop_clock *clock = qv__tied_clock(t);
         qv_status status = t->endings > 1       ? QV_OK
                            : qv__tied_entity(t) ? save_tie(w, draft, t, *owner)
-                           : !qv__tied_timer(t) ? save_tie_to_owner(w, draft, t)
-                           : is_covered         ? save_timer(w, draft, qv__tied_timer(t), owner)
-                                                : QV_OK;
+                           : !timed && !clock   ? save_tie_to_owner(w, draft, t)
+                           : !is_covered        ? QV_OK
+                           : timed              ? save_timer(w, draft, timed, owner)
+                                                : save_clock(w, draft, clock, owner);
         if (status) return status;
     }
     return QV_OK;

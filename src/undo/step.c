@@ -44,7 +44,7 @@ void qv__step_destroy(qv_world *w, undo_step *s) {
 
 qv_status qv__apply_step(qv_world *w, const undo_step *s) {
     for (item_phase phase = REVIVE; phase < ITEM_PHASES; phase++) {
-        bool is_backward = phase == START_AGAIN;
+        bool is_backward = phase >= START_CLOCK;
         for (const list *link = is_backward ? s->items.prev : s->items.next; link != &s->items;
              link = is_backward ? link->prev : link->next) {
             const step_item *item = item_at(link);

@@ -14,6 +14,7 @@ typedef enum item_phase {
     MARK_DYING,  /* an entity that the step spawned */
     TAKE_AWAY,   /* the same */
     END_SCOPES,  /* that the values no longer fit */
+    START_CLOCK, /* that ended with its owner; oldest first */
     START_AGAIN, /* a tie, a timer or a machine; oldest first */
     ITEM_PHASES
 } item_phase;
@@ -107,7 +108,7 @@ extern const item_ops qv__value_item, qv__link_item, qv__spawn_item, qv__death_i
 qv_status qv__save_member(qv_world *w, const log_entry *entry, step_draft *draft);
 qv_status qv__take_members_away(qv_world *w, qv_entity e);
 
-/* saved_ties.c: adds the timers and the ties to entities that ended with an owner. */
+/* saved_ties.c: adds the clocks, the timers and the ties to entities that ended with an owner. */
 struct logged_owner;
 qv_status qv__save_ties(qv_world *w, const struct logged_owner *ended, step_draft *draft);
 

@@ -30,6 +30,10 @@ if has_net
   mods_sources += files('../net/game.c', '../net/websocket_client.c', 'servers.c')
   mods_deps += quiver_net_static_dep
 endif
+if has_sqlite
+  mods_sources += files('databases.c')
+  mods_deps += quiver_sqlite_static_dep
+endif
 test(
   'mods',
   executable(

@@ -69,6 +69,9 @@ static void end_travel(game *g) {
     expect(traveller || was_told(), "the traveller cannot be fetched");
     if (!traveller) return;
     expect(qv_has(w, qv_first_child(w, traveller), Hand), "the traveller has lost a child");
+    expect(qv_crowd_member_of(qv_find_crowd(w, "monsters"), traveller).id &&
+               qv_find_clock(w, KEY, &(qv_clock){0}),
+           "the traveller has lost a machine or a clock");
     if (!works(qv_despawn(w, traveller))) return;
     the->is_travelling = false;
     store(g, false);
@@ -89,6 +92,8 @@ ACTION(put_away_and_fetch, 16) {
     if (!database) return false;
     qv_entity traveller = qv_spawn_with(w, qv_value_of(qv_name, {KEY}));
     qv_spawn_with(w, qv_value_of(Hand), qv_value_of(qv_parent, {traveller}));
+    qv_crowd_attach(qv_find_crowd(w, "monsters"), traveller, NULL);
+    qv_clock_create(w, .name = KEY, .owner = qv_owned_by(traveller));
     store(g, false);
     the->is_travelling = true;
     plan_storing_fault(put_away_and_fetch_index);

@@ -119,7 +119,7 @@ void qv__add_members(delta_job *j) {
                 d, (delta_row){ROW_TIME, .name = qv_crowd_name(c), .serial = (uint64_t)time_of(c)});
         }
     }
-    if (j->has_new_version) add_set_aside(j, NULL);
+    if (j->has_new_version || j->has_new_extras) add_set_aside(j, NULL);
     EACH_IN_LIST(link, &t->crowds) {
         tracked_crowd *tracked = CONTAINER_OF(link, tracked_crowd, link);
         if (!tracked->crowd) add_ended(j, tracked);

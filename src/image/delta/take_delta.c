@@ -108,7 +108,8 @@ static void add_rows(delta_job *j) {
     uint64_t ended_clocks = stamp_of_ended_clocks(qv__loop_of(w));
     if (j->has_new_version || (ended_clocks && ended_clocks != t->clocks_stamp))
         qv__note_every_timer(j, !j->has_new_version);
-    if (j->delta->is_whole || t->extras_stamp != stamp_of_extras(w)) renew_extras(j);
+    j->has_new_extras = j->delta->is_whole || t->extras_stamp != stamp_of_extras(w);
+    if (j->has_new_extras) renew_extras(j);
     extra_list of_crowds;
     qv__keep_status(j->delta, qv__list_extras_of_crowds(w, &of_crowds));
     qv__note_timers_of_extras(j, &of_crowds);

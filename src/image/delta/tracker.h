@@ -70,6 +70,7 @@ typedef struct delta_job {
     world_delta *delta;
     subset all;           /* it skips the refused types too, and tells facts to the latest row */
     bool has_new_version; /* of some type */
+    bool has_new_extras;  /* or what is set aside may have changed */
 } delta_job;
 
 /* tracker.c */

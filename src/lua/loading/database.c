@@ -26,6 +26,7 @@ typedef struct questions {
 typedef struct question {
     int64_t number;
     const char *key;         /* of a fetch. Its user value keeps the text. */
+    const char *site;        /* of a fetch too */
     qv_entity asker, parent; /* the routine's entity, and that of what is fetched */
     questions *all;
     list link;
@@ -99,7 +100,7 @@ static question *push_question(lua_State *L, const char *key) {
     }
     lua_settop(L, QUESTION - 1);
     question *q = lua_newuserdatauv(L, sizeof *q, 1);
-    *q = (question){++all->count, key, asker, .all = all, .waiter.run = on_stored};
+    *q = (question){++all->count, key, .asker = asker, .all = all, .waiter.run = on_stored};
     lua_pushvalue(L, 1);
     lua_setiuservalue(L, QUESTION, 1);
     if (luaL_newmetatable(L, "quiver.question"))
@@ -137,7 +138,8 @@ static qv_status ask(qv_world *w, world_storage *storage, question *q) {
                                            .parent = q->parent,
                                            .done = send_answer,
                                            .user = copy,
-                                           .release = free_copy};
+                                           .release = free_copy,
+                                           .site = q->site};
     q->fetch = storage->request(storage, REQUEST_FETCH, &desc);
     return q->fetch.id ? QV_OK : qv_last_status(w);
 }
@@ -189,7 +191,9 @@ static int fetch(lua_State *L) {
     lua_settop(L, 2);
     qv_entity parent = qv__option(L, 2, "parent") ? qv_lua_check_entity(L, -1) : QV_NONE;
     question *q = push_question(L, key);
+    script_callback by = qv__caller(L);
     q->parent = parent;
+    q->site = qv__world_site(L, &by);
     return ask_and_wait(L, q);
 }
 

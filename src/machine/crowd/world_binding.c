@@ -347,8 +347,7 @@ qv_status qv__crowd_restore(qv_crowd *crowd, const qv_member_desc *d, amend_fn *
         return qv__env_mistake(env, d->site, "its own callbacks cannot restore");
     if (qv__crowd_meets_gate(crowd)) {
         return qv__env_mistake(env, d->site,
-                               "the journal cannot record a member that is restored or comes with "
-                               "a prefab; do that from a rule");
+                               "the journal cannot record qv_crowd_restore; do that from a rule");
     }
     return restore_new(crowd, d, amend, user);
 }
