@@ -70,6 +70,7 @@ qv_status qv__proxy_attach(qv_world *w, proxy *s) {
     qv__flag(es, qv__slot(e), ENTITY_PROXY);
     announcer_of(s)->flags |= NODE_WATCHED;
     announcer_of(s)->extras->entity = s->entity = e;
+    qv__touch_life(w, qv__slot(e)); /* after a rollback, something may have read this id */
     return QV_OK;
 }
 

@@ -255,6 +255,19 @@ TEST(an_effect_hears_of_a_spawn_that_repeats_an_id_after_a_rollback) {
     take_log();
     assert_int_equal(qv_spawn(w), orc);
     assert_log("hp=-1 alive=1");
+
+    assert_ok(qv_image_restore(image, NULL, NULL));
+    take_log();
+    qv_spawn_with(w, qv_value_of(Health, {7}));
+    assert_log("hp=7 alive=1");
+
+    /* A signal that is observed takes an id too. */
+    assert_ok(qv_image_restore(image, NULL, NULL));
+    take_log();
+    qv_signal level = qv_signal_create(w, qv_value_of(int, 0));
+    qv_observe(w, .on = {qv_on_signal(w, level)}, .run = say, .user = "");
+    assert_true(qv_alive(w, orc));
+    assert_log("hp=-1 alive=1");
     qv_image_destroy(image);
     close_world(w);
 }

@@ -15,12 +15,23 @@ static bool track(qv_world *w, type_record *r, qv_entity e) {
            qv__track_value(w, r, qv__slot(e));
 }
 
+static bool may_be_spawned(const entities *es, qv_entity e) {
+    return qv__slot(e) && (qv__slot(e) >= es->count || e >= qv__entity_at(es, qv__slot(e)));
+}
+
+/* A reader that saw no value sees none now either, but must run again to follow the entity's life.
+ */
 void qv__track_revived_entities(qv_world *w) {
     const graph *g = qv__graph(w);
     for (uint32_t i = 0; g && i < g->signals.count; i++) {
-        const node *n = qv__slab_at(&g->signals, i);
-        if (n && n->flags & NODE_STORE && qv__entity_alive(qv__entities(w), n->about))
+        node *n = qv__slab_at(&g->signals, i);
+        if (!n || !(n->flags & NODE_STORE)) continue;
+        if (qv__entity_alive(qv__entities(w), n->about)) {
             qv__store_track(qv__store(w), &n->watched->pool, qv__slot(n->about));
+        } else if (n->watched->type && may_be_spawned(qv__entities(w), n->about)) {
+            n->stamp = qv__new_stamp(w);
+            qv__mark_readers(w, n);
+        }
     }
 }
 
