@@ -5,8 +5,9 @@
  *     qv_undo(w, edits);
  *
  * An undo brings back values, states, links, the order of siblings, and entities under their old
- * ids. No rule runs for it. Hooks, mirrors and effects hear the net difference, as after a load.
- * Loads, changes of type and compactions empty every stack. docs/undo.md has the rules. */
+ * ids, and takes back changes to clocks and to timers with no callback. No rule runs for it. Hooks,
+ * mirrors and effects hear the net difference, as after a load. Loads, changes of type and
+ * compactions empty every stack. docs/undo.md has the rules. */
 #ifndef QUIVER_UNDO_H
 #define QUIVER_UNDO_H
 

@@ -1,11 +1,6 @@
 /* The change log's entries for deadlines and clocks. Time stands still during an attempt, so
  * putting back the numbers puts back the schedule. */
-#include "loop/timer.h"
-
-typedef struct logged_deadline {
-    log_entry entry;
-    schedule_entry *place, was;
-} logged_deadline;
+#include "loop/tween.h"
 
 static void undo_deadline(qv_world *w, void *entry) {
     const logged_deadline *logged = entry;
@@ -26,11 +21,16 @@ static void undo_deadline(qv_world *w, void *entry) {
     qv__arm_if_stale(l);
 }
 
+const log_kind qv__deadline_entry = {.undo = undo_deadline};
+
 bool qv__log_deadline_slowly(qv_world *w, schedule_entry *a) {
-    static const log_kind kind = {.undo = undo_deadline};
-    logged_deadline *logged = LOG_ENTRY(w, logged_deadline, &kind);
-    if (logged) *logged = (logged_deadline){logged->entry, a, *a};
-    return logged;
+    logged_deadline *logged = LOG_ENTRY(w, logged_deadline, &qv__deadline_entry);
+    if (!logged) return false;
+    *logged = (logged_deadline){logged->entry, a, .was = *a};
+    const timer *t = a->fire && a->is_timer ? CONTAINER_OF(a, timer, entry) : NULL;
+    if (t) logged->period = qv__period_of(t);
+    if (!a->fire) logged->scale = CONTAINER_OF(a, loop_clock, entry)->scale;
+    return true;
 }
 
 /* Its entry is put back last, and so is scheduled by the old scale. */

@@ -23,6 +23,7 @@ typedef enum loop_driver { DRIVEN_BY_HOST, DRIVEN_BY_RUN, DRIVEN_BY_STEP } loop_
 typedef struct loop_clock {
     uint64_t id;
     schedule schedule;
+    uint64_t serial; /* tells it from an earlier one of the same name */
     bool ended;
     bool is_restored; /* by the load under way */
     uint8_t maker;

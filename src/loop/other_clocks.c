@@ -75,6 +75,7 @@ qv_status qv__add_clock(event_loop *l, const qv_clock_desc *desc, uint64_t id) {
     }
     qv__now(l);
     c->id = id;
+    c->serial = c->entry.order;
     c->scale = 1;
     c->changed_at = qv__entry_time(l, &c->entry);
     c->maker = (uint8_t)qv__current_maker(l->world);

@@ -62,6 +62,25 @@ static inline qv_input qv__input_of_timer(qv_input_kind kind, qv_timer_action ac
 /* timer_control.c: the timer that a QV_INPUT_CANCEL or its kin means, or a zero handle. */
 qv_timer qv__timer_of_input(event_loop *l, const qv_input *in, nanos deadline);
 
+/* For an undo: gives a timer the time left, and the rest, that it once had. */
+typedef struct timer_setting {
+    uint64_t order;
+    nanos left, period;
+    bool is_paused;
+} timer_setting;
+
+qv_status qv__put_timer_back(event_loop *l, timer *t, const timer_setting *was);
+
+/* The last two are put back by other entries, and are here for an undo's step. */
+typedef struct logged_deadline {
+    log_entry entry;
+    schedule_entry *place, was;
+    nanos period; /* of a timer; see qv__period_of */
+    double scale; /* of a clock */
+} logged_deadline;
+
+extern const log_kind qv__deadline_entry;
+
 /* logged_time.c: each comes before a change, and gives false if the log is full. */
 bool qv__log_deadline_slowly(qv_world *w, schedule_entry *a);
 bool qv__log_scale(qv_world *w, loop_clock *c);

@@ -200,6 +200,18 @@ void qv__timer_take_time(qv_world *w, qv_timer handle, qv_timer old) {
                      qv__deadline_of(l, &t->entry, qv__due_by_main_clock(l, &was->entry)));
 }
 
+qv_status qv__put_timer_back(event_loop *l, timer *t, const timer_setting *was) {
+    if (log_timer(l->world, t)) return QV_NO_MEMORY;
+    qv__timer_changed(l, t);
+    qv__hold(l, &t->entry, HELD_BY_PAUSE, was->is_paused);
+    unset(l, t);
+    t->entry.order = was->order;
+    if (qv__tween_of(t) && was->period != qv__period_of(t)) l->tween_ops->restart(t, was->period);
+    if (!qv__tween_of(t)) t->every = was->period;
+    qv__set_delay(l, &t->entry, was->left);
+    return QV_OK;
+}
+
 bool qv_timer_alive(qv_world *w, qv_timer handle) { return qv__find_timer(w, handle) != NULL; }
 
 bool qv_timer_paused(qv_world *w, qv_timer handle) {

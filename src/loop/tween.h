@@ -41,6 +41,11 @@ static inline bool qv__is_quantity(const qv_field *f) {
     return f->kind == QV_KIND_INT || f->kind == QV_KIND_UINT || f->kind == QV_KIND_FLOAT;
 }
 
+/* A timer's period, or a tween's whole length. */
+static inline nanos qv__period_of(const timer *t) {
+    return qv__tween_of(t) ? qv__tween_of(t)->length : t->every;
+}
+
 /* The path that qv__find_number would take to an offset, in `path`, which starts empty. */
 const char *qv__name_number(const qv_type *type, uint32_t offset, message *path);
 

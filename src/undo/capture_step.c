@@ -4,6 +4,7 @@
 
 #include <quiver/entity.h>
 
+#include "loop/timer.h"
 #include "state/entity_states.h"
 #include "world/owners.h"
 
@@ -159,6 +160,10 @@ static qv_status save_entry(qv_world *w, step_draft *d, log_entry *entry) {
         save_life(w, d, (logged_life *)entry, kind == &qv__death_entry);
     if (d->lacks_memory) return QV_NO_MEMORY;
     if (kind == &qv__owner_entry) return qv__save_ties(w, (logged_owner *)entry, d);
+    if (kind == &qv__new_tie_entry) return qv__save_new_tie(w, ((logged_tie *)entry)->tie, d);
+    if (kind == &qv__ended_tie_entry)
+        return qv__save_cancelled_tie(w, ((logged_tie *)entry)->tie, d);
+    if (kind == &qv__deadline_entry) return qv__save_deadline(w, (logged_deadline *)entry, d);
     return kind->save ? kind->save(w, entry, d) : qv__save_member(w, entry, d);
 }
 
@@ -175,7 +180,11 @@ qv_status qv__capture_step(qv_world *w, log_mark since, const coverage *covers, 
     qv_status status = QV_OK;
     for (log_entry *entry = since.newest; !status && (entry = entry->newer);)
         status = save_entry(w, &d, entry);
+    if (!status && d.owners_sought) status = qv__find_owners_of_cancelled(w, &d);
     qv__map_free(&d.members, qv__allocator(w));
+    qv__map_free(&d.new_ties, qv__allocator(w));
+    qv__map_free(&d.changed_ties, qv__allocator(w));
+    qv__map_free(&d.ended_ties, qv__allocator(w));
     if (is_partial) {
         qv__map_free(&d.old_parents, qv__allocator(w));
         qv__map_free(&d.verdicts, qv__allocator(w));

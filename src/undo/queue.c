@@ -16,6 +16,7 @@ typedef struct queued_call {
 
 static void free_part(qv_world *w, part *self) {
     qv__slab_free(&qv__undo_part(w)->stacks, qv__allocator(w));
+    qv__map_free(&qv__undo_part(w)->restarted, qv__allocator(w));
     qv__attach_part(w, PART_UNDO, NULL);
     qv__free(qv__allocator(w), self);
 }

@@ -1,66 +1,25 @@
-/* The items for what ended with an owner and is data: clocks, timers with no callback, and
- * ties of entities. Each starts again if its owner is back. */
-#include "undo/step.h"
-
-#include "executor/value_callbacks.h"
-#include "image/image_private.h"
+/* The log's entries about what can have an owner. Of that, a step takes back what is data: ties of
+ * entities, clocks, and timers with no callback. Each starts again only if its owner is there. */
+#include "image/subset.h"
 #include "loop/other_clocks.h"
-#include "loop/tween.h"
+#include "loop/timer.h"
 #include "state/entity_states.h"
-#include "store/matcher.h"
-
-typedef struct tie_item {
-    step_item item;
-    qv_owner owner; /* it owns the patterns */
-} tie_item;
-
-/* A tween's path follows it. */
-typedef struct timer_item {
-    tie_item tie;
-    qv_timer_desc desc;
-    type_record *record;
-    bool is_paused, is_tween;
-    qv_tween_path tween;
-    nanos length;
-    char field[];
-} timer_item;
-
-typedef struct clock_item {
-    tie_item tie;
-    qv_fact fact;
-    char name[];
-} clock_item;
-
-static qv_status unless_owner_is_gone(qv_status status) {
-    return status == QV_GONE || status == QV_ABSENT || status == QV_STALE ? QV_OK : status;
-}
-
-static qv_status keep_owner(qv_world *w, tie_item *item, const qv_owner *owner) {
-    if (!item) return QV_NO_MEMORY;
-    item->owner = *owner;
-    if (!owner->patterns) return QV_OK;
-    item->owner.patterns = qv__matcher_copy(owner->patterns, qv__allocator(w));
-    return item->owner.patterns ? QV_OK : QV_NO_MEMORY;
-}
-
-static void destroy_tie(qv_world *w, step_item *item) {
-    qv__free(qv__allocator(w), ((tie_item *)item)->owner.patterns);
-}
+#include "undo/tie_item.h"
 
 /* Entities */
 
 static qv_status tie_again(qv_world *w, const step_item *item) {
-    return unless_owner_is_gone(
+    return qv__unless_owner_is_gone(
         qv__give_owner(w, item->entity, &((const tie_item *)item)->owner, false));
 }
 
 static qv_status save_tie(qv_world *w, step_draft *draft, const tie *to_owner, qv_owner owner) {
-    static const item_ops ops = {{[START_AGAIN] = tie_again}, destroy_tie};
+    static const item_ops ops = {{[START_AGAIN] = tie_again}, qv__destroy_tie_item};
     qv_entity e = qv__tied_entity(to_owner);
     if (qv__order_of_tie(to_owner) > draft->began || owner.kind == QV_OWNER_EFFECT ||
         !qv__step_covers(w, draft, e, NULL))
         return QV_OK;
-    return keep_owner(w, qv__add_item(w, draft, &ops, sizeof(tie_item), e), &owner);
+    return qv__keep_owner(w, qv__add_item(w, draft, &ops, sizeof(tie_item), e), &owner);
 }
 
 /* For an entity that died before its owner. */
@@ -74,108 +33,110 @@ static qv_status save_tie_to_owner(qv_world *w, step_draft *draft, const tie *to
     return save_tie(w, draft, to_owner, owner);
 }
 
-/* Clocks */
+/* Timers and clocks */
 
-/* Its name may have been taken since. */
-static qv_status start_clock(qv_world *w, const step_item *item) {
-    const clock_item *c = (const clock_item *)item;
-    qv_fact fact = c->fact;
-    fact.owner = c->tie.owner;
-    if (qv__find_clock(qv__loop_of(w), fact.clock)) return QV_OK;
-    return unless_owner_is_gone(qv__restore_other_clock(qv__loop_of(w), &fact));
+static const schedule_entry *entry_of(const tie *t) {
+    return qv__tied_timer(t)   ? &qv__tied_timer(t)->entry
+           : qv__tied_clock(t) ? &qv__tied_clock(t)->entry
+                               : NULL;
 }
 
-static qv_status save_clock(qv_world *w, step_draft *draft, const loop_clock *c,
-                            const qv_owner *owner) {
-    static const item_ops ops = {{[START_CLOCK] = start_clock}, destroy_tie};
-    if (c->ended || c->entry.order > draft->began) return QV_OK;
-    size_t size = c->name ? strlen(c->name) + 1 : 0;
-    clock_item *item = qv__add_item(w, draft, &ops, sizeof *item + size, owner->id);
-    if (!item) return QV_NO_MEMORY;
-    qv__now(qv__loop_of(w));
-    item->fact = qv__fact_of_clock(qv__loop_of(w), c, (qv_owner){0});
-    if (c->name) item->fact.key = memcpy(item->name, c->name, size);
-    return keep_owner(w, &item->tie, owner);
+static bool is_new(const step_draft *draft, const tie *t) {
+    return qv__map_find(&draft->new_ties, qv__key(t, 0));
 }
 
-/* Timers */
-
-static qv_status start_again(qv_world *w, const step_item *item) {
-    const timer_item *t = (const timer_item *)item;
-    event_loop *l = qv__loop_of(w);
-    qv_timer_desc desc = t->desc;
-    desc.owner = t->tie.owner;
-    if (!qv__find_clock(l, desc.clock)) desc.clock = QV_MAIN_CLOCK;
-    qv_timer made = {0};
-    qv_status status =
-        t->is_tween
-            ? qv__start_tween(
-                  l,
-                  &(qv_tween_desc){desc.target, t->record->type, .field = t->tween.field,
-                                   .to = t->tween.to, .seconds = desc.after, .ease = t->tween.ease,
-                                   .clock = desc.clock, .owner = desc.owner, .site = desc.site},
-                  &(tween_progress){t->tween.from, t->length}, NULL, &made.id)
-            : qv__start_timer(l, &desc, &made.id);
-    if (!status && t->is_paused) qv__hold(l, &qv__find_timer(w, made)->entry, HELD_BY_PAUSE, true);
-    return unless_owner_is_gone(status);
+static bool covers(qv_world *w, step_draft *draft, const tie *t) {
+    return qv__tied_timer(t) ? qv__step_covers_timer(w, draft, qv__tied_timer(t))
+                             : qv__step_covers_clock(w, draft, qv__tied_clock(t));
 }
 
-static void describe(timer_item *item, event_loop *l, const timer *t) {
-    qv_value value = {t->event.type, item->tie.item.value};
-    nanos left = qv__later(t->entry.deadline - qv__entry_time(l, &t->entry), 1);
-    item->is_paused = t->entry.holds & HELD_BY_PAUSE;
-    item->desc = (qv_timer_desc){
-        .after = t->entry.deadline > END_OF_TIME ? QV_NEVER : qv__to_seconds(left),
-        .every = qv__to_seconds(t->every),
-        .event = t->action == QV_TIMER_SEND ? value : (qv_value){0},
-        .set = t->action == QV_TIMER_SET ? value : (qv_value){0},
-        .remove = t->action == QV_TIMER_REMOVE ? value.type : NULL,
-        .despawn = t->action == QV_TIMER_DESPAWN,
-        .target = t->event.target,
-        .clock = {qv__living_clock(t->entry.clock)->id},
-        .site = t->site,
-    };
+static qv_status save_ended(qv_world *w, step_draft *draft, const tie *t, const qv_owner *owner) {
+    if (is_new(draft, t)) return QV_OK;
+    return qv__tied_timer(t) ? qv__save_ended_timer(w, draft, qv__tied_timer(t), owner)
+                             : qv__save_ended_clock(w, draft, qv__tied_clock(t), owner);
 }
 
-static qv_status save_timer(qv_world *w, step_draft *draft, const timer *t, const qv_owner *owner) {
-    static const item_ops ops = {{[START_AGAIN] = start_again}, destroy_tie};
-    if (t->run || t->ended || qv__is_transient(t->made) || t->entry.index == ENTRY_UNSET ||
-        t->entry.order > draft->began)
-        return QV_OK;
-    const tween *m = qv__tween_of(t);
-    message path = {0};
-    bool has_path = m && qv__name_number(t->event.type, m->number.offset, &path);
-    type_record *r = qv__known(w, t->event.type);
-    timer_item *item = qv__add_item_with(w, draft, &ops, sizeof *item + path.length + 1, owner->id,
-                                         t->event.value ? r : NULL, t->event.value);
-    if (!item) return QV_NO_MEMORY;
-    item->record = r;
-    qv__now(qv__loop_of(w));
-    describe(item, qv__loop_of(w), t);
-    if (m) {
-        item->is_tween = true;
-        item->length = m->length;
-        item->tween = (qv_tween_path){has_path ? memcpy(item->field, path.text, path.length) : NULL,
-                                      m->from, m->to, m->ease};
+qv_status qv__save_new_tie(qv_world *w, const tie *t, step_draft *draft) {
+    if (!entry_of(t)) return QV_OK;
+    if (!qv__map_ensure(&draft->new_ties, qv__allocator(w), qv__key(t, 0))) return QV_NO_MEMORY;
+    if (t->endings || !covers(w, draft, t)) return QV_OK;
+    return qv__tied_timer(t) ? qv__save_new_timer(w, draft, qv__tied_timer(t))
+                             : qv__save_new_clock(w, draft, qv__tied_clock(t));
+}
+
+/* Only the oldest entry counts. What ends as well is first started again by a newer item. */
+qv_status qv__save_deadline(qv_world *w, const logged_deadline *was, step_draft *draft) {
+    const schedule_entry *a = was->place;
+    if (a->fire ? !a->is_timer : !a->clock) return QV_OK;
+    const tie *t =
+        a->fire ? &CONTAINER_OF(a, timer, entry)->tie : &CONTAINER_OF(a, loop_clock, entry)->tie;
+    if (!entry_of(t) || is_new(draft, t) || !covers(w, draft, t)) return QV_OK;
+    map_value *changes = qv__map_ensure(&draft->changed_ties, qv__allocator(w), qv__key(t, 0));
+    if (!changes) return QV_NO_MEMORY;
+    if (changes->number++ > 0) return QV_OK;
+    return a->fire ? qv__save_changed_timer(w, draft, was) : qv__save_changed_clock(w, draft, was);
+}
+
+/* One may be ended several times, and is saved once. Gives whether this is the first, or else it
+ * was still waiting for its owner to be found. */
+static bool note_ended(qv_world *w, step_draft *draft, const tie *t, bool waits) {
+    bool is_known = qv__map_find(&draft->ended_ties, qv__key(t, 0));
+    map_value *waiting = qv__map_ensure(&draft->ended_ties, qv__allocator(w), qv__key(t, 0));
+    draft->lacks_memory |= !waiting;
+    if (!waiting || (is_known && (waits || !waiting->pointer))) return false;
+    waiting->pointer = waits ? (void *)t : NULL;
+    if (waits) draft->owners_sought++;
+    if (is_known) draft->owners_sought--;
+    return true;
+}
+
+qv_status qv__save_cancelled_tie(qv_world *w, const tie *t, step_draft *draft) {
+    if (!entry_of(t) || is_new(draft, t) || !covers(w, draft, t)) return QV_OK;
+    bool has_owner = t->link.link;
+    if (!note_ended(w, draft, t, has_owner) || has_owner) return QV_OK;
+    return save_ended(w, draft, t, &(qv_owner){0});
+}
+
+static qv_status save_if_cancelled(const subset *v, const tie *t, const qv_owner *owner,
+                                   void *user) {
+    step_draft *draft = user;
+    bool is_sought = t->endings && qv__map_pointer(&draft->ended_ties, qv__key(t, 0));
+    return is_sought && note_ended(v->world, draft, t, false)
+               ? save_ended(v->world, draft, t, owner)
+               : QV_OK;
+}
+
+/* A tie does not know its owner, which is most often its own entity or else the world. */
+qv_status qv__find_owners_of_cancelled(qv_world *w, step_draft *draft) {
+    const subset all = {.world = w, .top = QV_WORLD};
+    qv_status status = QV_OK;
+    for (uint32_t i = 0; i < draft->ended_ties.count && !status; i++) {
+        const tie *t = qv__map_at(&draft->ended_ties, i)->pointer;
+        if (t && entry_of(t)->subject)
+            status = qv__visit_ties_of(&all, entry_of(t)->subject, save_if_cancelled, draft);
     }
-    return keep_owner(w, &item->tie, owner);
+    EACH_SLOT(slot, &all) {
+        if (status || !draft->owners_sought) break;
+        status = qv__visit_ties_of(&all, slot, save_if_cancelled, draft);
+    }
+    return status;
 }
 
-/* A tie that has ended twice was cancelled before its owner ended. */
+/* All that an owner had. An entity's tie that has ended twice was untied before that. */
 qv_status qv__save_ties(qv_world *w, const logged_owner *ended, step_draft *draft) {
     const qv_owner *owner = &ended->owner;
     if (!owner->kind || owner->kind == QV_OWNER_EFFECT) return QV_OK;
     bool is_covered = qv__step_covers(w, draft, owner->id, qv__known(w, owner->type));
     EACH_IN_CHAIN_OLDEST_FIRST(link, ended->ties) {
         const tie *t = CONTAINER_OF(link, tie, link);
-        const timer *timed = qv__tied_timer(t);
-        const loop_clock *clock = qv__tied_clock(t);
-        qv_status status = t->endings > 1       ? QV_OK
-                           : qv__tied_entity(t) ? save_tie(w, draft, t, *owner)
-                           : !timed && !clock   ? save_tie_to_owner(w, draft, t)
-                           : !is_covered        ? QV_OK
-                           : timed              ? save_timer(w, draft, timed, owner)
-                                                : save_clock(w, draft, clock, owner);
+        qv_status status = QV_OK;
+        if (entry_of(t)) {
+            if (note_ended(w, draft, t, false) && is_covered)
+                status = save_ended(w, draft, t, owner);
+        } else if (t->endings <= 1) {
+            status =
+                qv__tied_entity(t) ? save_tie(w, draft, t, *owner) : save_tie_to_owner(w, draft, t);
+        }
         if (status) return status;
     }
     return QV_OK;

@@ -14,8 +14,10 @@ typedef enum item_phase {
     MARK_DYING,  /* an entity that the step spawned */
     TAKE_AWAY,   /* the same */
     END_SCOPES,  /* that the values no longer fit */
-    START_CLOCK, /* that ended with its owner; oldest first */
-    START_AGAIN, /* a tie, a timer or a machine; oldest first */
+    END_CLOCK,   /* that the step made */
+    START_CLOCK, /* that it ended; oldest first */
+    SET_TIME,    /* a timer's start, end or setting, or a clock's setting */
+    START_AGAIN, /* a tie or a machine; oldest first */
     ITEM_PHASES
 } item_phase;
 
@@ -54,7 +56,9 @@ typedef struct step_draft {
     const coverage *covers;
     uint64_t began; /* things whose order is later were made in the step */
     map old_parents, verdicts;
-    map members; /* how many entries each has had, by crowd and entity */
+    map members;                            /* how many entries each has had, by crowd and entity */
+    map new_ties, changed_ties, ended_ties; /* of timers and clocks */
+    uint32_t owners_sought;                 /* for those that are cancelled */
     bool lacks_memory;
 } step_draft;
 
@@ -108,8 +112,14 @@ extern const item_ops qv__value_item, qv__link_item, qv__spawn_item, qv__death_i
 qv_status qv__save_member(qv_world *w, const log_entry *entry, step_draft *draft);
 qv_status qv__take_members_away(qv_world *w, qv_entity e);
 
-/* saved_ties.c: adds the clocks, the timers and the ties to entities that ended with an owner. */
+/* saved_ties.c. The first four are each for one kind of entry, and the last comes after them all.
+ */
 struct logged_owner;
+struct logged_deadline;
 qv_status qv__save_ties(qv_world *w, const struct logged_owner *ended, step_draft *draft);
+qv_status qv__save_new_tie(qv_world *w, const tie *t, step_draft *draft);
+qv_status qv__save_cancelled_tie(qv_world *w, const tie *t, step_draft *draft);
+qv_status qv__save_deadline(qv_world *w, const struct logged_deadline *was, step_draft *draft);
+qv_status qv__find_owners_of_cancelled(qv_world *w, step_draft *draft);
 
 #endif

@@ -38,6 +38,10 @@ typedef struct undo_part {
     /* undo_stack.c */
     slab stacks;
     list stacks_by_age;
+
+    /* saved_timers.c: the handles of those that an undo has started again, by their order */
+    map restarted;
+    uint32_t restarted_kept;
 } undo_part;
 
 static inline undo_part *qv__undo_part(const qv_world *w) {

@@ -3,14 +3,6 @@
 #include "executor/call_frame.h"
 #include "world/owners.h"
 
-/* An entry holds its ties in a chain, which one leaves if it ends first for another reason. */
-typedef struct logged_tie {
-    log_entry entry;
-    tie *tie;
-    chain *held;
-    void (*end)(qv_world *w, tie *t);
-} logged_tie;
-
 static void hold(qv_world *w, void *entry) {
     logged_tie *logged = entry;
     qv__untie(logged->tie);
@@ -35,21 +27,23 @@ static void unmake(qv_world *w, void *entry) {
     ((logged_tie *)entry)->tie->endings++;
 }
 
+const log_kind qv__new_tie_entry = {.undo = unmake, .free = end_held};
+
 qv_status qv__log_new_slowly(qv_world *w, tie *t) {
-    static const log_kind kind = {.undo = unmake, .free = end_held};
-    return log_tie(w, &kind, t, t->end) ? QV_OK : QV_NO_MEMORY;
+    return log_tie(w, &qv__new_tie_entry, t, t->end) ? QV_OK : QV_NO_MEMORY;
 }
 
 static void show(qv_world *w, void *entry) { ((logged_tie *)entry)->tie->endings--; }
 
+const log_kind qv__ended_tie_entry = {.undo = show, .seal = hold, .keep = end_held};
+
 qv_status qv__end_tie_with(qv_world *w, tie *t, void (*end)(qv_world *, tie *)) {
-    static const log_kind kind = {.undo = show, .seal = hold, .keep = end_held};
     if (!qv__is_logging(w)) {
         qv__untie(t);
         end(w, t);
         return QV_OK;
     }
-    if (!log_tie(w, &kind, t, end)) return QV_NO_MEMORY;
+    if (!log_tie(w, &qv__ended_tie_entry, t, end)) return QV_NO_MEMORY;
     t->endings++;
     return QV_OK;
 }

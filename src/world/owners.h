@@ -47,7 +47,15 @@ typedef struct logged_owner {
     chain *ties, **home;
 } logged_owner;
 
-extern const log_kind qv__owner_entry;
+/* An entry holds its ties in a chain, which one leaves if it ends first for another reason. */
+typedef struct logged_tie {
+    log_entry entry;
+    tie *tie;
+    chain *held;
+    void (*end)(qv_world *w, tie *t);
+} logged_tie;
+
+extern const log_kind qv__owner_entry, qv__new_tie_entry, qv__ended_tie_entry;
 
 /* register_observer.c: the `end` of an observer's tie. */
 void qv__end_owned_observer(qv_world *w, tie *t);

@@ -8,6 +8,7 @@ undo_tests = files(
   'properties.c',
   'random_game.c',
   'stacks.c',
+  'timers.c',
   'trials.c',
 )
 if has_json

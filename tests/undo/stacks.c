@@ -206,39 +206,3 @@ TEST(a_value_that_a_redo_works_out_does_not_read_what_it_despawned) {
     assert_int_equal(qv_get(w, qv_find(w, "rat"), FoesHp)->n, -1);
     close_world(w);
 }
-
-static void despawn_user(qv_world *w, void *e) { qv_despawn(w, *(qv_entity *)e); }
-
-static void pass_seconds(qv_world *w, qv_time seconds) {
-    qv_clock_advance(w, seconds);
-    qv_loop_step(w, NULL);
-}
-
-TEST(a_revived_entity_has_its_clocks_with_their_times_and_their_timers) {
-    qv_world *w = open_world();
-    qv_loop_open(w, .manual_clock = true);
-    qv_undo_stack stack = qv_undo_stack_create(w);
-    qv_entity orc = qv_spawn_with(w, qv_value_of(Gold, {1}));
-    qv_clock outer = qv_clock_create(w, .name = "orc", .owner = qv_owned_by(orc));
-    qv_clock inner = qv_clock_create(w, .follows = outer, .owner = qv_owned_by(orc));
-    qv_clock_set_scale(w, inner, 0.5);
-    qv_timer_start(w, .after = 2, .remove = qv_type_of(Gold), .target = orc, .clock = inner);
-    pass_seconds(w, 2);
-    qv_clock_set_paused(w, outer, true);
-
-    assert_ok(qv_undo_step(w, stack, .run = despawn_user, .user = &orc));
-    for (int i = 0; i < 2; i++) {
-        assert_false(qv_clock_alive(w, outer) || qv_clock_alive(w, inner));
-        pass_seconds(w, 10);
-        assert_ok(qv_undo(w, stack));
-        if (i == 0) assert_ok(qv_redo(w, stack));
-    }
-    pass_seconds(w, 10);
-    assert_true(qv_clock_now(w, inner) == 1);
-    qv_clock_set_paused(w, outer, false);
-    pass_seconds(w, 1.5);
-    assert_true(qv_has(w, orc, Gold));
-    pass_seconds(w, 0.5);
-    assert_false(qv_has(w, orc, Gold));
-    close_world(w);
-}
