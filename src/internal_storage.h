@@ -42,6 +42,9 @@ typedef struct world_storage {
     qv_timer (*request)(struct world_storage *self, request_kind kind,
                         const qv_database_request_desc *desc);
 
+    /* Whether a request or a waiter is yet to be answered. */
+    bool (*is_awaited)(const struct world_storage *self);
+
     /* The rest are for its tracker. The first asks whether the loop must turn before it sleeps. The
      * second comes before a type changes, and must destroy every delta. The third comes as the
      * world is destroyed, and says whether that is between trees. */

@@ -47,8 +47,8 @@ typedef enum qv_input_kind {
     QV_INPUT_PAUSE, /* of `clock` */
     QV_INPUT_RESUME,
 
-    /* `call` is "scale" with `scale`, or "cancel", for `clock`; or "create", for one that follows
-     * that, with `name` and `owner`. */
+    /* `call` is "scale" with `scale`, "set" with a prefab's time in `after`, or "cancel", for
+     * `clock`; or "create", for one that follows that, with `name` and `owner`. */
     QV_INPUT_CLOCK,
 
     /* A `call`, such as "step", on `crowd` or on `entity`'s member of it. It may have a `state`, an

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "command.h"
+#include "internal_storage.h"
 #include "internal_testing.h"
 
 static void on_error(qv_world *w, qv_status status, const char *message, void *user) {
@@ -78,13 +79,19 @@ static bool wait_for_input(qv_world *w, nanos left) {
     return poll(&(struct pollfd){.fd = qv_loop_fd(w), .events = POLLIN}, 1, timeout) != 0;
 }
 
+/* The clock does not jump meanwhile, or the answer would come ages later in the game. */
+static bool awaits_a_thread(const session *s) {
+    const world_storage *storage = qv__storage_of(s->world);
+    return qv__script_has_work(s->script) || (storage && storage->is_awaited(storage));
+}
+
 static void run_on_manual_clock(session *s) {
     qv_world *w = s->world;
     nanos left = s->options.span;
     for (int instant_turns = 0; !s->over;) {
         qv_time timeout;
         qv_loop_step(w, &timeout);
-        nanos wait = qv__script_has_work(s->script) ? NANOS_NEVER : qv__to_nanos(timeout);
+        nanos wait = awaits_a_thread(s) ? NANOS_NEVER : qv__to_nanos(timeout);
         if (s->over || (wait == NANOS_NEVER && !wait_for_input(w, left))) return;
         if (wait == NANOS_NEVER) continue;
         instant_turns = wait == 0 && !s->input.is_reading_file ? instant_turns + 1 : 0;

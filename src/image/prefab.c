@@ -119,7 +119,8 @@ static qv_status copy_clock(instance *in, const qv_fact *f, qv_owner owner) {
     if (!copy.id) return qv_last_status(w);
     qv__map_ensure(&in->clocks, qv__allocator(w), (map_key){1, f->clock.id})->number = copy.id;
     qv_status status = qv_clock_set_scale(w, copy, f->rate);
-    return status ? status : qv_clock_set_paused(w, copy, f->paused);
+    if (!status) status = qv_clock_set_paused(w, copy, f->paused);
+    return status ? status : qv__set_clock_time(w, copy, qv__to_seconds(f->exact_time));
 }
 
 static qv_status start_timer(const instance *in, const qv_fact *f, qv_owner owner) {

@@ -105,7 +105,7 @@ static void forget_members(qv_world *w, const char *crowd, uint32_t end) {
     if (!image) return;
     for (uint32_t i = 0; i < image->fact_count; i++) {
         const qv_fact *f = &image->facts[i];
-        if ((i < end && is_of_crowd(f, crowd)) || (!crowd && is_of_ended_entity(w, f))) {
+        if (crowd ? i < end && is_of_crowd(f, crowd) : is_of_ended_entity(w, f)) {
             qv__free_fact(w, f);
         } else {
             image->facts[kept++] = *f;

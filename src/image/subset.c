@@ -3,6 +3,7 @@
 #include <quiver/reflect.h>
 
 #include "base/fields.h"
+#include "observer/listeners.h"
 #include "state/entity_states.h"
 #include "world/links.h"
 
@@ -72,11 +73,18 @@ static qv_status visit_chain(const subset *v, const chain *ties, const qv_owner 
     }
 }
 
-qv_status qv__visit_scopes(const subset *v, qv_entity e, tie_fn *visit, void *user) {
+static bool is_made_again(const subset *v, qv_entity e, const type_record *r) {
+    const void *value = qv__subset_is_whole(v) ? NULL : qv__stored(v->world, r, qv__slot(e));
+    return value && (qv__is_computed(r) || qv__rule_hears_entering(v->world, r, value));
+}
+
+qv_status qv__visit_scopes(const subset *v, qv_entity e, bool made_again, tie_fn *visit,
+                           void *user) {
     const entity_states *b = qv__entity_states(v->world, e);
     for (uint32_t i = 0; b && i < b->count; i++) {
         const state *st = b->states[i];
-        if (qv__subset_skips(v, st->record)) continue;
+        if (qv__subset_skips(v, st->record) || is_made_again(v, e, st->record) != made_again)
+            continue;
         for (const list *link = st->scopes.next; link != &st->scopes; link = link->next) {
             const scope *sc = CONTAINER_OF(link, scope, link);
             qv_owner owner = {QV_OWNER_SCOPE, e, st->record->type, .patterns = sc->patterns};
@@ -118,7 +126,7 @@ qv_status qv__visit_ties_of(const subset *v, uint32_t slot, tie_fn *visit, void 
         status = visit_chain(v, *ties, &owner, visit, user);
     }
     if (!status) status = visit_links(v, slot, visit, user);
-    return status || !qv__subset_is_whole(v) ? status : qv__visit_scopes(v, e, visit, user);
+    return status ? status : qv__visit_scopes(v, e, false, visit, user);
 }
 
 qv_status qv__visit_ties(const subset *v, tie_fn *visit, void *user) {

@@ -67,7 +67,9 @@ typedef qv_status tie_fn(const subset *v, const tie *t, const qv_owner *owner, v
 qv_status qv__visit_ties(const subset *v, tie_fn *visit, void *user);
 qv_status qv__visit_ties_of(const subset *v, uint32_t slot, tie_fn *visit, void *user);
 
-/* Those of the scopes of its states, which the others pass over in a subtree. */
-qv_status qv__visit_scopes(const subset *v, qv_entity e, tie_fn *visit, void *user);
+/* A subtree's copy enters its states afresh. If a rule hears that, it is taken to make again what
+ * the state owned, so the calls above pass over those ties. This visits either sort. */
+qv_status qv__visit_scopes(const subset *v, qv_entity e, bool made_again, tie_fn *visit,
+                           void *user);
 
 #endif

@@ -1,7 +1,6 @@
 /* Listing the entities that the image of a subtree holds. */
 #include <quiver/entity.h>
 
-#include "image/image.h"
 #include "image/subset.h"
 #include "store/hierarchy.h"
 
@@ -12,13 +11,10 @@ static map_value *member_at(const subset *v, uint32_t slot) {
     return qv__map_find(&v->members, (map_key){1, slot});
 }
 
-/* A copy enters its states afresh, so its rules will make again what those owned. A machine's
- * states are not entered again, and no rule makes what comes before its entity. */
+/* No rule of a state makes its own entity, or one that comes before that. */
 static qv_status leave_out(const subset *v, const tie *t, const qv_owner *owner, void *place) {
     map_value *owned = qv__tied_entity(t) ? member_at(v, qv__slot(qv__tied_entity(t))) : NULL;
-    if (owned && owned->number > *(const uint64_t *)place &&
-        !qv__crowds_hold(v->world, owner->type))
-        owned->number = LEFT_OUT;
+    if (owned && owned->number > *(const uint64_t *)place) owned->number = LEFT_OUT;
     return QV_OK;
 }
 
@@ -35,7 +31,7 @@ static void leave_out_what_states_own(subset *v) {
         }
         v->slots[kept++] = slot;
         if (qv__flagged(qv__entities(w), slot, ENTITY_OWNER))
-            qv__visit_scopes(v, e, leave_out, &place);
+            qv__visit_scopes(v, e, true, leave_out, &place);
     }
     v->count = kept;
 }

@@ -150,7 +150,6 @@ static qv_status check_owner(const checker *k, const qv_owner *owner) {
                      owner->type->name);
     }
     if (owner->kind == QV_OWNER_COMPONENT) return QV_OK;
-    if (!qv__image_is_whole(k->image)) return FAULT(k, "a scope cannot be an owner in a subtree");
     if (qv__value_fits(k->image->world, owner->patterns, value)) return QV_OK;
     return FAULT(k, "the %s of entity %" PRIu64 " does not fit its scope", owner->type->name,
                  owner->id);

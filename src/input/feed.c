@@ -3,6 +3,7 @@
 #include <quiver/link.h>
 #include <quiver/state.h>
 
+#include "loop/other_clocks.h"
 #include "loop/tick.h"
 #include "loop/tween.h"
 #include "loop/work.h"
@@ -48,6 +49,7 @@ static qv_status adjust_timer(qv_world *w, qv_timer t, const qv_input *in) {
 
 static qv_status change_clock(qv_world *w, const qv_input *in) {
     if (qv__is_call(in, "scale")) return qv_clock_set_scale(w, in->clock, in->scale);
+    if (qv__is_call(in, "set")) return qv__set_clock_time(w, in->clock, in->after);
     if (qv__is_call(in, "cancel")) return qv_clock_cancel(w, in->clock);
     if (!qv__is_call(in, "create")) return QV_ABSENT;
     qv_clock_create(w, .follows = in->clock, .name = in->name, .owner = in->owner);

@@ -314,7 +314,7 @@ bool qv__rename_tween(decoder *d, const qv_type *type, qv_tween_path *tween, boo
     char *parts = path ? qv__decoder_block(d, strlen(saved) + 1) : NULL;
     if (!parts) return false;
     d->type = type;
-    rename_path(d, memcpy(parts, saved, strlen(saved)), path, may_lose);
+    rename_path(d, memcpy(parts, saved, strlen(saved) + 1), path, may_lose);
     d->type = NULL;
     bool is_whole = type->kind != QV_KIND_STRUCT && strcmp(path->text, "value") == 0;
     if (!qv__find_number(type, is_whole ? NULL : path->text, &(qv_field){0})) return false;

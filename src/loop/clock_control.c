@@ -159,6 +159,17 @@ qv_status qv_clock_set_scale(qv_world *w, qv_clock handle, double scale) {
     return end_clock_change(w, status);
 }
 
+qv_status qv__set_clock_time(qv_world *w, qv_clock handle, qv_time time) {
+    if (handle.id <= REAL_TIME || !(time >= 0 && time <= qv__to_seconds(END_OF_TIME)))
+        return QV_INVALID;
+    loop_clock *c;
+    qv_status status = begin_change(w, handle, "qv_image_spawn", &c);
+    if (!status)
+        status = qv__admit(w, QV_INPUT_CLOCK, .call = "set", .clock = handle, .after = time);
+    if (!status) c->offset += qv__to_nanos(time) - qv__time_of_clock(w, handle, true);
+    return end_clock_change(w, status);
+}
+
 qv_status qv_clock_pause(qv_world *w) { return qv_clock_set_paused(w, QV_MAIN_CLOCK, true); }
 qv_status qv_clock_resume(qv_world *w) { return qv_clock_set_paused(w, QV_MAIN_CLOCK, false); }
 

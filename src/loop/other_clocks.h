@@ -23,6 +23,9 @@ void qv__close_clocks(event_loop *l);
 
 void qv__scale_clock(event_loop *l, loop_clock *c, double scale);
 
+/* For a prefab's copy, which has just been made: has it show this time. It is a whole call. */
+qv_status qv__set_clock_time(qv_world *w, qv_clock handle, qv_time time);
+
 /* The clock that the tie is part of, or NULL. */
 loop_clock *qv__tied_clock(const tie *t);
 

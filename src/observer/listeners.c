@@ -166,6 +166,18 @@ static bool patterns_fire(qv_world *w, const extra_trigger *x, const qv_notice *
     return fires;
 }
 
+bool qv__rule_hears_entering(qv_world *w, const type_record *state, const void *value) {
+    const qv_notice entering = {.kind = QV_ENTER, .after = value};
+    for (const trigger *t = qv__observed(state)->channels[QV_ENTER].any_entity; t;
+         t = qv__next_in_list(t)) {
+        const listener *l = t->subscription.listener;
+        if (!t->live || l->checks & OBSERVER_MIRROR || l->made.is_late) continue;
+        if (!t->is_extra || patterns_fire(w, CONTAINER_OF(t, extra_trigger, trigger), &entering))
+            return true;
+    }
+    return false;
+}
+
 static bool trigger_accepts(qv_world *w, const task *t, const trigger *via) {
     if (t->notice.kind == QV_BY_HAND) return true;
     if (!via->live || (via->is_hidden && !t->notice.restored)) return false;

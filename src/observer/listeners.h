@@ -43,6 +43,9 @@ bool qv__is_watched_for(const qv_world *w, const type_record *r, qv_notice_kind 
 /* Whether an observer of the event on any entity has a `with` filter, which an ancestor may fit. */
 bool qv__has_filtered_listener(const qv_world *w, const type_record *event);
 
+/* Whether some rule that a replay would have too hears of any entity's entering this value. */
+bool qv__rule_hears_entering(qv_world *w, const type_record *state, const void *value);
+
 /* Two lists seldom interleave, and can then be heard one after the other with no checks.
  * Either may be NULL. Gives false if they do. */
 static ALWAYS_INLINE bool qv__chain_lists(task *t, const trigger *x, const trigger *y) {

@@ -134,12 +134,16 @@ bool qv__database_needs_turn(world_storage *storage) {
     return may_start_job(db, &state) && (is_awaited(db) || qv__tracker_has_changes(db->tracker));
 }
 
+bool qv__database_is_awaited(const world_storage *storage) {
+    const qv_database *db = CONTAINER_OF(storage, qv_database, storage);
+    return db->request_count || !qv__list_empty(&db->waiters);
+}
+
 /* A job that nobody waits for keeps no loop running, as closing the database finishes it. */
 static void end_turn(qv_database *db) {
     db->is_in_turn = false;
     if (!db->world) return;
-    bool is_wanted = db->request_count || !qv__list_empty(&db->waiters);
-    (is_wanted ? uv_ref : uv_unref)((uv_handle_t *)&db->when_woken);
+    (qv__database_is_awaited(&db->storage) ? uv_ref : uv_unref)((uv_handle_t *)&db->when_woken);
     if (qv__database_needs_turn(&db->storage)) uv_async_send(&db->when_woken);
 }
 
@@ -180,7 +184,7 @@ void qv__store_all(qv_database *db, error_state *err) {
     for (int turns = 0; store_time(db, err); turns++) {
         if (turns == MOST_TURNS_IN_SYNC) {
             qv__fail(err, QV_LOOP, NULL, "the answers to its requests keep making more");
-        } else if (db->request_count || !qv__list_empty(&db->waiters)) {
+        } else if (qv__database_is_awaited(&db->storage)) {
             take_turn(db, true);
             if (db->world && !db->is_ending) continue;
             err->status = QV_CLOSED;

@@ -83,6 +83,7 @@ void qv__end_requests(qv_database *db, qv_world *w, qv_status stored);
 /* database.c */
 
 void qv__take_database_turn(qv_database *db);
+bool qv__database_is_awaited(const world_storage *storage);
 bool qv__database_needs_turn(world_storage *storage);
 
 /* The first is qv_database_sync. The second is for a world that is closing: it runs no request. */

@@ -108,8 +108,8 @@ static qv_database *create(qv_world *w, const qv_database_desc *desc, error_stat
         return NULL;
     }
     *db = (qv_database){
-        .storage = {add_waiter, qv__add_request, qv__database_needs_turn, give_up_deltas,
-                    world_ends, .has_loaded = false},
+        .storage = {add_waiter, qv__add_request, qv__database_is_awaited, qv__database_needs_turn,
+                    give_up_deltas, world_ends, .has_loaded = false},
         .world = w,
         .load = {.revision = desc->revision, .migrate = desc->migrate, .user = desc->user},
         .path = strdup(desc->path),

@@ -86,7 +86,8 @@ void qv__put_subtree_away(qv_database *db, const char *key, qv_entity top, error
     if (step->text && json_object_set_new_nocheck(db->keys, key, json_integer(transaction)) != 0)
         qv__fail_for_memory(err);
     uint64_t sum = sum_of_subtrees(db->world);
-    qv_status status = err->status ? err->status : set_sum(db, sum + hash_of(step));
+    qv_status status = err->status;
+    if (!status && step->text) status = set_sum(db, sum + hash_of(step));
     if (!status) status = take_out_of_world(db->world, top);
     if (!status) {
         qv__list_insert_before(&db->steps, &step->link);

@@ -8,7 +8,8 @@ qv.world[Hour] = { time = "day" }
 qv.world[Cue] = 0
 
 local function machine(name)
-    return qv.machine(name, { "a", { "b", enter = function() end }, transitions = { { from = "a", to = "b", on = Ping } } })
+    local transitions = { { from = "a", to = "b", on = Ping } }
+    return qv.machine(name, { "a", { "b", enter = function() end }, transitions = transitions })
 end
 local actor = qv.spawn("actor", machine "Legs", machine "Arms")
 

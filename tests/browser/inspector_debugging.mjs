@@ -262,7 +262,7 @@ await test("a runaway has failed, a wait is no loop, and a computed state takes 
     await page.shows("#tree .lap", "failed");
     await page.edit("Cue", "value", "2");
     await until(async () => `${await page.lit("#components")}` === "night");
-    assert.match(await page.why(".card", "Hour"), /labels.lua:18[^]*labels.lua:18[^]*night/);
+    assert.match(await page.why(".card", "Hour"), /labels.lua:19[^]*labels.lua:19[^]*night/);
     assert.deepEqual(await page.texts("#tree .lap"), []);
     await page.tab("timings");
     for (const name of ["Legs", "Arms"]) await page.shows("#costs tr", `${name}.b enter`);

@@ -55,8 +55,6 @@ TEST(a_subtrees_ids_are_distinct_and_hang_from_its_top) {
     assert_fault("id 7 clashes with an earlier one", ENTITY(7), ENTITY(7));
     assert_fault("entity 8 has no parent, so it is not part of the subtree", ENTITY(7), ENTITY(8));
     assert_fault("the first entity cannot have a parent", ENTITY(7), VALUE(7, qv_parent, {7}));
-    assert_fault("a scope cannot be an owner in a subtree", ENTITY(7), VALUE(7, Hour),
-                 TIE(7, qv_owned_by_state(7, Hour)));
 }
 
 TEST(facts_that_disagree_are_named) {
