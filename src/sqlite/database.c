@@ -120,6 +120,7 @@ static void take_turn(qv_database *db, bool hurries) {
          at = at->prev)
         waiter_at(at)->transaction = next;
     run_waiters(db);
+    if (!db->is_ending) qv__show_sum(db, db->sum);
     qv__run_requests(db);
     if (!db->world || db->is_ending) return;
     if (hurries ? !db->has_job : may_start_job(db, &state)) store_changes(db);
@@ -181,7 +182,8 @@ static bool store_time(qv_database *db, error_state *err) {
 
 void qv__store_all(qv_database *db, error_state *err) {
     db->is_in_turn = true;
-    for (int turns = 0; store_time(db, err); turns++) {
+    if (qv__show_sum(db, db->sum) == QV_CLOSED) err->status = QV_CLOSED;
+    for (int turns = 0; !err->status && store_time(db, err); turns++) {
         if (turns == MOST_TURNS_IN_SYNC) {
             qv__fail(err, QV_LOOP, NULL, "the answers to its requests keep making more");
         } else if (qv__database_is_awaited(&db->storage)) {

@@ -37,6 +37,7 @@ struct qv_database {
 
     /* The keys that are taken. Each has the number of the transaction that writes it, or null. */
     json_t *keys;
+    uint64_t sum; /* of their subtrees' hashes. Each turn mends the world's copy, if need be. */
     list steps, reads; /* for the next job, and those that the last has read */
     size_t unwritten_bytes;
 };
@@ -66,6 +67,9 @@ subtree_step *qv__read_subtree_later(qv_database *db, const char *key, error_sta
 
 /* Whether the key has been taken again since the step was read. */
 bool qv__is_outdated(const qv_database *db, const subtree_step *read);
+
+/* Sets the world's qv_subtrees, which may run a tree. */
+qv_status qv__show_sum(qv_database *db, uint64_t sum);
 
 void qv__free_step(qv_database *db, subtree_step *step);
 

@@ -149,7 +149,8 @@ static bool join_loop(qv_database *db, const char *site, error_state *err) {
  * what mirrors then do finds the database there. */
 static void load(qv_database *db, error_state *err) {
     qv_world *w = db->world;
-    qv_image *image = qv__read_database(w, &db->writer.connection, &db->load, db->keys, err);
+    qv_image *image =
+        qv__read_database(w, &db->writer.connection, &db->load, db->keys, &db->sum, err);
     db->is_new = !image;
     if (!err->status && qv__writer_start(&db->writer, err)) {
         db->tracker = qv__tracker_create(w, &db->storage, db->load.skip);

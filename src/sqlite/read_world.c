@@ -1,5 +1,6 @@
 #include "sqlite/read_world.h"
 
+#include "base/text.h"
 #include "json/snapshot.h"
 
 /* Each row is a snapshot_piece: its text, and perhaps its shift and its type. */
@@ -100,21 +101,27 @@ static void load_pieces(snapshot_loader *l, void *user) {
         load_rows(l, r, &queries[i]);
 }
 
-static bool read_keys(reading *r, json_t *keys) {
-    if (!begin_query(r, "SELECT key FROM subtrees WHERE key IS NOT NULL")) return false;
+uint64_t qv__hash_of_subtree(const char *key, const char *text) {
+    if (!key || !text) return 0;
+    return qv__hash_bytes(qv__hash_bytes(HASH_START, key, strlen(key) + 1), text, strlen(text));
+}
+
+static bool read_keys(reading *r, json_t *keys, uint64_t *sum) {
+    if (!begin_query(r, "SELECT key, snapshot FROM subtrees WHERE key IS NOT NULL")) return false;
     while (next_row(r)) {
         if (json_object_set_new_nocheck(keys, text_at(r, 0), json_null()) != 0)
             qv__fail_for_memory(r->error);
+        *sum += qv__hash_of_subtree(text_at(r, 0), text_at(r, 1));
     }
     return !r->error->status;
 }
 
 qv_image *qv__read_database(qv_world *w, connection *c, const qv_load_desc *desc, json_t *keys,
-                            error_state *err) {
+                            uint64_t *sum, error_state *err) {
     reading r = {.connection = c, .error = err};
     int64_t revision = 0, has_world = 0;
     qv_image *image = NULL;
-    if (qv__run_sql(c, "BEGIN", err) && read_keys(&r, keys) &&
+    if (qv__run_sql(c, "BEGIN", err) && read_keys(&r, keys, sum) &&
         qv__query_number(c, WORLD_ROW("revision"), &revision, err) &&
         qv__query_number(c, "SELECT 1 FROM world UNION SELECT 1 FROM entities", &has_world, err) &&
         has_world) {

@@ -10,6 +10,9 @@
 
 /* Gives NULL on failure, or if it holds no world yet. `keys` gains those of its subtrees. */
 qv_image *qv__read_database(qv_world *w, connection *c, const qv_load_desc *desc, json_t *keys,
-                            error_state *err);
+                            uint64_t *sum, error_state *err);
+
+/* The function above adds each subtree's to `sum`. With no text it is 0. */
+uint64_t qv__hash_of_subtree(const char *key, const char *text);
 
 #endif

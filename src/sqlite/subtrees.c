@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "sqlite/database.h"
+#include "sqlite/read_world.h"
 #include "json/snapshot.h"
 
 enum { MOST_UNWRITTEN_BYTES = 256 << 20 };
@@ -39,21 +40,12 @@ static qv_entity next_in_subtree(qv_world *w, qv_entity e, qv_entity top) {
     return e == top ? QV_NONE : qv_next_sibling(w, e);
 }
 
-static uint64_t sum_of_subtrees(qv_world *w) {
-    const qv_subtrees *subtrees = qv_get(w, QV_WORLD, qv_subtrees);
-    return subtrees ? subtrees->sum : 0;
-}
-
-/* The sum changes first, and is put back on failure, as only its first write needs memory. */
-static qv_status set_sum(qv_database *db, uint64_t sum) {
+/* The world's copy changes before a subtree comes or goes, so that no save can lag behind it. */
+qv_status qv__show_sum(qv_database *db, uint64_t sum) {
     if (!db->world) return QV_CLOSED;
-    return sum == sum_of_subtrees(db->world) ? QV_OK
-                                             : qv_set(db->world, QV_WORLD, qv_subtrees, {sum});
-}
-
-static uint64_t hash_of(const subtree_step *step) {
-    uint64_t hash = qv__hash_bytes(HASH_START, step->key, strlen(step->key) + 1);
-    return qv__hash_bytes(hash, step->text, strlen(step->text));
+    const qv_subtrees *shown = qv_get(db->world, QV_WORLD, qv_subtrees);
+    return sum == (shown ? shown->sum : 0) ? QV_OK
+                                           : qv_set(db->world, QV_WORLD, qv_subtrees, {sum});
 }
 
 /* Gives QV_OK if it has gone, and QV_CLOSED if the world may have. */
@@ -85,15 +77,15 @@ void qv__put_subtree_away(qv_database *db, const char *key, qv_entity top, error
     json_int_t transaction = (json_int_t)(db->has_job ? db->begun : db->stored) + 1;
     if (step->text && json_object_set_new_nocheck(db->keys, key, json_integer(transaction)) != 0)
         qv__fail_for_memory(err);
-    uint64_t sum = sum_of_subtrees(db->world);
-    qv_status status = err->status;
-    if (!status && step->text) status = set_sum(db, sum + hash_of(step));
+    uint64_t sum = db->sum + qv__hash_of_subtree(key, step->text);
+    qv_status status = err->status ? err->status : qv__show_sum(db, sum);
     if (!status) status = take_out_of_world(db->world, top);
     if (!status) {
+        db->sum = sum;
         qv__list_insert_before(&db->steps, &step->link);
         return;
     }
-    set_sum(db, sum);
+    qv__show_sum(db, db->sum);
     qv__fail(err, status, NULL, "%s", qv_status_message(status));
     json_object_del(db->keys, key);
     qv__free_step(db, step);
@@ -155,16 +147,17 @@ static qv_entity spawn_whole(qv_world *w, qv_image *image, qv_entity parent, err
 
 qv_entity qv__spawn_subtree(qv_database *db, subtree_step *read, qv_entity parent,
                             error_state *err) {
-    uint64_t sum = sum_of_subtrees(db->world);
-    qv_status status = read->text ? set_sum(db, sum - hash_of(read)) : QV_OK;
+    uint64_t sum = db->sum - qv__hash_of_subtree(read->key, read->text);
+    qv_status status = qv__show_sum(db, sum);
     if (status) qv__fail(err, status, NULL, "%s", qv_status_message(status));
     qv_image *image = status ? NULL : load_subtree(db, read, err);
     qv_entity top = image ? spawn_whole(db->world, image, parent, err) : QV_NONE;
     if (!top) {
-        set_sum(db, sum);
+        qv__show_sum(db, db->sum);
         qv__free_step(db, read);
         return QV_NONE;
     }
+    db->sum = sum;
     json_object_del(db->keys, read->key);
     free(read->text);
     read->text = NULL;

@@ -108,4 +108,8 @@ ACTION(put_away_and_fetch, 16) {
     return is_away;
 }
 
-CHECK(no_traveller_is_left) { expect(!the->is_travelling, "the traveller has not come back"); }
+CHECK(no_traveller_is_left) {
+    const qv_subtrees *away = database ? qv_get(g->world, QV_WORLD, qv_subtrees) : NULL;
+    expect(!the->is_travelling, "the traveller has not come back");
+    expect(!away || away->sum == 0, "the world takes something to be put away");
+}

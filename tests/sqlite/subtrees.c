@@ -121,6 +121,24 @@ TEST(a_load_that_would_double_or_lose_a_subtree_is_refused) {
     free(while_away);
 }
 
+TEST(the_sum_follows_the_file_even_if_that_was_edited) {
+    const char *path = fresh_path();
+    qv_world *w = open_game();
+    qv_database *db = open_database(w, path);
+    spawn_player(w, "ann");
+    char *while_present = qv_save_text(w, QV_WORLD);
+    put_away_now(w, db, "ann");
+    close_world(w);
+    sql(path, "DELETE FROM subtrees");
+
+    w = open_game();
+    await_stored(w, open_database(w, path));
+    assert_ok(qv_load(w, NULL, .text = while_present));
+    assert_int_equal(qv_count(w, Purse), 1);
+    close_world(w);
+    free(while_present);
+}
+
 TEST(a_request_never_takes_the_entity_of_another_run_that_has_its_id) {
     qv_world *w = open_game();
     qv_entity bob = spawn_player(w, "bob");
