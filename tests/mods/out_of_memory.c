@@ -74,6 +74,33 @@ TEST(a_mod_loses_nothing_when_memory_runs_out) {
     free(saved);
 }
 
+static const char greeter[] = "qv.on(qv.types.Ping, function() note 'mod' end)";
+
+static void fail_to_resume_and_try_later(void) {
+    qv_world *w = open_test_world();
+    set_up_host(w);
+    assert_ok(qv_load(w, NULL, .text = saved));
+    qv_script *mod = open_mod(w, "ann");
+    start_failing();
+    assert_int_not_equal(load_rules(mod, "error 'in any case'"), QV_OK);
+    stop_failing();
+    take_errors();
+    qv_observe(w, .on = {qv_on_event(Ping)}, .run = say, .user = "host");
+    assert_ok(load_rules(mod, greeter));
+    qv_broadcast(w, Ping);
+    assert_log("host mod");
+    close_test_world(w);
+}
+
+TEST(a_load_that_lacked_memory_gives_a_waiting_mod_no_earlier_place) {
+    qv_world *w = open_host();
+    assert_ok(load_rules(open_mod(w, "ann"), greeter));
+    saved = qv_save_text(w, QV_WORLD);
+    close_world(w);
+    fail_each_allocation(fail_to_resume_and_try_later, TWO_REFUSALS, 10);
+    free(saved);
+}
+
 static const char *journal_path;
 static bool compacts;
 

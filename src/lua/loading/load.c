@@ -208,7 +208,10 @@ qv_status qv__run_load(qv_script *s, const char *name, const qv_source *given, s
     if (!*s->name) snprintf(s->name, sizeof s->name, "%s", name);
     qv_status status = s->link.mod ? qv__begin_mod_load(s, &l) : QV_OK;
     if (!s->world) return QV_CLOSED;
-    if (!s->first_order) s->first_order = qv__reserve_order(s->world);
+
+    /* A mod's place goes by the load that switches it on, and not by one that has failed. */
+    if (!s->first_order || (s->link.mod && !s->generation))
+        s->first_order = qv__reserve_order(s->world);
     l.random = *qv__generator(s->thread);
     uint8_t outer = qv__swap_maker(s->world, BY_START_UP);
     s->is_resuming = l.resumes;
