@@ -128,3 +128,19 @@ static void restoring(void) {
 TEST(a_restore_is_whole_or_refused_when_a_script_is_short_of_memory) {
     fail_each_allocation(restoring, LASTING, 30);
 }
+
+static void reading_a_computed(void) {
+    qv_world *w = open_test_world();
+    qv_script *script = qv_script_open(w, .seed = 1);
+    start_failing();
+    load_rules(script, "local N = qv.component('N', 'int')"
+                       "local total = qv.computed(function() return qv.count(N) end)"
+                       "qv.effect(function() return total.value end)");
+    stop_failing();
+    assert_null(strstr(take_errors(), "a nil was raised"));
+    close_test_world(w);
+}
+
+TEST(a_computed_that_lacked_memory_says_so_though_a_second_read_would_work) {
+    fail_each_allocation(reading_a_computed, ONE_REFUSAL | TWO_REFUSALS, 30);
+}

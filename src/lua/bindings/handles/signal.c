@@ -313,9 +313,9 @@ void qv__raise_failure(lua_State *L, qv_signal signal) {
     qv_world *w = qv__world(L);
     bool was_tracking = qv_set_tracking(w, true);
     const char *text = qv_signal_failure(w, signal);
-    qv_status status = qv_last_status(w);
+    qv_status status = text ? qv_last_status(w) : QV_NO_MEMORY; /* which a second read may find */
     qv_set_tracking(w, was_tracking);
-    lua_pushstring(L, text);
+    lua_pushstring(L, text ? text : qv_status_message(status));
     lua_pushinteger(L, status);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &failure_status);
     lua_pushvalue(L, -1);
