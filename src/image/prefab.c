@@ -192,8 +192,11 @@ static qv_status spawn(const qv_image_spawn_desc *desc, qv_entity *top) {
     qv__map_free(&in->clocks, qv__allocator(w));
     *top = in->ids[0];
     if (status) {
-        /* A journal has had the spawns, so it must have the despawns too. */
-        for (uint32_t i = 0; i < in->count && qv__meets_gate(w); i++) qv_despawn(w, in->ids[i]);
+        /* A journal has had the spawns, so it must have the despawns too, or start afresh. */
+        for (uint32_t i = 0; i < in->count && qv__meets_gate(w); i++) {
+            qv_status recorded = qv_despawn(w, in->ids[i]);
+            if (recorded && recorded != QV_GONE) qv__note_lack_of_memory(w);
+        }
         qv__task_init_in_place(w, &in->undoing, TASK_ON_HEAP, qv__untyped(w), QV_DYING, QV_NONE);
         qv__queue_step(w, &in->undoing, undo_step);
     } else {

@@ -177,6 +177,34 @@ static void a_recording(void) {
 
 TEST(a_journal_that_was_short_of_memory_still_replays) { fail_with_files(a_recording, 100); }
 
+static void a_prefab_under_a_journal(void) {
+    write_file(path, "", 0);
+    qv_world *w = open_test_world();
+    qv_journal *journal = qv_journal_open(w, path, .mode = QV_RECORD);
+    qv_entity top = qv_spawn_with(w, qv_value_of(qv_name, {"top"}));
+    qv_spawn_with(w, qv_value_of(qv_name, {"child"}), qv_value_of(qv_parent, {top}));
+    qv_image *prefab = qv_image_capture(w, top, NULL);
+    assert_ok(qv_journal_start(journal, NULL));
+    start_failing();
+    qv_image_spawn(prefab);
+    stop_failing();
+    qv_image_destroy(prefab);
+    assert_ok(qv_journal_close(journal, NULL));
+    close_test_world(w);
+
+    w = open_test_world();
+    journal = qv_journal_open(w, path, .mode = QV_REPLAY);
+    qv_spawn_with(w, qv_value_of(qv_name, {"top"}));
+    qv_spawn_with(w, qv_value_of(qv_name, {"child"}), qv_value_of(qv_parent, {top}));
+    assert_ok(qv_journal_start(journal, NULL));
+    close_test_world(w);
+}
+
+TEST(a_copy_that_was_taken_away_for_lack_of_memory_is_not_in_the_replay) {
+    path = fresh_path();
+    fail_each_allocation(a_prefab_under_a_journal, EVERY_WAY | TWO_REFUSALS, 20);
+}
+
 static char *recording;
 
 static void a_resumption(void) {
