@@ -217,9 +217,10 @@ static qv_status restore_ties_and_members(const qv_image *image) {
     return status;
 }
 
+/* A captured image or a checkpoint comes back exactly as it was. */
 static qv_status show_unsaved_states(const qv_image *image) {
     qv_status status = QV_OK;
-    for (uint32_t i = 0; i < image->fact_count && !status; i++) {
+    for (uint32_t i = 0; !image->captured && i < image->fact_count && !status; i++) {
         const qv_fact *f = &image->facts[i];
         if (f->kind == QV_FACT_MEMBER) status = qv__show_unsaved_states(image, f, f->entity);
     }

@@ -42,19 +42,25 @@ void qv__cut_set_aside(qv_world *w, uint32_t first) {
     while (image && image->fact_count > first) qv__free_fact(w, &image->facts[--image->fact_count]);
 }
 
-void qv__remove_set_aside_members(qv_world *w, uint32_t first) {
+static bool is_of_crowd(const qv_fact *f, const char *name) {
+    return f->kind != QV_FACT_EXTRA && strcmp(f->crowd, name) == 0;
+}
+
+/* NULL is for every crowd. */
+static void remove_members(qv_world *w, const char *crowd, uint32_t first, uint32_t end) {
     nested_scope outer = qv__scope_begin(w, QV_RESTORING);
-    for (uint32_t i = first; i < qv__set_aside_count(w); i++) {
+    for (uint32_t i = first; i < end && i < qv__set_aside_count(w); i++) {
         const qv_fact *f = &qv__set_aside(w)->facts[i];
-        qv_crowd *c = f->kind == QV_FACT_MEMBER ? qv_find_crowd(w, f->crowd) : NULL;
+        bool is_wanted = f->kind == QV_FACT_MEMBER && (!crowd || is_of_crowd(f, crowd));
+        qv_crowd *c = is_wanted ? qv_find_crowd(w, f->crowd) : NULL;
         qv__restart_callback_count(w);
         if (c) qv_crowd_leave(c, qv_crowd_member_of(c, f->entity));
     }
     qv__scope_end(w, outer);
 }
 
-static bool is_of_crowd(const qv_fact *f, const char *name) {
-    return f->kind != QV_FACT_EXTRA && strcmp(f->crowd, name) == 0;
+void qv__remove_set_aside_members(qv_world *w, uint32_t first) {
+    remove_members(w, NULL, first, UINT32_MAX);
 }
 
 static bool has_state(const qv_crowd *c, const char *name) {
@@ -137,9 +143,13 @@ qv_status qv__add_to_set_aside(const qv_image *member) {
     return status;
 }
 
+/* After a failure they are all still set aside, in their old order. */
 qv_status qv__crowd_take_back_members(qv_crowd *c) {
+    qv_world *w = c->runner.env.world;
     qv_status status = QV_OK;
-    forget_members(c->runner.env.world, qv_crowd_name(c), restore_members(c, &status));
+    uint32_t done = restore_members(c, &status);
+    if (status) remove_members(w, qv_crowd_name(c), 0, done);
+    if (!status) forget_members(w, qv_crowd_name(c), done);
     return status;
 }
 

@@ -74,6 +74,35 @@ TEST(a_mod_loses_nothing_when_memory_runs_out) {
     free(saved);
 }
 
+static qv_status note_member(const qv_fact *f, void *user) {
+    if (f->kind == QV_FACT_MEMBER) note("%s", qv_name_of(user, f->entity));
+    return QV_OK;
+}
+
+static void switch_walkers_on_again(void) {
+    const char *text = "local Walk = qv.machine('Walk', { 'still', rate = 0 })"
+                       "qv.on(qv.types.Ping, function()"
+                       "    for _, name in ipairs { 'a', 'b', 'c' } do qv.spawn(name, Walk) end "
+                       "end)";
+    qv_world *w = open_test_world();
+    set_up_host(w);
+    qv_script *mod = open_mod(w, "ann");
+    assert_ok(load_rules(mod, text));
+    qv_broadcast(w, Ping);
+    assert_ok(qv_mod_unload(qv_script_mod(mod)));
+    start_failing();
+    load_rules(mod, text);
+    stop_failing();
+    take_errors();
+    assert_ok(qv_describe(w, QV_WORLD, NULL, note_member, w));
+    assert_log("a b c");
+    close_test_world(w);
+}
+
+TEST(a_load_that_lacked_memory_leaves_the_members_in_their_order) {
+    fail_each_allocation(switch_walkers_on_again, ONE_REFUSAL | TWO_REFUSALS, 10);
+}
+
 static const char greeter[] = "qv.on(qv.types.Ping, function() note 'mod' end)";
 
 static void fail_to_resume_and_try_later(void) {
