@@ -17,6 +17,10 @@ QV_API void qv__describe_type_with(qv_world *w, const qv_type *type,
 QV_API void qv__set_derivation_site(qv_world *w, const qv_type *type, const char *site);
 QV_API void qv__trace_root_calls_at(qv_world *w, const char *place);
 
+/* For a call that is put off: the first keeps that place as a number, and the second goes back. */
+QV_API uint64_t qv__place_of_root_calls(const qv_world *w);
+QV_API void qv__trace_root_calls_from(qv_world *w, uint64_t place);
+
 /* In a batch: what follows in it is traced as an edit on the inspector's page. Give the second what
  * the first gave, before the batch ends. */
 QV_API uint64_t qv__begin_inspector_edit(qv_world *w);

@@ -98,6 +98,8 @@ static ALWAYS_INLINE bool qv__needs_place(const qv_world *w) {
 /* Inside a call or a batch: if it needs a place, makes that the site's. */
 void qv__note_place(qv_world *w, const char *site);
 
+static inline uint64_t qv__root_place(const qv_world *w) { return qv__executor(w)->bottom.reason; }
+
 /* The place of the root calls that have no site, until it is set again. It may be 0. */
 static inline void qv__use_root_place(qv_world *w, uint64_t place) {
     qv__executor(w)->bottom.reason = place;

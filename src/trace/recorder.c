@@ -237,6 +237,14 @@ void qv__trace_root_calls_at(qv_world *w, const char *place) {
                        place ? PLACE_BIT | qv__find_place(&qv__recorder(w)->callbacks, place) : 0);
 }
 
+uint64_t qv__place_of_root_calls(const qv_world *w) {
+    return qv__is_traced(w) ? qv__root_place(w) : 0;
+}
+
+void qv__trace_root_calls_from(qv_world *w, uint64_t place) {
+    if (qv__is_traced(w) && place) qv__use_root_place(w, place);
+}
+
 uint64_t qv__begin_inspector_edit(qv_world *w) {
     qv__use_reason(w, 0);
     label who = {.name = "an edit on the page"};

@@ -126,6 +126,26 @@ TEST(a_trace_shows_old_values_with_the_fields_that_they_had) {
     close_world(w);
 }
 
+TEST(what_a_reload_adds_is_traced_to_its_own_lines) {
+    qv_world *w = open_clocked_world();
+    script = open_script(w, (qv_script_desc){0});
+    assert_ok(qv_trace_start(w));
+    assert_ok(load_rules(script, "local N = qv.component('N', 'int')\n"));
+    assert_ok(load_rules(script, "local N = qv.component('N', 'int')\n"
+                                 "qv.spawn('orc', N(1))\n"
+                                 "qv.world[N] = 2\n"));
+    qv_trace *trace = qv_trace_take(w, 0);
+    const qv_entity written[] = {qv_find(w, "orc"), QV_WORLD};
+    const char *lines[] = {".lua:2", ".lua:3"};
+    for (size_t i = 0; i < 2; i++) {
+        qv_trace *why = qv_trace_why(trace, written[i], "N");
+        assert_contains(qv_trace_at(why, 0)->source, lines[i], __FILE__, __LINE__);
+        qv_trace_destroy(why);
+    }
+    qv_trace_destroy(trace);
+    close_world(w);
+}
+
 TEST(a_changed_type_frees_its_old_values) {
     enum { ENTITIES = 2000, VERSIONS = 10, BLOCKS_FOR_A_VERSION = 16 };
     qv_world *w = open_clocked_world();

@@ -1,11 +1,13 @@
 /* Holding back the calls of a reload until it has succeeded. */
+#include "internal_debug.h"
 #include "lua/startup/startup.h"
 
-/* A postponed call is a list of the function, the number of arguments, and those. */
+/* A postponed call is a list of the function, the number of arguments, those, and its place for
+ * the trace. */
 void qv__postpone(lua_State *L, lua_CFunction function, int count) {
     int first = lua_gettop(L) - count + 1;
     qv__push_registry(L, REGISTRY_POSTPONED);
-    lua_createtable(L, count + 2, 0);
+    lua_createtable(L, count + 3, 0);
     lua_pushcfunction(L, function);
     lua_rawseti(L, -2, 1);
     lua_pushinteger(L, count);
@@ -19,6 +21,8 @@ void qv__postpone(lua_State *L, lua_CFunction function, int count) {
         }
         lua_rawseti(L, -2, i + 3);
     }
+    lua_pushinteger(L, (lua_Integer)qv__place_of_root_calls(qv__world(L)));
+    lua_rawseti(L, -2, count + 3);
     qv__append(L, -2);
     lua_pop(L, 1);
 }
@@ -42,7 +46,10 @@ static int make_calls(lua_State *L) {
     for (; lua_rawgeti(L, 2, ++*made) != LUA_TNIL; lua_settop(L, 2)) {
         lua_rawgeti(L, 3, 2);
         int count = (int)lua_tointeger(L, 4);
-        luaL_checkstack(L, count + 1, NULL);
+        luaL_checkstack(L, count + 2, NULL);
+        lua_rawgeti(L, 3, count + 3);
+        qv_world *w = qv__script(L)->world;
+        if (w) qv__trace_root_calls_from(w, (uint64_t)lua_tointeger(L, -1));
         lua_rawgeti(L, 3, 1);
         for (int i = 0; i < count; i++) lua_rawgeti(L, 3, i + 3);
         lua_call(L, count, 0);
