@@ -94,13 +94,18 @@ qv_status qv__restore_member(const qv_image *image, const qv_fact *member) {
     return qv_machine_jump(qv_crowd_machine(c, qv_crowd_member_of(c, e)), member->jump);
 }
 
+bool qv__load_member_of(qv_crowd *c, qv_machine *m, qv_entity e) {
+    qv_member member = qv_crowd_member_of(c, e);
+    *m = (qv_machine){.runner = &c->runner};
+    if (member.id) qv__crowd_load(c, m, qv__members_find(&c->table, member.id));
+    return member.id;
+}
+
 qv_status qv__show_unsaved_states(const qv_image *image, const qv_fact *member, qv_entity e) {
     qv_world *w = image->world;
     qv_crowd *c = qv_find_crowd(w, member->crowd);
-    qv_member joined = c && c->binding.shown ? qv_crowd_member_of(c, e) : (qv_member){0};
-    if (!joined.id) return QV_OK;
-    qv_machine m = {.runner = &c->runner};
-    qv__crowd_load(c, &m, qv__members_find(&c->table, joined.id));
+    qv_machine m;
+    if (!c || !c->binding.shown || !qv__load_member_of(c, &m, e)) return QV_OK;
     EACH_SHOWN(s, c) {
         int64_t value = qv__value_to_show(&m, s);
         if (value < 0 || qv__first_saved_value(image, s->type) || qv__value_shown(w, &m, s) >= 0)

@@ -59,6 +59,10 @@ qv_status qv__resume_crowds(qv_world *w);
 /* Of one of the image's facts, with its details. */
 qv_status qv__restore_member(const qv_image *image, const qv_fact *member);
 
+/* Gives false if the entity has no member. */
+struct qv_machine;
+bool qv__load_member_of(struct qv_crowd *c, struct qv_machine *m, qv_entity e);
+
 /* For the entity that has been given that member. Its machine may have come to show its states
  * since the image was made. */
 qv_status qv__show_unsaved_states(const qv_image *image, const qv_fact *member, qv_entity e);

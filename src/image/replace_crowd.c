@@ -26,14 +26,6 @@ static qv_status add_fact(const qv_fact *f, void *user) {
     return qv_image_add(h->image, &renamed, NULL);
 }
 
-/* Gives false if the entity has no member. */
-static bool load_member(qv_crowd *c, qv_machine *m, qv_entity e) {
-    qv_member member = qv_crowd_member_of(c, e);
-    *m = (qv_machine){.runner = &c->runner};
-    if (member.id) qv__crowd_load(c, m, qv__members_find(&c->table, member.id));
-    return member.id;
-}
-
 static bool has_all_leaves(const qv_chart *chart, const qv_machine *was) {
     for (uint32_t lane = 0; was->enabled && lane < qv__chart_of(was)->lane_count; lane++) {
         const chart_state *leaf = qv__leaf_in(was, lane);
@@ -66,7 +58,7 @@ static qv_status copy_member(qv_image *image, const qv_fact *f, qv_crowd *c, qv_
                              same_body_fn *same) {
     const qv_chart *chart = qv_crowd_chart(c);
     qv_machine was;
-    if (!load_member(old, &was, f->entity) || !has_all_leaves(chart, &was)) return QV_OK;
+    if (!qv__load_member_of(old, &was, f->entity) || !has_all_leaves(chart, &was)) return QV_OK;
     qv_status status = qv__restore_member(image, f);
     if (status || !(chart->has_bodies || qv_crowd_chart(old)->defers)) return status;
     uint32_t row = qv__members_find(&c->table, qv_crowd_member_of(c, f->entity).id);
@@ -116,7 +108,8 @@ void qv__crowd_give_up_members(qv_crowd *c, qv_crowd *keeper) {
             for (uint32_t i = 0; i < s.count; i++) {
                 qv_machine m = {.runner = &c->runner}, kept;
                 qv__crowd_load(c, &m, s.page << t->shift | i);
-                if (load_member(keeper, &kept, m.entity)) qv__machine_give_up_bodies(&m, &kept);
+                if (qv__load_member_of(keeper, &kept, m.entity))
+                    qv__machine_give_up_bodies(&m, &kept);
             }
         }
     }

@@ -28,12 +28,8 @@ static qv_status append(qv_world *w, timed_list *d, timed_item entry) {
 static qv_timer handle_of(const timer *t) { return (qv_timer){qv__slab_id(&t->item)}; }
 
 static bool is_saved(const subset *v, const timer *t) {
-    if (!t || t->ended || qv__is_in_types(v->skip, t->event.type)) return false;
-    if (t->run && !qv__key_of_timer(v->extras, handle_of(t))) return false;
-
-    /* Start-up code makes its timers only once, so the times of those are saved. */
-    if (t->made.marked || t->made.maker == BY_MIRROR) return false;
-    return !t->event.type || !t->event.type->transient;
+    if (!t || !qv__is_games_timer(t) || qv__is_in_types(v->skip, t->event.type)) return false;
+    return !t->run || qv__key_of_timer(v->extras, handle_of(t));
 }
 
 static qv_status append_timer(const subset *v, timed_list *d, timer *t, qv_owner owner) {

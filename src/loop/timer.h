@@ -27,6 +27,13 @@ static inline void qv__timer_changed(const event_loop *l, const timer *t) {
     qv__item_changed(qv__store(l->world), ITEM_TIMER, t, 0);
 }
 
+/* Whether saves and undo take it to be part of the game. Start-up code makes its timers only once,
+ * so those are. */
+static inline bool qv__is_games_timer(const timer *t) {
+    return !t->ended && !t->made.marked && t->made.maker != BY_MIRROR &&
+           !(t->event.type && t->event.type->transient);
+}
+
 /* The timer that the tie is part of, or NULL. */
 timer *qv__tied_timer(const tie *t);
 

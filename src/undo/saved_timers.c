@@ -20,10 +20,7 @@ typedef struct ended_timer_item {
     char field[];
 } ended_timer_item;
 
-static bool is_data(const timer *t) {
-    return !t->run && !t->ended && !t->made.marked && t->made.maker != BY_MIRROR &&
-           !(t->event.type && t->event.type->transient);
-}
+static bool is_data(const timer *t) { return !t->run && qv__is_games_timer(t); }
 
 bool qv__step_covers_timer(qv_world *w, step_draft *draft, const timer *t) {
     qv_entity e = t->event.target ? t->event.target : QV_WORLD;
