@@ -335,28 +335,30 @@ static void count_up(qv_world *w, const qv_timer_call *call, void *user) {
 }
 
 /* A stopped world's thread does not return, so it has one of its own. */
+static void break_at_three_and_edit(qv_timer_fn *count, qv_observer_fn *on_edit) {
+    qv_world *w = begin(false);
+    qv_set(w, QV_WORLD, Hour, DAY);
+    qv_set(w, QV_WORLD, Bag);
+    qv_observe(w, .on = {qv_on_change(Hour)}, .run = on_edit);
+    ask(&page, "{`type`:`breakpoints`,`all`:[{`on`:`value`,`name`:`Bag`,`path`:[`serial`],"
+               "`test`:`>=`,`operand`:`3`}]}");
+    qv_timer_start(w, .every = 0.001, .run = count);
+    world = NULL;
+    uv_thread_t thread;
+    assert_int_equal(uv_thread_create(&thread, run_world, w), 0);
+    do ask(&page, "{`type`:`look`,`selected`:1}");
+    while (strcmp(text_at("run/mode"), "paused") != 0);
+    assert_int_equal(number_at("entity/components/1/value/serial"), 3);
+    edit(QV_WORLD, "Hour", "[]", "`NIGHT`");
+    assert_null(answer);
+    uv_thread_join(&thread);
+    assert_int_equal(memory.live, 0);
+    finish();
+}
+
 TEST(a_breakpoint_ignores_previews_and_an_edit_there_may_end_the_inspector_or_the_world) {
-    for (int ends_world = 0; ends_world < 2; ends_world++) {
-        qv_world *w = begin(false);
-        qv_set(w, QV_WORLD, Hour, DAY);
-        qv_set(w, QV_WORLD, Bag);
-        qv_observe(w, .on = {qv_on_change(Hour)},
-                   .run = ends_world ? destroy_world : stop_inspecting);
-        ask(&page, "{`type`:`breakpoints`,`all`:[{`on`:`value`,`name`:`Bag`,`path`:[`serial`],"
-                   "`test`:`>=`,`operand`:`3`}]}");
-        qv_timer_start(w, .every = 0.001, .run = count_up);
-        world = NULL;
-        uv_thread_t thread;
-        assert_int_equal(uv_thread_create(&thread, run_world, w), 0);
-        do ask(&page, "{`type`:`look`,`selected`:1}");
-        while (strcmp(text_at("run/mode"), "paused") != 0);
-        assert_int_equal(number_at("entity/components/1/value/serial"), 3);
-        edit(QV_WORLD, "Hour", "[]", "`NIGHT`");
-        assert_null(answer);
-        uv_thread_join(&thread);
-        assert_int_equal(memory.live, 0);
-        finish();
-    }
+    break_at_three_and_edit(count_up, stop_inspecting);
+    break_at_three_and_edit(count_up, destroy_world);
 }
 
 static void count_rows_up(qv_world *w, const qv_rows *rows, void *user) {
@@ -368,22 +370,7 @@ static void count_up_quietly(qv_world *w, const qv_timer_call *call, void *user)
 }
 
 TEST(a_breakpoint_sees_what_a_quiet_query_changes) {
-    qv_world *w = begin(false);
-    qv_set(w, QV_WORLD, Hour, DAY);
-    qv_set(w, QV_WORLD, Bag);
-    qv_observe(w, .on = {qv_on_change(Hour)}, .run = destroy_world);
-    ask(&page, "{`type`:`breakpoints`,`all`:[{`on`:`value`,`name`:`Bag`,`path`:[`serial`],"
-               "`test`:`>=`,`operand`:`3`}]}");
-    qv_timer_start(w, .every = 0.001, .run = count_up_quietly);
-    world = NULL;
-    uv_thread_t thread;
-    assert_int_equal(uv_thread_create(&thread, run_world, w), 0);
-    do ask(&page, "{`type`:`look`,`selected`:1}");
-    while (strcmp(text_at("run/mode"), "paused") != 0);
-    assert_int_equal(number_at("entity/components/1/value/serial"), 3);
-    edit(QV_WORLD, "Hour", "[]", "`NIGHT`");
-    uv_thread_join(&thread);
-    finish();
+    break_at_three_and_edit(count_up_quietly, destroy_world);
 }
 
 TEST(it_ends_with_its_owner_frees_its_port_and_leaves_a_trace_as_it_found_it) {

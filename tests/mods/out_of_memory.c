@@ -63,11 +63,15 @@ static void switch_on_again(void) {
     close_test_world(w);
 }
 
-TEST(a_mod_loses_nothing_when_memory_runs_out) {
+static void save_with_mod(const char *text) {
     qv_world *w = open_host();
-    assert_ok(load_rules(open_mod(w, "ann"), bag));
+    assert_ok(load_rules(open_mod(w, "ann"), text));
     saved = qv_save_text(w, QV_WORLD);
     close_world(w);
+}
+
+TEST(a_mod_loses_nothing_when_memory_runs_out) {
+    save_with_mod(bag);
     fail_each_allocation(load_and_save_while_off, ONE_REFUSAL, 100);
     fail_each_allocation(resume_and_unload, TWO_REFUSALS, 100);
     fail_each_allocation(switch_on_again, ONE_REFUSAL, 10);
@@ -122,10 +126,7 @@ static void fail_to_resume_and_try_later(void) {
 }
 
 TEST(a_load_that_lacked_memory_gives_a_waiting_mod_no_earlier_place) {
-    qv_world *w = open_host();
-    assert_ok(load_rules(open_mod(w, "ann"), greeter));
-    saved = qv_save_text(w, QV_WORLD);
-    close_world(w);
+    save_with_mod(greeter);
     fail_each_allocation(fail_to_resume_and_try_later, TWO_REFUSALS, 10);
     free(saved);
 }
